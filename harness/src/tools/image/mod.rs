@@ -1,0 +1,136 @@
+//! Takes a program out of a container image, without a container runtime.
+
+mod entrypoint;
+
+use std::fmt;
+
+use oci_client::client::{ClientConfig, ClientProtocol};
+use oci_client::errors::{OciDistributionError, OciErrorCode};
+use oci_client::secrets::RegistryAuth;
+use oci_client::{Client, Reference};
+use reqwest::Url;
+use semver::Version;
+
+use self::entrypoint::{Config, Search};
+use super::cache::Staging;
+use super::download::{PATIENCE, USER_AGENT, is_loopback, use_ring};
+use super::error::{Error, IoContext, Result};
+use super::{blocking, local, package};
+use crate::version::Controller;
+
+/// The user's registry logins are never read. Anonymous pulls still get a token where one is needed.
+const ANONYMOUS: &RegistryAuth = &RegistryAuth::Anonymous;
+
+pub struct Image(Reference);
+
+impl Image {
+    pub fn parse(reference: &str) -> Result<Self> {
+        let invalid = |error| Error::unusable(format!("`{reference}`"), format!("does not name an image: {error}"));
+        reference.parse().map(Self).map_err(invalid)
+    }
+
+    /// The image that Flux publishes, which is the only official build of a controller.
+    pub fn released(controller: Controller, version: &Version, mirror: Option<&Url>) -> Result<Self> {
+        let mirror = mirror.map(|url| format!("{}{}/", url.authority(), url.path().trim_end_matches('/')));
+        Self::parse(&format!("{}ghcr.io/fluxcd/{controller}:v{version}", mirror.unwrap_or_default()))
+    }
+
+    /// The same image, named by the digest that its tag has now.
+    pub async fn pinned(self) -> Result<Self> {
+        if self.0.digest().is_some() {
+            return Ok(self);
+        }
+        let digest = self.client()?.fetch_manifest_digest(&self.0, ANONYMOUS).await;
+        Ok(Self(self.0.clone_with_digest(digest.map_err(|error| self.failed(error))?)))
+    }
+
+    /// Adds the image's entrypoint to the entry as `program`. The client checks every digest on the way.
+    pub async fn extract(&self, program: &str, staging: &Staging) -> Result<()> {
+        staging.progress.step(&format!("pulling {self}"));
+        let client = self.client()?;
+        let pulled = client.pull_manifest_and_config(&self.0, ANONYMOUS).await;
+        let (manifest, _, config) = pulled.map_err(|error| self.failed(error))?;
+        let config: Config = serde_json::from_str(&config)
+            .map_err(|error| Error::unusable(self, format!("has an unreadable configuration: {error}")))?;
+        let (built_for, needed) = (config.platform(), package::platform('/'));
+        if built_for != needed {
+            return Err(Error::unusable(self, format!("is built for {built_for}, and this machine is {needed}")));
+        }
+
+        let mut search = Search::new(config.entrypoint_paths(program), staging.scratch());
+        for layer in &manifest.layers {
+            if layer.media_type.ends_with("zstd") {
+                return Err(Error::unusable(self, "has zstd layers; only gzip and plain ones can be read"));
+            }
+            let path = staging.scratch().join("layer");
+            let file = tokio::fs::File::create(&path).await.at(&path)?;
+            client.pull_blob(&self.0, layer, file).await.map_err(|error| self.failed(error))?;
+            search = blocking(move || search.apply(&path).at(&path).map(|()| search)).await?;
+        }
+        let found = search.finish().map_err(|problem| Error::unusable(self, problem))?;
+        let destination = staging.contents().join(program);
+        std::fs::rename(found, &destination).at(&destination)?;
+        local::make_executable(&destination)
+    }
+
+    fn client(&self) -> Result<Client> {
+        use_ring();
+        let config = ClientConfig {
+            protocol: self.protocol(),
+            connect_timeout: Some(PATIENCE),
+            read_timeout: Some(PATIENCE),
+            user_agent: USER_AGENT,
+            ..ClientConfig::default()
+        };
+        Client::try_from(config).map_err(|error| self.failed(error))
+    }
+
+    fn protocol(&self) -> ClientProtocol {
+        let registry = Url::parse(&format!("http://{}", self.0.resolve_registry()));
+        if registry.is_ok_and(|url| is_loopback(&url)) { ClientProtocol::Http } else { ClientProtocol::Https }
+    }
+
+    fn failed(&self, error: OciDistributionError) -> Error {
+        use OciErrorCode::{Denied, ManifestUnknown, NameUnknown, NotFound, Unauthorized};
+        const MISSING: &str = "the registry has no such image";
+        const PRIVATE: &str = "the registry does not give it out without a login, or has no such image";
+        let why = match &error {
+            OciDistributionError::RegistryError { envelope, .. } => match envelope.errors.first().map(|e| &e.code) {
+                Some(ManifestUnknown | NameUnknown | NotFound) => Some(MISSING),
+                Some(Denied | Unauthorized) => Some(PRIVATE),
+                _ => None,
+            },
+            OciDistributionError::ServerError { code: 404, .. } => Some(MISSING),
+            OciDistributionError::UnauthorizedError { .. } => Some(PRIVATE),
+            OciDistributionError::ImageManifestNotFoundError(_) => Some("it has no build for this machine"),
+            _ => None,
+        };
+        match why {
+            Some(why) => Error::Unavailable { what: self.to_string(), why: why.into() },
+            None => Error::Download { url: self.to_string(), source: error.into() },
+        }
+    }
+}
+
+impl fmt::Display for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("localhost:5000/kc:dev", ClientProtocol::Http)]
+    #[case("127.0.0.1:5000/kc:dev", ClientProtocol::Http)]
+    #[case("localhost.example/kc:dev", ClientProtocol::Https)]
+    #[case("192.0.2.1:5000/kc:dev", ClientProtocol::Https)]
+    #[case("fluxcd/kc:dev", ClientProtocol::Https)]
+    fn plain_http_is_for_loopback(#[case] reference: &str, #[case] expected: ClientProtocol) {
+        assert_eq!(Image::parse(reference).unwrap().protocol(), expected);
+    }
+}

@@ -1,0 +1,183 @@
+//! Finds, installs and caches the programs that a lab runs.
+//!
+//! This file turns a [`Spec`] into paths. `install` decides where a missing program comes from, and
+//! `conda`, `go`, `download` and `image` each know one such place. Only `cache` knows the layout on disk.
+
+mod archive;
+mod cache;
+mod client;
+mod conda;
+mod crds;
+mod doctor;
+mod download;
+mod error;
+mod go;
+mod image;
+mod install;
+mod local;
+mod options;
+mod package;
+mod progress;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use etcetera::BaseStrategy;
+use indicatif::MultiProgress;
+
+use self::cache::{Cache, Key};
+pub use self::cache::{Cleaned, Installed};
+pub use self::doctor::{Finding, Health};
+pub use self::error::Error;
+use self::error::{IoContext, Result};
+use self::install::Wanted;
+pub use self::options::Options;
+pub use self::package::Utility;
+use crate::version::{Component, Controller, Spec};
+
+/// The programs that this user has, or can get.
+pub struct Tools {
+    options: Options,
+    cache: Cache,
+    progress: MultiProgress,
+    /// A refusal is final, so the other runs of a matrix get the same answer without asking again.
+    refusals: Mutex<HashMap<Key, error::Refusal>>,
+}
+
+/// A controller, and the API that it was built for.
+#[derive(Clone, Debug)]
+pub struct ControllerProgram {
+    pub path: PathBuf,
+    /// Multi-document YAML.
+    pub crds: String,
+}
+
+/// The programs of an embedded cluster.
+#[derive(Clone, Debug)]
+pub struct ControlPlane {
+    pub etcd: PathBuf,
+    pub api_server: PathBuf,
+    pub controller_manager: PathBuf,
+    pub kubectl: PathBuf,
+}
+
+impl Tools {
+    pub fn open(options: Options, progress: MultiProgress) -> Result<Self> {
+        let folder = match &options.cache {
+            Some(folder) => std::path::absolute(folder).at(folder)?,
+            None => etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?.cache_dir().join("fluxquake"),
+        };
+        Ok(Self { options, cache: Cache::within(&folder), progress, refusals: Mutex::default() })
+    }
+
+    /// The folder that fluxquake owns, which may not exist yet. Anything under `derived` in it is disposable.
+    pub fn cache_dir(&self) -> &Path {
+        self.cache.root()
+    }
+
+    pub async fn controller(&self, controller: Controller, spec: &Spec) -> Result<ControllerProgram> {
+        let path = self.controller_path(controller, spec).await?;
+        let crds = self.crds(controller, spec, &path).await?;
+        Ok(ControllerProgram { path, crds })
+    }
+
+    pub async fn flux(&self, spec: &Spec) -> Result<PathBuf> {
+        match spec {
+            Spec::Release(version) => Ok(self.entry(Wanted::Package(&package::FLUX, version)).await?.join("flux")),
+            Spec::Program { path, .. } => local::program(path),
+            Spec::Image(reference) => self.image_program(reference, spec, "flux").await,
+        }
+    }
+
+    /// What a given folder lacks comes from the release that it stands for, or else from the default one.
+    pub async fn control_plane(&self, spec: &Spec) -> Result<ControlPlane> {
+        let given = match spec {
+            Spec::Release(_) => None,
+            Spec::Program { path, .. } if path.is_dir() => Some(local::program(&path.join("kube-apiserver"))?),
+            Spec::Program { path, .. } => Some(local::program(path)?),
+            Spec::Image(_) => return Err(Error::KubernetesImage),
+        };
+        let beside = |name| given.as_ref().and_then(|path| local::program(&path.with_file_name(name)).ok());
+        let api_server = self.or_released(given.clone(), spec, "kube-apiserver").await?;
+        let controller_manager =
+            self.or_released(beside("kube-controller-manager"), spec, "kube-controller-manager").await?;
+        let kubectl = self.or_released(beside("kubectl"), spec, "kubectl").await?;
+        let etcd = match (&self.options.etcd, beside("etcd")) {
+            (Some(path), _) => local::program(path)?,
+            (None, Some(path)) => path,
+            (None, None) => self.entry(Wanted::Etcd).await?.join("etcd"),
+        };
+        Ok(ControlPlane { etcd, api_server, controller_manager, kubectl })
+    }
+
+    pub async fn utility(&self, utility: Utility) -> Result<PathBuf> {
+        let (package, version) = utility.pinned();
+        Ok(self.entry(Wanted::Package(package, &version)).await?.join(package.name))
+    }
+
+    /// The program that stands for a component. For Kubernetes, that is the API server.
+    pub async fn path(&self, component: Component, spec: &Spec) -> Result<PathBuf> {
+        match component {
+            Component::Kustomize => self.controller_path(Controller::Kustomize, spec).await,
+            Component::Source => self.controller_path(Controller::Source, spec).await,
+            Component::Flux => self.flux(spec).await,
+            Component::Kubernetes => Ok(self.control_plane(spec).await?.api_server),
+        }
+    }
+
+    pub fn installed(&self) -> Result<Vec<Installed>> {
+        self.cache.list()
+    }
+
+    /// Removes leftovers and derived data, and with `all` the installed programs too.
+    pub fn clean(&self, all: bool) -> Result<Cleaned> {
+        self.cache.clean(all)
+    }
+
+    async fn controller_path(&self, controller: Controller, spec: &Spec) -> Result<PathBuf> {
+        let name = controller.name();
+        match spec {
+            Spec::Release(version) => Ok(self.entry(Wanted::Controller(controller, version)).await?.join(name)),
+            Spec::Program { path, .. } => local::program(path),
+            Spec::Image(reference) => self.image_program(reference, spec, name).await,
+        }
+    }
+
+    async fn crds(&self, controller: Controller, spec: &Spec, program: &Path) -> Result<String> {
+        if let Some(path) = self.options.crds_of(controller) {
+            return crds::read(controller, path);
+        }
+        if let Spec::Program { .. } = spec
+            && let Some(found) = crds::above(controller, program)?
+        {
+            return Ok(found);
+        }
+        let version = spec.version().ok_or_else(|| Error::UnknownCrds { controller, spec: spec.clone() })?;
+        // A controller's entry holds its CRDs, but they alone are no reason to build it.
+        let whole = Wanted::Controller(controller, &version);
+        let wanted = if self.cached(whole).is_some() { whole } else { Wanted::Crds(controller, &version) };
+        crds::installed(&self.entry(wanted).await?)
+    }
+
+    async fn or_released(&self, given: Option<PathBuf>, spec: &Spec, program: &str) -> Result<PathBuf> {
+        if let Some(path) = given {
+            return Ok(path);
+        }
+        let version = spec.version().or_else(|| Component::Kubernetes.default_spec().version());
+        let version = version.expect("defaults are releases");
+        Ok(self.entry(Wanted::Package(&package::KUBERNETES, &version)).await?.join(program))
+    }
+}
+
+/// Runs file work that takes too long for an async thread.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and is about to drop this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}

@@ -1,0 +1,89 @@
+//! The ready-made programs: what conda-forge calls them, and where their makers publish them.
+
+use std::env::consts;
+
+use semver::Version;
+
+use super::download::ReleaseFile;
+
+pub struct Package {
+    pub name: &'static str,
+    pub programs: &'static [&'static str],
+    /// The conda-forge packages that hold the programs. They share one version.
+    pub conda: &'static [&'static str],
+    /// The release file that is, or holds, one of the programs.
+    pub release: fn(program: &str, &Version) -> ReleaseFile,
+}
+
+/// A program that scenarios use but do not test, so its version is fixed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Utility {
+    Kustomize,
+}
+
+impl Utility {
+    pub(super) fn pinned(self) -> (&'static Package, Version) {
+        match self {
+            Self::Kustomize => (&KUSTOMIZE, Version::new(5, 8, 1)),
+        }
+    }
+}
+
+pub const KUBERNETES: Package = Package {
+    name: "kubernetes",
+    programs: &["kube-apiserver", "kube-controller-manager", "kubectl"],
+    conda: &["kubernetes-server", "kubernetes-client"],
+    release: |program, version| ReleaseFile {
+        folder: format!("dl.k8s.io/release/v{version}/bin/{}", platform('/')),
+        name: program.into(),
+        checksums: format!("{program}.sha256"),
+    },
+};
+
+/// conda-forge's etcd stops at a release that does not start on Arm, so release files use a later one.
+pub const ETCD_PACKAGED: Version = Version::new(3, 4, 16);
+pub const ETCD_RELEASED: Version = Version::new(3, 5, 24);
+
+pub const ETCD: Package = Package {
+    name: "etcd",
+    programs: &["etcd"],
+    conda: &["etcd"],
+    release: |_, version| ReleaseFile {
+        folder: format!("github.com/etcd-io/etcd/releases/download/v{version}"),
+        name: format!("etcd-v{version}-{}.tar.gz", platform('-')),
+        checksums: "SHA256SUMS".into(),
+    },
+};
+
+pub const FLUX: Package = Package {
+    name: "flux",
+    programs: &["flux"],
+    conda: &["flux"],
+    release: |_, version| ReleaseFile {
+        folder: format!("github.com/fluxcd/flux2/releases/download/v{version}"),
+        name: format!("flux_{version}_{}.tar.gz", platform('_')),
+        checksums: format!("flux_{version}_checksums.txt"),
+    },
+};
+
+const KUSTOMIZE: Package = Package {
+    name: "kustomize",
+    programs: &["kustomize"],
+    conda: &["kustomize"],
+    release: |_, version| ReleaseFile {
+        folder: format!("github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv{version}"),
+        name: format!("kustomize_v{version}_{}.tar.gz", platform('_')),
+        checksums: "checksums.txt".into(),
+    },
+};
+
+/// This machine's system and processor, in Go's words.
+pub fn platform(separator: char) -> String {
+    let system = if consts::OS == "macos" { "darwin" } else { consts::OS };
+    let processor = match consts::ARCH {
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        other => other,
+    };
+    format!("{system}{separator}{processor}")
+}
