@@ -1,15 +1,14 @@
 //! Checks that this machine has what runs need.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use tokio::process::Command;
 
 use super::conda::Conda;
 use super::error::Result;
-use super::go::Go;
 use super::options::InstallFrom;
-use super::{Tools, client};
+use super::{Tools, client, go};
 
 #[derive(Debug, Serialize)]
 pub struct Finding {
@@ -35,7 +34,7 @@ impl Tools {
             Err(_) => (Health::Problem, "not found; scenarios need it for their repositories".into()),
         };
         let conda = self.examine_client(Conda::find().map(|conda| conda.program), "--version").await;
-        let go = self.examine_client(Go::find().map(|go| go.program), "version").await;
+        let go = self.examine_client(go::find(), "version").await;
         let cache = match self.cache.probe() {
             Ok(()) => (Health::Ok, self.cache_dir().display().to_string()),
             Err(error) => (Health::Problem, format!("{:#}", anyhow::Error::from(error))),
@@ -44,7 +43,7 @@ impl Tools {
         findings.into_iter().map(|(check, (health, detail))| Finding { check, health, detail }).collect()
     }
 
-    async fn examine_client(&self, found: Result<std::path::PathBuf>, version_flag: &str) -> (Health, String) {
+    async fn examine_client(&self, found: Result<PathBuf>, version_flag: &str) -> (Health, String) {
         match (self.options.install_from, found) {
             (InstallFrom::Releases, _) => (Health::Ok, "not needed, since programs come from release files".into()),
             (_, Ok(program)) => works(&program, version_flag).await,

@@ -110,6 +110,7 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// reqwest is built without a TLS provider, and needs the process to have chosen one.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but it is the one provider in this build")]
 pub fn use_ring() {
     // An error only says that the choice is already made.
     let _ = rustls::crypto::ring::default_provider().install_default();

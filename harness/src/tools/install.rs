@@ -11,12 +11,11 @@ use super::cache::{Claim, Key, Origin, Staging};
 use super::conda::Conda;
 use super::download::{Downloads, ReleaseFile};
 use super::error::{Error, Refusal, Result};
-use super::go::Go;
 use super::image::Image;
 use super::options::InstallFrom;
 use super::package::{self, Package};
 use super::progress::Progress;
-use super::{Tools, crds};
+use super::{Tools, crds, go};
 use crate::version::{Controller, Spec};
 
 /// The contents of one cache entry.
@@ -82,7 +81,7 @@ impl Tools {
     }
 
     fn origin(&self, packaged: Origin) -> Origin {
-        let has_client = || if packaged == Origin::Go { Go::find().is_ok() } else { Conda::find().is_ok() };
+        let has_client = || if packaged == Origin::Go { go::find().is_ok() } else { Conda::find().is_ok() };
         match self.options.install_from {
             InstallFrom::Packages => packaged,
             InstallFrom::Auto if has_client() => packaged,
@@ -113,11 +112,10 @@ impl Tools {
             Wanted::Package(package, version) => self.add_package(staging, package, version, origin).await,
             Wanted::Etcd => self.add_package(staging, &package::ETCD, &etcd_version(origin), origin).await,
             Wanted::Controller(controller, version) | Wanted::Crds(controller, version) if origin == Origin::Go => {
-                let go = Go::find()?;
-                let source = go.source(controller, version, staging).await?;
-                crds::install(controller, &source.join(crds::FOLDER), &staging.contents())?;
+                let release = go::Release::resolve(go::find()?, controller, version, staging).await?;
+                crds::install(controller, &release.source().await?.join(crds::FOLDER), &staging.contents())?;
                 match wanted {
-                    Wanted::Controller(..) => go.build(controller, version, &source, staging).await,
+                    Wanted::Controller(..) => release.build().await,
                     _ => Ok(()),
                 }
             }

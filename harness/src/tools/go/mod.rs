@@ -5,7 +5,7 @@
 
 mod module;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use semver::Version;
 use serde::Deserialize;
@@ -17,106 +17,110 @@ use super::client::{self, Reply};
 use super::error::{Error, IoContext, Result};
 use crate::version::{Controller, parse_release};
 
-pub struct Go {
-    pub program: PathBuf,
+pub fn find() -> Result<PathBuf> {
+    which::which("go").map_err(|_| Error::NoClient("Go"))
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Download {
-    dir: Option<PathBuf>,
-    #[serde(default)]
+/// One release of a controller, and a Go that is new enough for it.
+pub struct Release<'a> {
+    go: PathBuf,
+    toolchain: String,
+    controller: Controller,
+    version: &'a Version,
+    staging: &'a Staging,
+}
+
+/// What `go list -m` and `go mod download` say about a module. Each gives only some of it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Description {
+    go_version: String,
+    go_mod: String,
+    dir: PathBuf,
     error: String,
 }
 
-impl Go {
-    pub fn find() -> Result<Self> {
-        which::which("go").map(|program| Self { program }).map_err(|_| Error::NoClient("Go"))
-    }
-
-    /// The folder of a release's source, in Go's module cache.
-    pub async fn source(&self, controller: Controller, version: &Version, staging: &Staging) -> Result<PathBuf> {
-        staging.progress.step("fetching its Go module");
-        let go = Workspace::create(self, controller, version, staging)?;
-        let reply = go.run(&["mod", "download", "-json", &go.release()]).await?;
-        match reply.json()? {
-            // An error beside a folder only says that this Go is too old to build what it fetched.
-            Download { dir: Some(folder), .. } => Ok(folder),
-            Download { error, .. } if is_refusal(&error) => Err(go.refusal("the Go module proxy refuses it").await),
-            Download { error, .. } => Err(reply.failure_saying(&error)),
-        }
-    }
-
-    /// Builds the release whose [`source`](Self::source) is in `folder`.
-    pub async fn build(
-        &self,
+impl<'a> Release<'a> {
+    pub async fn resolve(
+        go: PathBuf,
         controller: Controller,
-        version: &Version,
-        folder: &Path,
-        staging: &Staging,
-    ) -> Result<()> {
-        let mut go = Workspace::create(self, controller, version, staging)?;
-        let file = folder.join("go.mod");
-        let local = go.run(&["env", "GOVERSION"]).await?.checked()?.stdout;
-        if let Some(newer) = toolchain(local.trim(), &std::fs::read_to_string(&file).at(&file)?)? {
-            staging.progress.step(&format!("switching to {newer}, since {} is too old for it", local.trim()));
-            go.toolchain = newer;
+        version: &'a Version,
+        staging: &'a Staging,
+    ) -> Result<Self> {
+        staging.progress.step("fetching its Go module");
+        let go_mod = staging.scratch().join("go.mod");
+        std::fs::write(&go_mod, "module build\n\ngo 1.21\n").at(&go_mod)?;
+        let mut release = Self { go, toolchain: "local".into(), controller, version, staging };
+        let local = release.go(&["env", "GOVERSION"]).await?.checked()?.stdout;
+        let declared = release.describe(["list", "-m"]).await?.go_version;
+        if let Some(newer) = toolchain(local.trim(), &declared)? {
+            staging.progress.step(&format!("using {newer}, since {} is too old for it", local.trim()));
+            release.toolchain = newer;
+            // Fetched by itself, so that a toolchain that cannot be had is not taken for a refused release.
+            release.go(&["version"]).await?.checked()?;
         }
-        let release: GoMod = go.run(&["mod", "edit", "-json", &file.to_string_lossy()]).await?.checked()?.json()?;
-        for replacement in release.replacements() {
-            go.run(&["mod", "edit", "-replace", &replacement]).await?.checked()?;
+        Ok(release)
+    }
+
+    /// The folder of its source, in Go's module cache.
+    pub async fn source(&self) -> Result<PathBuf> {
+        Ok(self.describe(["mod", "download"]).await?.dir)
+    }
+
+    /// Adds the program to the entry.
+    pub async fn build(&self) -> Result<()> {
+        let file = self.describe(["mod", "download"]).await?.go_mod;
+        let go_mod: GoMod = self.go(&["mod", "edit", "-json", &file]).await?.checked()?.json()?;
+        for replacement in go_mod.replacements() {
+            self.go(&["mod", "edit", "-replace", &replacement]).await?.checked()?;
         }
 
-        staging.progress.step("fetching its dependencies");
-        let reply = go.run(&["get", "-tool", &go.release()]).await?;
+        self.staging.progress.step("fetching its dependencies");
+        let reply = self.go(&["get", "-tool", &self.query()]).await?;
         if !reply.succeeded() && is_refusal(&reply.stderr) {
-            return Err(go.refusal("the Go module proxy refuses a module that it needs").await);
+            return Err(self.refusal("the Go module proxy refuses a module that it needs").await);
         }
         reply.checked()?;
 
-        staging.progress.step("compiling, which takes minutes the first time");
-        let program = staging.contents().join(controller.name());
-        let build = ["build", "-trimpath", "-buildvcs=false", "-o", &program.to_string_lossy(), &go.module()];
-        go.run(&build).await?.checked().map(drop)
+        self.staging.progress.step("compiling, which takes minutes the first time");
+        let program = self.staging.contents().join(self.controller.name());
+        let build = ["build", "-trimpath", "-buildvcs=false", "-o", &program.to_string_lossy(), &self.module()];
+        self.go(&build).await?.checked().map(drop)
     }
-}
 
-/// The empty module in which `go` runs.
-struct Workspace<'a> {
-    go: &'a Go,
-    controller: Controller,
-    version: &'a Version,
-    folder: PathBuf,
-    toolchain: String,
-}
+    async fn describe(&self, [command, subcommand]: [&str; 2]) -> Result<Description> {
+        let reply = self.go(&[command, subcommand, "-json", &self.query()]).await?;
+        if reply.succeeded() {
+            return reply.json();
+        }
+        let error = reply.json().map_or_else(|_| reply.stderr.clone(), |module: Description| module.error);
+        Err(if is_refusal(&error) {
+            self.refusal("the Go module proxy refuses it").await
+        } else {
+            reply.failure_saying(&error)
+        })
+    }
 
-impl<'a> Workspace<'a> {
-    fn create(go: &'a Go, controller: Controller, version: &'a Version, staging: &Staging) -> Result<Self> {
-        let folder = staging.scratch();
-        std::fs::write(folder.join("go.mod"), "module build\n\ngo 1.21\n").at(&folder)?;
-        Ok(Self { go, controller, version, folder, toolchain: "local".into() })
+    async fn refusal(&self, why: &str) -> Error {
+        let listing = self.go(&["list", "-m", "-versions", &self.module()]).await;
+        let listed = listing.iter().flat_map(|reply| reply.stdout.split_whitespace()).filter_map(parse_release);
+        Error::refused(self.controller.name(), self.version, why, listed.collect())
+    }
+
+    async fn go(&self, arguments: &[&str]) -> Result<Reply> {
+        let mut go = Command::new(&self.go);
+        go.args(arguments).current_dir(self.staging.scratch()).env_remove("GOOS").env_remove("GOARCH");
+        go.env("GOTOOLCHAIN", &self.toolchain).env("GOWORK", "off").env("CGO_ENABLED", "0");
+        // A killed build leaves its temporary files, which `tools clean` can find here.
+        client::run(go.env("GOTMPDIR", self.staging.scratch())).await
     }
 
     fn module(&self) -> String {
         format!("github.com/fluxcd/{}", self.controller)
     }
 
-    fn release(&self) -> String {
+    fn query(&self) -> String {
         format!("{}@v{}", self.module(), self.version)
-    }
-
-    async fn run(&self, arguments: &[&str]) -> Result<Reply> {
-        let mut go = Command::new(&self.go.program);
-        go.args(arguments).current_dir(&self.folder).env_remove("GOOS").env_remove("GOARCH");
-        go.env("GOTOOLCHAIN", &self.toolchain).env("GOWORK", "off").env("CGO_ENABLED", "0");
-        // A killed build leaves its temporary files, which `tools clean` can find here.
-        client::run(go.env("GOTMPDIR", &self.folder)).await
-    }
-
-    async fn refusal(&self, why: &str) -> Error {
-        let listing = self.run(&["list", "-m", "-versions", &self.module()]).await;
-        let listed = listing.iter().flat_map(|reply| reply.stdout.split_whitespace()).filter_map(parse_release);
-        Error::refused(self.controller.name(), self.version, why, listed.collect())
     }
 }
 
