@@ -34,7 +34,6 @@ pub struct Release<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 struct Description {
-    go_version: String,
     go_mod: String,
     dir: PathBuf,
     error: String,
@@ -52,8 +51,9 @@ impl<'a> Release<'a> {
         std::fs::write(&go_mod, "module build\n\ngo 1.21\n").at(&go_mod)?;
         let mut release = Self { go, toolchain: "local".into(), controller, version, staging };
         let local = release.go(&["env", "GOVERSION"]).await?.checked()?.stdout;
-        let declared = release.describe(["list", "-m"]).await?.go_version;
-        if let Some(newer) = toolchain(local.trim(), &declared)? {
+        // Unlike a download, this works with a Go that is too old for the module.
+        let file = release.describe(["list", "-m"]).await?.go_mod;
+        if let Some(newer) = toolchain(local.trim(), &std::fs::read_to_string(&file).at(&file)?)? {
             staging.progress.step(&format!("using {newer}, since {} is too old for it", local.trim()));
             release.toolchain = newer;
             // Fetched by itself, so that a toolchain that cannot be had is not taken for a refused release.

@@ -47,9 +47,10 @@ impl Module {
     }
 }
 
-/// The toolchain to fetch, if the `local` one (`go1.26.8`) is too old for the version on a module's `go` line.
-pub fn toolchain(local: &str, declared: &str) -> Result<Option<String>> {
-    let needed = version(declared).unwrap_or(HAS_TOOLS).max(HAS_TOOLS);
+/// The toolchain to fetch, if the `local` one (`go1.26.8`) is too old for this `go.mod`.
+pub fn toolchain(local: &str, go_mod: &str) -> Result<Option<String>> {
+    let declared = go_mod.lines().find_map(|line| version(line.strip_prefix("go ")?));
+    let needed = declared.unwrap_or(HAS_TOOLS).max(HAS_TOOLS);
     match local.strip_prefix("go").and_then(version) {
         Some(local) if local < SWITCHES => Err(Error::unusable(
             format!("Go {local}"),
@@ -86,12 +87,12 @@ mod tests {
     #[case("go1.22.2", "1.20", Some("go1.24.0"))]
     #[case("devel go1.29-abcdef", "1.27.0", None)]
     fn switches_only_when_too_old(#[case] local: &str, #[case] declared: &str, #[case] expected: Option<&str>) {
-        assert_eq!(toolchain(local, declared).unwrap().as_deref(), expected);
+        assert_eq!(toolchain(local, &format!("module m\n\ngo {declared}\n")).unwrap().as_deref(), expected);
     }
 
     #[test]
     fn a_go_that_cannot_switch_is_named() {
-        assert!(toolchain("go1.19.8", "1.27.0").unwrap_err().to_string().starts_with("Go 1.19.8 is too old"));
+        assert!(toolchain("go1.19.8", "go 1.27.0").unwrap_err().to_string().starts_with("Go 1.19.8 is too old"));
     }
 
     #[test]
