@@ -31,7 +31,6 @@ impl Conda {
         // These are self-contained Go programs, so neither their dependencies nor their prefix is needed.
         create.args(["create", "--yes", "--no-deps"]).args(CHANNEL).arg("--prefix").arg(&prefix);
         create.args(package.conda.iter().map(|name| format!("{name}=={version}")));
-        create.env("CONDA_REGISTER_ENVS", "false").env("MAMBA_REGISTER_ENVS", "false");
         let reply = client::run(&mut create).await?;
         if !reply.succeeded() {
             return Err(self.refusal(package, version, &reply.stderr).await.unwrap_or_else(|| reply.failure()));
@@ -41,6 +40,8 @@ impl Conda {
             let source = prefix.join("bin").join(program);
             tokio::fs::copy(&source, staging.contents().join(program)).await.at(&source)?;
         }
+        // Takes the prefix off the user's list of environments. Its files go with the scratch folder either way.
+        let _ = client::run(Command::new(&self.program).args(["env", "remove", "--yes", "--prefix"]).arg(prefix)).await;
         Ok(())
     }
 

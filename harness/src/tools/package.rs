@@ -40,7 +40,7 @@ pub const KUBERNETES: Package = Package {
     },
 };
 
-/// conda-forge's etcd stops at a release that does not start on Arm, so release files use a later one.
+/// The newest etcd on conda-forge. It does not support Arm, so release files use a later one.
 pub const ETCD_PACKAGED: Version = Version::new(3, 4, 16);
 pub const ETCD_RELEASED: Version = Version::new(3, 5, 24);
 

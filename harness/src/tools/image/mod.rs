@@ -46,7 +46,7 @@ impl Image {
 
     /// Adds the image's entrypoint to the entry as `program`. The client checks every digest on the way.
     pub async fn extract(&self, program: &str, staging: &Staging) -> Result<()> {
-        staging.progress.step(&format!("pulling {self}"));
+        staging.progress.step("pulling the image");
         let client = self.client()?;
         let pulled = client.pull_manifest_and_config(&self.0, ANONYMOUS).await;
         let (manifest, _, config) = pulled.map_err(|error| self.failed(error))?;
