@@ -38,6 +38,10 @@ impl Progress {
     }
 
     fn print(&self, line: &str) {
+        if cfg!(test) {
+            // The test runner captures only what the macro prints.
+            return eprintln!("{line}");
+        }
         // A closed standard error is no reason to stop an install.
         let _ = self.display.suspend(|| writeln!(io::stderr(), "{line}"));
     }
