@@ -1,1 +1,5 @@
-fn main(){}
+//! The `fluxquake` program.
+
+fn main() -> std::process::ExitCode {
+    fluxquake::main()
+}

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::process::{Output, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
+use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
 /// A process whose whole process group is killed when this is dropped, or when the harness dies.
@@ -33,9 +34,17 @@ impl Tethered {
 
     /// Runs `command` to its end, with no input, and collects both of its streams.
     pub async fn output(command: &mut Command) -> io::Result<Output> {
-        let Self { child, _tether } =
-            Self::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
-        child.wait_with_output().await
+        Self::filter(command, &[]).await
+    }
+
+    /// Runs `command` to its end on `input`, and collects both of its streams.
+    pub async fn filter(command: &mut Command, input: &[u8]) -> io::Result<Output> {
+        let Self { mut child, _tether } =
+            Self::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+        let stdin = child.stdin.take();
+        // If it stops reading, its exit status says why.
+        let feed = async move { stdin?.write_all(input).await.ok() };
+        tokio::join!(feed, child.wait_with_output()).1
     }
 
     /// Sends `signal` to the process, unless it has already been reaped.

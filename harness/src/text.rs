@@ -54,3 +54,44 @@ pub fn tail(text: &str, lines: usize) -> String {
     let all: Vec<_> = text.trim_end().lines().collect();
     all[all.len().saturating_sub(lines)..].join("\n")
 }
+
+/// The first few items, and how many more there are.
+pub fn some_of(items: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 3;
+    let first: Vec<_> = items.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    let more = if items.len() > SHOWN { format!(" and {} more", items.len() - SHOWN) } else { String::new() };
+    first.join(", ") + &more
+}
+
+/// Makes control characters visible, so that text from a cluster cannot drive the terminal.
+pub fn printable(text: &str) -> String {
+    let escape = |c: char| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(escape).collect()
+}
+
+/// One word for a POSIX shell.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+}
+
+/// A length of time, written as `500ms`, `30s` or `2m`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span(pub std::time::Duration);
+
+impl std::str::FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        humantime::parse_duration(text)
+            .map(Self)
+            .map_err(|_| format!("`{text}` is not a time such as 500ms, 30s or 2m"))
+    }
+}
+
+impl std::fmt::Display for Span {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        humantime::format_duration(self.0).fmt(f)
+    }
+}
+
+serde_as_text!(Span, "A length of time, such as 500ms, 30s or 2m.");

@@ -29,7 +29,7 @@ enum Command {
     },
     /// Show the installed programs
     List,
-    /// Remove derived data and the leftovers of interrupted installs
+    /// Remove derived data, and what killed runs and installs left behind
     Clean {
         /// Remove the installed programs too
         #[arg(long)]
@@ -52,7 +52,8 @@ pub async fn run(args: Args, tools: &Tools, json: bool) -> anyhow::Result<ExitCo
             (json!({"cache": cache, "programs": serde_json::to_value(&programs)?}), listing(&programs, &cache)?)
         }
         Command::Clean { all } => {
-            let cleaned = tools.clean(all)?;
+            let mut cleaned = tools.clean(all)?;
+            cleaned.removed.extend(crate::lab::sweep());
             (serde_json::to_value(&cleaned)?, cleaning(&cleaned)?)
         }
         Command::Doctor => {

@@ -32,7 +32,7 @@ pub struct Downloads {
 
 impl Downloads {
     pub fn new(mirror: Option<&Url>) -> Result<Self> {
-        use_ring();
+        crate::tls::provider();
         let prefix = mirror.map_or("https://".into(), |url| format!("{}/", url.as_str().trim_end_matches('/')));
         let client = Client::builder().user_agent(USER_AGENT).connect_timeout(PATIENCE).read_timeout(PATIENCE);
         let client = if mirror.is_some_and(is_loopback) { client.no_proxy() } else { client.https_only(true) };
@@ -107,13 +107,6 @@ fn checksum(listing: &str, name: &str) -> Option<String> {
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
-/// reqwest is built without a TLS provider, and needs the process to have chosen one.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but it is the one provider in this build")]
-pub fn use_ring() {
-    // An error only says that the choice is already made.
-    let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
 #[cfg(test)]

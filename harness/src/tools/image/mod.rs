@@ -13,7 +13,7 @@ use semver::Version;
 
 use self::entrypoint::{Config, Search};
 use super::cache::Staging;
-use super::download::{PATIENCE, USER_AGENT, is_loopback, use_ring};
+use super::download::{PATIENCE, USER_AGENT, is_loopback};
 use super::error::{Error, IoContext, Result};
 use super::{blocking, local, package};
 use crate::version::Controller;
@@ -74,7 +74,7 @@ impl Image {
     }
 
     fn client(&self) -> Result<Client> {
-        use_ring();
+        crate::tls::provider();
         let config = ClientConfig {
             protocol: self.protocol(),
             connect_timeout: Some(PATIENCE),

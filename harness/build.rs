@@ -1,0 +1,5 @@
+//! The catalogue is compiled in, and Cargo does not see that through the macro.
+
+fn main() {
+    println!("cargo::rerun-if-changed=scenarios");
+}

@@ -1,0 +1,115 @@
+//! The command line. Each command has a file.
+
+mod check;
+mod generate;
+mod list;
+mod new;
+mod output;
+mod progress;
+mod run;
+mod tools;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use indicatif::MultiProgress;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use self::output::Output;
+use crate::text::printable;
+use crate::tools::Tools;
+use crate::verdict::Exit;
+
+/// Chaos and regression tests for Flux, against real controllers on a real API server.
+///
+/// Exits with 0 if every verdict is as declared, 1 if one is not, and 2 if there is no verdict.
+#[derive(Parser)]
+#[command(name = "fluxquake", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// `json` prints one object on standard output and nothing else.
+    #[arg(long, global = true, value_enum, default_value_t)]
+    output: Output,
+    #[command(flatten, next_help_heading = "Programs")]
+    tools: crate::tools::Options,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Run scenarios against real Flux controllers.
+    Run(run::Args),
+    /// Show the scenarios of the catalogue.
+    List(list::Args),
+    /// Validate scenario files without a cluster.
+    Check(check::Args),
+    /// Write a starter scenario.
+    New(new::Args),
+    /// Manage the programs that runs need.
+    Tools(tools::Args),
+    /// Print the scenario schema, shell completions or a reference page.
+    Generate(generate::Args),
+}
+
+/// What the commands that run labs share.
+struct Session {
+    tools: Arc<Tools>,
+    bars: MultiProgress,
+    output: Output,
+    interrupt: CancellationToken,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let output = cli.output;
+    dispatch(cli).unwrap_or_else(|error| {
+        let message = format!("{error:#}");
+        eprintln!("{} {}", console::style("error:").for_stderr().red().bold(), printable(&message));
+        if output == Output::Json {
+            output::print(serde_json::json!({"format": 1, "error": message, "runs": []}));
+        }
+        Exit::NoVerdict.into()
+    })
+}
+
+fn dispatch(Cli { command, output, tools }: Cli) -> Result<ExitCode> {
+    match command {
+        Command::List(args) => list::run(&args, output).map(Into::into),
+        Command::Check(args) => check::run(&args, output).map(Into::into),
+        Command::New(args) => new::run(&args, output).map(Into::into),
+        Command::Generate(args) => generate::run(&args).map(Into::into),
+        Command::Run(args) => in_session(tools, output, async |session| run::run(args, session).await.map(Into::into)),
+        Command::Tools(args) => in_session(tools, output, async |session| {
+            let work = tools::run(args, &session.tools, output == Output::Json);
+            session.interrupt.run_until_cancelled(work).await.context("interrupted")?
+        }),
+    }
+}
+
+fn in_session(
+    options: crate::tools::Options,
+    output: Output,
+    command: impl AsyncFnOnce(&Session) -> Result<ExitCode>,
+) -> Result<ExitCode> {
+    let bars = MultiProgress::new();
+    let session = Session {
+        tools: Arc::new(Tools::open(options, bars.clone())?),
+        bars,
+        output,
+        interrupt: CancellationToken::new(),
+    };
+    let runtime = tokio::runtime::Runtime::new()?;
+    let exit = runtime.block_on(async {
+        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+            let (mut signals, interrupt) = (signal(kind)?, session.interrupt.clone());
+            tokio::spawn(async move { signals.recv().await.map(|()| interrupt.cancel()) });
+        }
+        command(&session).await
+    });
+    // A thread may still be waiting for another process's lock.
+    runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+    exit
+}

@@ -1,0 +1,40 @@
+//! `fluxquake new`.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::json;
+
+use super::output::Output;
+use crate::text::shell_word;
+use crate::verdict::Exit;
+
+const STARTER: &str = include_str!("starter.yaml");
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file to write. It gets `.yaml` unless it ends in that or in `.yml`.
+    name: String,
+}
+
+pub fn run(Args { name }: &Args, output: Output) -> Result<Exit> {
+    ensure!(!name.is_empty() && !name.ends_with('/'), "`{name}` does not name a file");
+    let path = PathBuf::from(if name.ends_with(".yaml") || name.ends_with(".yml") {
+        name.clone()
+    } else {
+        format!("{name}.yaml")
+    });
+    let write = || {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        File::create_new(&path)?.write_all(STARTER.as_bytes())
+    };
+    match write() {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => bail!("{} already exists", path.display()),
+        written => written.with_context(|| format!("cannot write {}", path.display()))?,
+    }
+    let word = shell_word(&path.display().to_string());
+    output.either(format_args!("Wrote {word}. Try it with: fluxquake run {word}"), json!({"scenario": path}));
+    Ok(Exit::Success)
+}

@@ -1,0 +1,162 @@
+//! A client for objects of any kind, as JSON.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use http::Method;
+use http::header::{ACCEPT, CONTENT_TYPE};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use serde_json::{Value, json};
+
+use super::discovery::Discovery;
+use crate::object::{Kind, Object, ObjectId};
+
+const JSON: &str = "application/json";
+
+/// An API server, and a way to be let in.
+#[derive(Clone)]
+pub struct Endpoint {
+    pub url: String,
+    /// PEM.
+    pub ca: String,
+    pub token: String,
+}
+
+impl Endpoint {
+    pub fn ca_der(&self) -> Result<CertificateDer<'static>> {
+        Ok(CertificateDer::from_pem_slice(self.ca.as_bytes())?)
+    }
+
+    pub fn client(&self) -> Result<kube::Client> {
+        crate::tls::provider();
+        let mut config = kube::Config::new(self.url.parse()?);
+        config.root_cert = Some(vec![self.ca_der()?.to_vec()]);
+        config.auth_info.token = Some(self.token.clone().into());
+        config.read_timeout = None;
+        Ok(config.try_into()?)
+    }
+
+    pub fn write_kubeconfig(&self, path: &Path) -> Result<()> {
+        let cluster = json!({"server": self.url, "certificate-authority-data": BASE64.encode(&self.ca)});
+        let kubeconfig = json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "lab", "cluster": cluster}],
+            "users": [{"name": "lab", "user": {"token": self.token}}],
+            "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
+            "current-context": "lab",
+        });
+        std::fs::write(path, kubeconfig.to_string()).with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+/// The API server's own answer to a request that it did not carry out.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub code: u16,
+    pub message: String,
+}
+
+/// Turns a 404 into `None`.
+pub fn found<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == 404) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+pub(super) fn explain(error: kube::Error) -> anyhow::Error {
+    match error {
+        kube::Error::Api(status) => Refusal { code: status.code, message: status.message }.into(),
+        other => anyhow::Error::new(other).context("cannot reach the API server"),
+    }
+}
+
+pub(super) async fn get(client: &kube::Client, path: &str, accept: &str) -> Result<Value> {
+    client.request(http::Request::get(path).header(ACCEPT, accept).body(Vec::new())?).await.map_err(explain)
+}
+
+#[derive(Clone)]
+pub struct Api {
+    client: kube::Client,
+    discovery: Arc<Discovery>,
+}
+
+impl Api {
+    pub(super) fn new(client: kube::Client, discovery: Arc<Discovery>) -> Self {
+        Self { client, discovery }
+    }
+
+    pub(super) fn client(&self) -> &kube::Client {
+        &self.client
+    }
+
+    pub(super) fn discovery(&self) -> &Discovery {
+        &self.discovery
+    }
+
+    /// Server-side apply, taking over any field that another manager holds.
+    pub async fn apply(&self, manifest: &Object) -> Result<Object> {
+        let id = manifest.id();
+        let resource = self.discovery.of_manifest(manifest).await?;
+        let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
+        let path = format!("{}?fieldManager=fluxquake&force=true", resource.path(namespace, &id.name));
+        let applied = self.send(Method::PATCH, &path, "application/apply-patch+yaml", manifest).await;
+        applied.with_context(|| format!("cannot apply {id}"))
+    }
+
+    pub async fn merge(&self, id: &ObjectId, patch: &Value) -> Result<Object> {
+        let path = format!("{}?fieldManager=fluxquake-patch", self.path(id).await?);
+        let patched = self.send(Method::PATCH, &path, "application/merge-patch+json", patch).await;
+        patched.with_context(|| format!("cannot patch {id}"))
+    }
+
+    /// Deletes in the background, as kubectl does.
+    pub async fn delete(&self, id: &ObjectId) -> Result<()> {
+        let options = json!({"propagationPolicy": "Background"});
+        let deleted = self.send(Method::DELETE, &self.path(id).await?, JSON, &options).await;
+        deleted.map(drop).with_context(|| format!("cannot delete {id}"))
+    }
+
+    pub async fn post(&self, path: &str, body: &Value) -> Result<Object> {
+        self.send(Method::POST, path, JSON, body).await
+    }
+
+    /// A token for a ServiceAccount, or `None` if there is no such account.
+    pub async fn token(&self, namespace: &str, name: &str) -> Result<Option<String>> {
+        let path = format!("{}/token", self.path(&Kind::SERVICE_ACCOUNT.id(namespace, name)).await?);
+        let week = 7 * 24 * 60 * 60;
+        let issued = found(self.post(&path, &json!({"spec": {"expirationSeconds": week}})).await)?;
+        Ok(issued.map(|issued| issued.text("/status/token").into()))
+    }
+
+    /// What is still missing before the kind that `crd` defines can be used.
+    pub async fn unserved(&self, crd: &Object) -> Result<Option<String>> {
+        let (group, kind) = (crd.text("/spec/group"), crd.text("/spec/names/kind"));
+        for version in crd.items("/spec/versions").iter().filter(|version| version["served"] == true) {
+            let api_version = format!("{group}/{}", version["name"].as_str().unwrap_or_default());
+            if !self.discovery.learn(&api_version).await?.iter().any(|resource| resource.kind == kind) {
+                return Ok(Some(format!("the API server to serve {kind}")));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn path(&self, id: &ObjectId) -> Result<String> {
+        match self.discovery.of_kind(&id.kind, &id.group).await? {
+            Some(resource) => Ok(resource.path(&id.namespace, &id.name)),
+            None => bail!("the cluster has no kind {}", id.kind),
+        }
+    }
+
+    async fn send(&self, method: Method, path: &str, content_type: &str, body: &Value) -> Result<Object> {
+        let request = http::Request::builder().method(method).uri(path).header(CONTENT_TYPE, content_type);
+        let answer: Value = self.client.request(request.body(serde_json::to_vec(body)?)?).await.map_err(explain)?;
+        Ok(answer.into())
+    }
+}

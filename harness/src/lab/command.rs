@@ -1,0 +1,58 @@
+//! Running programs in a lab, with none of the user's configuration or credentials.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tokio::process::Command;
+
+use super::Lab;
+use crate::history::Actor;
+use crate::object::ObjectName;
+use crate::process::Tethered;
+
+/// A command whose only inheritance is `PATH`, behind the lab's own programs.
+pub fn isolated(lab: &Path, program: impl AsRef<OsStr>) -> Command {
+    let mut path = OsString::from(lab.join("bin"));
+    if let Some(inherited) = std::env::var_os("PATH") {
+        path.extend([OsString::from(":"), inherited]);
+    }
+    let mut command = Command::new(program);
+    command.env_clear().current_dir(lab);
+    command.env("PATH", path).env("HOME", lab.join("home")).env("TMPDIR", lab.join("tmp"));
+    command.env("GIT_CONFIG_NOSYSTEM", "1");
+    command
+}
+
+/// The standard output of a command that has to succeed.
+pub async fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    let program = command.as_std().get_program().to_string_lossy().into_owned();
+    let output = Tethered::output(command).await.with_context(|| format!("cannot run {program}"))?;
+    let complaint = crate::text::tail(&String::from_utf8_lossy(&output.stderr), 3);
+    ensure!(output.status.success(), "{program} failed ({}): {complaint}", output.status);
+    Ok(output.stdout)
+}
+
+impl Lab {
+    pub(super) fn link_programs(&self) -> Result<()> {
+        for (name, program) in self.programs.on_path() {
+            std::os::unix::fs::symlink(program, self.path().join("bin").join(name))?;
+        }
+        Ok(())
+    }
+
+    /// A kubeconfig that leads a command through the proxy, as admin or as a ServiceAccount.
+    pub async fn command_kubeconfig(&self, account: Option<&ObjectName>) -> Result<PathBuf> {
+        let token = match account {
+            None => self.direct().token.clone(),
+            Some(account) => {
+                let token = self.backstage.token(&account.namespace, &account.name).await?;
+                token.with_context(|| format!("{account} does not exist"))?
+            }
+        };
+        self.journal.keep_secret(&token);
+        let path = self.path().join("command.kubeconfig");
+        self.proxy.endpoint(Actor::Cli, &token).write_kubeconfig(&path)?;
+        Ok(path)
+    }
+}

@@ -1,0 +1,158 @@
+//! Which kinds the cluster has, and where they are served.
+//!
+//! A kind is remembered after its CRD has gone, so that `gone` can tell it from a misspelt one.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use parking_lot::Mutex;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+use super::api::{found, get};
+use crate::object::{Object, ObjectName, group_of};
+use crate::text::closest;
+
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub api_version: String,
+    pub group: String,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: bool,
+    pub watchable: bool,
+}
+
+impl Resource {
+    fn new(api_version: &str, kind: &Value, plural: &Value, namespaced: bool, verbs: &Value) -> Option<Self> {
+        Some(Self {
+            api_version: api_version.into(),
+            group: group_of(api_version).into(),
+            kind: kind.as_str()?.into(),
+            plural: plural.as_str().filter(|plural| !plural.contains('/'))?.into(),
+            namespaced,
+            watchable: list(verbs).any(|verb| verb == "watch"),
+        })
+    }
+
+    /// An empty namespace or name widens the path to a collection.
+    pub fn path(&self, namespace: &str, name: &str) -> String {
+        let mut path = root(&self.api_version);
+        if self.namespaced && !namespace.is_empty() {
+            path = format!("{path}/namespaces/{}", utf8_percent_encode(namespace, PATH_SEGMENT));
+        }
+        format!("{path}/{}/{}", self.plural, utf8_percent_encode(name, PATH_SEGMENT)).trim_end_matches('/').into()
+    }
+}
+
+fn root(api_version: &str) -> String {
+    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+}
+
+fn list(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+pub struct Discovery {
+    client: kube::Client,
+    /// By kind and group, so that the core group comes first.
+    known: Mutex<BTreeMap<(String, String), Resource>>,
+}
+
+impl Discovery {
+    pub fn new(client: kube::Client) -> Self {
+        Self { client, known: Mutex::default() }
+    }
+
+    /// The resource that a request's path names.
+    pub async fn of_plural(&self, api_version: &str, plural: &str) -> Result<Option<Resource>> {
+        self.in_version(api_version, |resource| resource.plural == plural).await
+    }
+
+    pub async fn of_manifest(&self, manifest: &Object) -> Result<Resource> {
+        let (api_version, kind) = (manifest.text("/apiVersion"), manifest.text("/kind"));
+        let resource = self.in_version(api_version, |resource| resource.kind == kind).await?;
+        resource.with_context(|| format!("the cluster has no kind {kind} in {api_version}"))
+    }
+
+    pub async fn of_kind(&self, kind: &str, group: &str) -> Result<Option<Resource>> {
+        let key = (kind.to_owned(), group.to_owned());
+        if !self.known.lock().contains_key(&key) {
+            self.learn_all().await?;
+        }
+        Ok(self.known.lock().get(&key).cloned())
+    }
+
+    /// The resource of an object as a scenario writes it. A name that could never match is refused.
+    pub async fn named(&self, name: &ObjectName) -> Result<Resource> {
+        let candidates = || -> Vec<Resource> {
+            let fits = |r: &&Resource| r.kind == name.kind && name.group.as_ref().is_none_or(|group| *group == r.group);
+            self.known.lock().values().filter(fits).cloned().collect()
+        };
+        if candidates().is_empty() {
+            self.learn_all().await?;
+        }
+        let resource = match &candidates()[..] {
+            [] => {
+                let known = self.known.lock();
+                let hint = closest(&name.kind, known.values().map(|resource| resource.kind.as_str()));
+                let hint = hint.map(|kind| format!(". Did you mean {kind}?")).unwrap_or_default();
+                bail!("{name}: the cluster has no such kind{hint}")
+            }
+            [first, second, ..] if !first.group.is_empty() => {
+                bail!("{name} is ambiguous: write {0}.{1} or {0}.{2}", name.kind, first.group, second.group)
+            }
+            [first, ..] => first.clone(),
+        };
+        let form = if resource.namespaced { "namespace/name" } else { "name" };
+        ensure!(resource.namespaced != name.namespace.is_empty(), "{name}: write it as {}/{form}", name.kind);
+        Ok(resource)
+    }
+
+    /// Whether objects of this kind live in a namespace, if the kind has been met.
+    pub fn is_namespaced(&self, kind: &str, group: &str) -> Option<bool> {
+        self.known.lock().get(&(kind.into(), group.into())).map(|resource| resource.namespaced)
+    }
+
+    /// What one group version serves right now.
+    pub async fn learn(&self, api_version: &str) -> Result<Vec<Resource>> {
+        let served = found(get(&self.client, &root(api_version), "application/json").await)?.unwrap_or_default();
+        let read = |r: &Value| Resource::new(api_version, &r["kind"], &r["name"], r["namespaced"] == true, &r["verbs"]);
+        let resources: Vec<_> = list(&served["resources"]).filter_map(read).collect();
+        self.remember(resources.iter().cloned());
+        Ok(resources)
+    }
+
+    /// Every resource that the cluster has had.
+    pub async fn learn_all(&self) -> Result<Vec<Resource>> {
+        let (core, others) =
+            tokio::try_join!(get(&self.client, "/api", AGGREGATED), get(&self.client, "/apis", AGGREGATED))?;
+        for group in list(&core["items"]).chain(list(&others["items"])) {
+            // The preferred version is listed first, and has to be remembered last.
+            for version in list(&group["versions"]).rev() {
+                let parts = [&group["metadata"]["name"], &version["version"]];
+                let api_version = parts.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join("/");
+                self.remember(list(&version["resources"]).filter_map(|r| {
+                    let kind = &r["responseKind"]["kind"];
+                    Resource::new(&api_version, kind, &r["resource"], r["scope"] == "Namespaced", &r["verbs"])
+                }));
+            }
+        }
+        Ok(self.known.lock().values().cloned().collect())
+    }
+
+    async fn in_version(&self, api_version: &str, wanted: impl Fn(&Resource) -> bool) -> Result<Option<Resource>> {
+        let known = self.known.lock().values().find(|r| r.api_version == api_version && wanted(r)).cloned();
+        match known {
+            Some(resource) => Ok(Some(resource)),
+            None => Ok(self.learn(api_version).await?.into_iter().find(wanted)),
+        }
+    }
+
+    fn remember(&self, resources: impl Iterator<Item = Resource>) {
+        self.known.lock().extend(resources.map(|resource| ((resource.kind.clone(), resource.group.clone()), resource)));
+    }
+}

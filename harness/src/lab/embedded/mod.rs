@@ -1,0 +1,146 @@
+//! The embedded backend: a real control plane as child processes on loopback.
+
+mod controller_manager;
+mod port;
+mod seed;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result};
+use rustix::process::Signal;
+use tokio::process::Command;
+
+pub use port::Port;
+
+use super::api::{Api, Endpoint};
+use super::command::isolated;
+use super::discovery::Discovery;
+use super::http::LOOPBACK;
+use super::pki::{Pki, random_token};
+use super::service::{Service, Vital, log_path};
+use super::{Activity, Programs, install};
+
+/// A socket file in the lab's private folder: etcd has no authentication, so it gets no port.
+const ETCD: &str = "unix://etcd:0";
+
+pub struct ControlPlane {
+    endpoint: Endpoint,
+    etcd: Service,
+    api_server: Service,
+    controller_manager: OnceLock<Service>,
+    launcher: Launcher,
+    _port: Port,
+}
+
+impl ControlPlane {
+    /// Starts one that holds Flux's manifests.
+    pub async fn start(programs: &Programs, lab: &Path, activity: &Activity) -> Result<Self> {
+        seed::copy_to(&lab.join("etcd"), programs, activity).await?;
+        Self::boot(programs, lab, activity).await
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    pub async fn stop(&self) {
+        for service in self.controller_manager.get().into_iter().chain([&self.api_server, &self.etcd]) {
+            service.stop(Signal::KILL).await;
+        }
+    }
+
+    /// Starts one on whatever the lab's `etcd` folder holds.
+    async fn boot(programs: &Programs, lab: &Path, activity: &Activity) -> Result<Self> {
+        let launcher =
+            Launcher { lab: lab.into(), programs: programs.control_plane.clone(), activity: activity.clone() };
+        let port = Port::reserve()?;
+        let endpoint = write_credentials(lab, &port).context("cannot write the API server's credentials")?;
+        let etcd = launcher.etcd()?;
+        // The API server backs off for a whole second if it dials too early.
+        let socket = lab.join(ETCD.trim_start_matches("unix://"));
+        activity.until(|| async { Ok((!socket.exists()).then(|| "etcd to listen".into())) }).await?;
+        let api_server = launcher.api_server(&port)?;
+
+        let client = endpoint.client()?;
+        let unready = || async {
+            let ready = client.request_text(http::Request::get("/readyz").body(Vec::new())?).await.is_ok();
+            Ok((!ready).then(|| "the API server to be ready".into()))
+        };
+        activity.until(unready).await?;
+        Ok(Self { endpoint, etcd, api_server, controller_manager: OnceLock::new(), launcher, _port: port })
+    }
+
+    /// Fills the lab's `etcd` folder with Flux's manifests, and shuts down cleanly.
+    async fn prepare(programs: &Programs, lab: &Path, activity: &Activity) -> Result<()> {
+        let (plane, mut manifests) =
+            tokio::try_join!(Self::boot(programs, lab, activity), install::manifests(programs, lab))?;
+        manifests.extend(controller_manager::storage_classes());
+        let client = plane.endpoint.client()?;
+        install::apply_all(&Api::new(client.clone(), Arc::new(Discovery::new(client))), activity, &manifests).await?;
+        plane.api_server.stop(Signal::KILL).await;
+        plane.etcd.stop(Signal::TERM).await;
+        Ok(())
+    }
+}
+
+fn write_credentials(lab: &Path, port: &Port) -> Result<Endpoint> {
+    let pki = Pki::generate(&[LOOPBACK.to_string()])?;
+    let signer = rcgen::KeyPair::generate()?;
+    let token = random_token()?;
+    fs::write(lab.join("serving.crt"), pki.certificate)?;
+    fs::write(lab.join("serving.key"), pki.key)?;
+    fs::write(lab.join("accounts.key"), signer.serialize_pem())?;
+    fs::write(lab.join("accounts.pub"), signer.public_key_pem())?;
+    fs::write(lab.join("tokens.csv"), format!("{token},admin,admin,system:masters\n"))?;
+    Ok(Endpoint { url: format!("https://{port}"), ca: pki.ca, token })
+}
+
+struct Launcher {
+    lab: PathBuf,
+    programs: crate::tools::ControlPlane,
+    activity: Activity,
+}
+
+impl Launcher {
+    fn etcd(&self) -> Result<Service> {
+        let peer = "unix://etcd-peer:0";
+        let mut command = isolated(&self.lab, &self.programs.etcd);
+        command.args(["--data-dir=etcd", "--unsafe-no-fsync", "--heartbeat-interval=10", "--election-timeout=50"]);
+        command.args(["--listen-client-urls", ETCD, "--advertise-client-urls", ETCD]);
+        command.args(["--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer]);
+        command.arg(format!("--initial-cluster=default={peer}"));
+        self.spawn("etcd", command)
+    }
+
+    fn api_server(&self, port: &Port) -> Result<Service> {
+        let mut command = isolated(&self.lab, &self.programs.api_server);
+        command.args([
+            &format!("--etcd-servers={ETCD}"),
+            &format!("--bind-address={LOOPBACK}"),
+            &format!("--advertise-address={LOOPBACK}"),
+            &format!("--secure-port={}", port.number()),
+            "--tls-cert-file=serving.crt",
+            "--tls-private-key-file=serving.key",
+            "--token-auth-file=tokens.csv",
+            "--anonymous-auth=false",
+            "--authorization-mode=RBAC",
+            "--service-account-issuer=https://kubernetes.default.svc",
+            "--service-account-key-file=accounts.pub",
+            "--service-account-signing-key-file=accounts.key",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            "--endpoint-reconciler-type=none",
+            "--allow-privileged=true",
+            "--profiling=false",
+        ]);
+        // Starting is mostly allocation, and collecting less often saves a good part of it.
+        command.env("GOGC", "300");
+        self.spawn("kube-apiserver", command)
+    }
+
+    fn spawn(&self, name: &'static str, command: Command) -> Result<Service> {
+        let log = log_path(&self.lab, name);
+        Service::spawn(command, &log, &self.activity, Vital { name, log: log.clone() })
+    }
+}

@@ -1,0 +1,133 @@
+//! The scenario's git repository.
+
+mod server;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
+use tokio::process::Command;
+
+use super::command::{isolated, stdout};
+use super::http::Server;
+use super::journal::Journal;
+use crate::history::Event;
+use crate::process::Tethered;
+use crate::text::sha256;
+
+pub const MAIN: &str = "main";
+const WORK_TREE: &str = "repo";
+
+/// What a commit does to one path.
+pub enum Edit<'a> {
+    Write(&'a [u8]),
+    Remove,
+}
+
+pub struct Git {
+    lab: PathBuf,
+    server: Server,
+    journal: Journal,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    branch: String,
+    /// The newest commit of each branch.
+    heads: BTreeMap<String, String>,
+    commits: u64,
+}
+
+impl Git {
+    pub(super) async fn start(lab: &Path, journal: Journal) -> Result<Self> {
+        let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, WORK_TREE];
+        stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
+        let state = Mutex::new(State { branch: MAIN.into(), ..State::default() });
+        Ok(Self { lab: lab.into(), server: server::start(lab).await?, journal, state })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}/{WORK_TREE}", self.server.address)
+    }
+
+    /// Commits through `fast-import`, which touches no work tree: a symlink cannot lead a path astray.
+    pub async fn commit(&self, edits: &BTreeMap<&str, Edit<'_>>) -> Result<()> {
+        let (branch, parent, number) = {
+            let mut state = self.state.lock();
+            state.commits += 1;
+            (state.branch.clone(), state.heads.get(&state.branch).cloned(), state.commits)
+        };
+        // A fixed clock gives a scenario the same commit ids on every run.
+        let time = 1_700_000_000 + number;
+        let mut script = Vec::new();
+        writeln!(script, "commit refs/heads/{branch}\nmark :1\ncommitter fluxquake <> {time} +0000")?;
+        write_data(&mut script, format!("Commit {number}\n").as_bytes())?;
+        if let Some(parent) = parent {
+            writeln!(script, "from {parent}")?;
+        }
+        let mut files = BTreeMap::new();
+        for (path, edit) in edits {
+            let quoted = format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\""));
+            let (mode, content) = match edit {
+                Edit::Write(content) => ("100644", *content),
+                Edit::Remove => {
+                    ensure!(self.has(&branch, path).await, "cannot remove {path}: it is not in the repository");
+                    writeln!(script, "D {quoted}")?;
+                    files.insert((*path).into(), None);
+                    continue;
+                }
+            };
+            writeln!(script, "M {mode} inline {quoted}")?;
+            write_data(&mut script, content)?;
+            self.journal.keep_secrets_in(&String::from_utf8_lossy(content));
+            files.insert((*path).into(), Some(format!("sha256:{}", sha256(content))));
+        }
+        writeln!(script, "\nget-mark :1")?;
+
+        let id = self.import(&script).await?;
+        self.state.lock().heads.insert(branch.clone(), id.clone());
+        self.journal.record(Event::Commit { id, branch, files });
+        Ok(())
+    }
+
+    /// The work tree, brought to the latest commit.
+    pub async fn work_tree(&self) -> Result<PathBuf> {
+        if !self.state.lock().heads.is_empty() {
+            stdout(self.git().args(["reset", "--quiet", "--hard"])).await?;
+        }
+        Ok(self.lab.join(WORK_TREE))
+    }
+
+    /// The files of one commit, in a new folder.
+    pub async fn export(&self, commit: &str) -> Result<tempfile::TempDir> {
+        let archive = stdout(self.git().args(["archive", "--format=tar", commit])).await?;
+        let folder = tempfile::tempdir_in(self.lab.join("tmp"))?;
+        tar::Archive::new(&archive[..]).unpack(folder.path())?;
+        Ok(folder)
+    }
+
+    async fn has(&self, branch: &str, path: &str) -> bool {
+        stdout(self.git().args(["cat-file", "-e", &format!("{branch}:{path}")])).await.is_ok()
+    }
+
+    async fn import(&self, script: &[u8]) -> Result<String> {
+        let output = Tethered::filter(self.git().args(["fast-import", "--quiet"]), script).await?;
+        ensure!(output.status.success(), "git cannot commit: {}", String::from_utf8_lossy(&output.stderr).trim());
+        Ok(String::from_utf8(output.stdout)?.trim().into())
+    }
+
+    fn git(&self) -> Command {
+        let mut command = isolated(&self.lab, "git");
+        command.args(["-C", WORK_TREE]);
+        command
+    }
+}
+
+fn write_data(script: &mut Vec<u8>, data: &[u8]) -> std::io::Result<()> {
+    writeln!(script, "data {}", data.len())?;
+    script.extend(data);
+    writeln!(script)
+}

@@ -1,0 +1,104 @@
+//! The plumbing that the lab's own servers and clients share.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use http::StatusCode;
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio_rustls::TlsAcceptor;
+use tokio_util::task::AbortOnDropHandle;
+
+pub const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
+
+pub type Request = http::Request<Incoming>;
+pub type Response = http::Response<Body>;
+pub type Body = UnsyncBoxBody<Bytes, anyhow::Error>;
+
+/// Stops, with all its connections, when dropped.
+pub struct Server {
+    pub address: SocketAddr,
+    _task: AbortOnDropHandle<()>,
+}
+
+impl Server {
+    /// Serves on a free port. When `handle` fails, the client gets no reply at all.
+    pub async fn start<H, F>(ip: IpAddr, tls: Option<TlsAcceptor>, handle: H) -> Result<Self>
+    where
+        H: Fn(Request) -> F + Clone + Send + 'static,
+        F: Future<Output = Result<Response>> + Send + 'static,
+    {
+        let listener = TcpListener::bind((ip, 0)).await.with_context(|| format!("cannot listen on {ip}"))?;
+        let address = listener.local_addr()?;
+        let task = tokio::spawn(async move {
+            let mut connections = JoinSet::new();
+            loop {
+                tokio::select! {
+                    accepted = listener.accept() => if let Ok((stream, _)) = accepted {
+                        connections.spawn(serve(stream, tls.clone(), handle.clone()));
+                    },
+                    // A broken connection is the client's to report.
+                    Some(_) = connections.join_next() => {}
+                }
+            }
+        });
+        Ok(Self { address, _task: AbortOnDropHandle::new(task) })
+    }
+}
+
+async fn serve<H, F>(stream: TcpStream, tls: Option<TlsAcceptor>, handle: H) -> Result<()>
+where
+    H: Fn(Request) -> F + Send + 'static,
+    F: Future<Output = Result<Response>> + Send + 'static,
+{
+    stream.set_nodelay(true)?;
+    let builder = auto::Builder::new(TokioExecutor::new());
+    let service = hyper::service::service_fn(handle);
+    let served = match tls {
+        Some(tls) => builder.serve_connection(TokioIo::new(tls.accept(stream).await?), service).await,
+        None => builder.serve_connection(TokioIo::new(stream), service).await,
+    };
+    served.map_err(anyhow::Error::from_boxed)
+}
+
+pub fn full(bytes: impl Into<Bytes>) -> Body {
+    Full::new(bytes.into()).map_err(|never| match never {}).boxed_unsync()
+}
+
+pub fn reply(status: StatusCode, body: impl Into<Bytes>) -> Response {
+    let mut response = Response::new(full(body));
+    *response.status_mut() = status;
+    response
+}
+
+pub fn reply_json(status: StatusCode, body: &serde_json::Value) -> Response {
+    let mut response = reply(status, body.to_string());
+    response.headers_mut().insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("application/json"));
+    response
+}
+
+/// A client for plain HTTP within the lab. It ignores the user's proxy settings.
+#[derive(Clone)]
+pub struct PlainClient(Client<HttpConnector, Full<Bytes>>);
+
+impl Default for PlainClient {
+    fn default() -> Self {
+        // A kept connection would outlive a controller that is restarted on the same port.
+        Self(Client::builder(TokioExecutor::new()).pool_max_idle_per_host(0).build_http())
+    }
+}
+
+impl PlainClient {
+    pub async fn get(&self, url: &str) -> Result<(StatusCode, Bytes)> {
+        let response = self.0.get(url.parse()?).await?;
+        Ok((response.status(), response.into_body().collect().await?.to_bytes()))
+    }
+}

@@ -1,0 +1,217 @@
+//! One request's way through the proxy.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use bytes::Bytes;
+use http::StatusCode;
+use http::header::AUTHORIZATION;
+use http::request::Parts;
+use http_body_util::BodyExt;
+use serde_json::{Value, json};
+
+use super::route::{Route, query};
+use super::rules::{Effect, Hook};
+use super::{Open, Shared};
+use crate::history::{Actor, Change, Event, Request, Verb};
+use crate::lab::discovery::Resource;
+use crate::lab::http::{self as web, Response};
+use crate::object::{Kind, Object, ObjectId};
+
+/// Chatter that says nothing about what happens to a user's objects.
+const UNRECORDED: [&str; 2] = ["events", "leases"];
+const MARKER: &str = "denied by the fluxquake fault ";
+
+/// A fault that works inside the API server puts this in its refusals, and gets the credit for them.
+pub fn denial_marker(fault: &str) -> String {
+    format!("{MARKER}[{fault}]")
+}
+
+pub async fn handle(proxy: Arc<Shared>, actor: Actor, request: web::Request) -> Result<Response> {
+    if !request.headers().contains_key(AUTHORIZATION) {
+        return Ok(refusal(StatusCode::UNAUTHORIZED, "Unauthorized"));
+    }
+    let (head, body) = request.into_parts();
+    let body = body.collect().await?.to_bytes();
+    let Some((route, resource)) = identify(&proxy, &head).await? else {
+        return Ok(proxy.upstream.send(head, body).await?.map(|body| body.map_err(Into::into).boxed_unsync()));
+    };
+    if !matches!(route.verb, Verb::List | Verb::Watch) {
+        proxy.recorder.watch(&resource).await?;
+    }
+    if resource.kind == Kind::SECRET.kind {
+        proxy.journal.keep_secrets_in(&String::from_utf8_lossy(&body));
+    }
+    let request = describe(actor, route, resource, &body);
+    let fault = proxy.rules.take(&request, &body);
+    let exchange = Exchange::open(proxy, request);
+    match fault {
+        Some((fault, effect)) => exchange.disturb(&fault, effect, head, body).await,
+        None => exchange.forward(head, body).await,
+    }
+}
+
+async fn identify(proxy: &Shared, head: &Parts) -> Result<Option<(Route, Resource)>> {
+    let Some(route) = Route::of(head).filter(|route| !UNRECORDED.contains(&route.plural.as_str())) else {
+        return Ok(None);
+    };
+    let resource = proxy.recorder.api().discovery().of_plural(&route.api_version, &route.plural).await?;
+    Ok(resource.filter(|resource| resource.watchable).map(|resource| (route, resource)))
+}
+
+fn describe(actor: Actor, route: Route, resource: Resource, body: &[u8]) -> Request {
+    let carries_object = matches!(route.verb, Verb::Apply | Verb::DryRun | Verb::Create);
+    let sent = carries_object.then(|| serde_json::from_slice::<Value>(body).ok()).flatten().map(Object::from);
+    let name = sent.as_ref().filter(|_| route.name.is_empty()).map_or(route.name, |sent| sent.name().into());
+    let object = ObjectId { kind: resource.kind, group: resource.group, namespace: route.namespace, name };
+    Request { owner: sent.and_then(|sent| sent.flux_owner()), ..Request::new(actor, route.verb, object) }
+}
+
+/// A request that is in the history and has not been answered yet.
+struct Exchange {
+    proxy: Arc<Shared>,
+    index: usize,
+    request: Request,
+}
+
+impl Exchange {
+    fn open(proxy: Arc<Shared>, request: Request) -> Arc<Self> {
+        // Under the lock, so that nobody finds it in the history without finding it open.
+        let mut open = proxy.open.lock();
+        let index = proxy.journal.record(Event::Request(request.clone()));
+        open.insert(index, Open { request: request.clone(), held: None });
+        drop(open);
+        Arc::new(Self { proxy, index, request })
+    }
+
+    async fn disturb(self: Arc<Self>, fault: &str, effect: Effect, head: Parts, mut body: Bytes) -> Result<Response> {
+        if !matches!(effect, Effect::Witness(_)) {
+            self.blame(fault);
+        }
+        match effect {
+            Effect::Respond(status) => {
+                let message = format!("the request was {}", denial_marker(fault));
+                self.answered(status, Some(message.clone()));
+                return Ok(refusal(status, &message));
+            }
+            Effect::LoseReply => {
+                self.forward(head, body).await?;
+                bail!("the reply is lost");
+            }
+            Effect::Before(hook) => {
+                self.run_to_end(&hook).await?;
+                bail!("the request is lost");
+            }
+            Effect::After(hook) => {
+                self.clone().forward(head, body).await?;
+                self.run_to_end(&hook).await?;
+                bail!("the reply is lost");
+            }
+            Effect::Witness(status) => {
+                let response = self.clone().forward(head, body).await?;
+                if response.status() == status {
+                    self.blame(fault);
+                }
+                return Ok(response);
+            }
+            Effect::Delay(duration) => tokio::time::sleep(duration).await,
+            Effect::Hold(released) => {
+                self.proxy.open.lock().entry(self.index).and_modify(|open| open.held = Some(released.clone()));
+                released.cancelled().await;
+            }
+            Effect::Rewrite(rewrite) => body = rewrite(body).await?,
+        }
+        self.forward(head, body).await
+    }
+
+    /// A hook may kill the sender, which cancels this exchange. The request stays open until the hook is done.
+    async fn run_to_end(self: Arc<Self>, hook: &Hook) -> Result<()> {
+        let hook = hook();
+        tokio::spawn(async move { (hook.await, self) }).await?.0
+    }
+
+    /// In a task of its own: what reaches the API server is recorded even if its sender dies meanwhile.
+    async fn forward(self: Arc<Self>, head: Parts, body: Bytes) -> Result<Response> {
+        tokio::spawn(async move {
+            let from = query(&head, "resourceVersion").and_then(|version| version.parse().ok()).unwrap_or(0);
+            let (head, body) = self.proxy.upstream.send(head, body).await?.into_parts();
+            let Request { actor, verb, ref object, .. } = self.request;
+            let body = if verb == Verb::Watch && head.status.is_success() {
+                self.answered(head.status, None);
+                self.proxy.feeds.clone().relay((actor, object.kind.clone()), from, body, self.proxy.journal.clone())
+            } else {
+                let body = body.collect().await?.to_bytes();
+                self.read_reply(head.status, &body);
+                web::full(body)
+            };
+            Ok(Response::from_parts(head, body))
+        })
+        .await?
+    }
+
+    fn read_reply(&self, status: StatusCode, body: &[u8]) {
+        let parse = || serde_json::from_slice::<Value>(body).unwrap_or_default();
+        if !status.is_success() {
+            let message = parse()["message"].as_str().map(String::from);
+            let marked =
+                message.as_deref().and_then(|text| text.split_once(MARKER)?.1.strip_prefix('[')?.split_once(']'));
+            if let Some((fault, _)) = marked {
+                self.blame(fault);
+            }
+            return self.answered(status, message);
+        }
+        self.answered(status, None);
+        if !self.request.verb.writes() {
+            return;
+        }
+        let reply = parse();
+        let uid = reply["metadata"]["uid"].as_str().or(reply["details"]["uid"].as_str()).map(String::from);
+        let resource_version = reply["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok());
+        self.proxy
+            .journal
+            .amend(self.index, |request| (request.uid, request.resource_version) = (uid, resource_version));
+        // The watch reports it too, but perhaps after the sender's next request: cause has to precede effect.
+        let is_gone = self.request.verb == Verb::Delete && reply["metadata"]["deletionTimestamp"].is_null();
+        if reply["kind"] == self.request.object.kind && !is_gone {
+            self.proxy.journal.observe(reply, Change::Created);
+        }
+    }
+
+    fn answered(&self, status: StatusCode, message: Option<String>) {
+        let Request { actor, verb, ref object, .. } = self.request;
+        if matches!(verb, Verb::List | Verb::Watch) && object.namespace.is_empty() {
+            let denied = message.as_deref().is_some_and(|text| text.contains(MARKER));
+            self.proxy.feeds.set_refused((actor, object.kind.clone()), denied || matches!(status.as_u16(), 401 | 403));
+        }
+        self.proxy
+            .journal
+            .amend(self.index, |request| (request.code, request.message) = (Some(status.as_u16()), message));
+    }
+
+    fn blame(&self, fault: &str) {
+        self.proxy.journal.amend(self.index, |request| request.fault = Some(fault.into()));
+        self.proxy.journal.fire(fault);
+    }
+}
+
+impl Drop for Exchange {
+    fn drop(&mut self) {
+        self.proxy.open.lock().remove(&self.index);
+    }
+}
+
+/// A `Status` object, with the reason that clients test for.
+fn refusal(status: StatusCode, message: &str) -> Response {
+    let reason = match status.as_u16() {
+        410 => "Gone".into(),
+        422 => "Invalid".into(),
+        500 => "InternalError".into(),
+        504 => "Timeout".into(),
+        _ => status.canonical_reason().unwrap_or_default().replace(' ', ""),
+    };
+    let code = status.as_u16();
+    let body = json!({
+        "apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "reason": reason, "message": message,
+    });
+    web::reply_json(status, &body)
+}

@@ -1,0 +1,128 @@
+//! What each controller's watches have been told so far, and the stalling of them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use bytes::Bytes;
+use futures::TryStreamExt;
+use http_body_util::{BodyExt, StreamBody};
+use hyper::body::{Frame, Incoming};
+use parking_lot::Mutex;
+use regex::bytes::Regex;
+use tokio::sync::watch;
+
+use crate::history::Actor;
+use crate::lab::http::Body;
+use crate::lab::journal::Journal;
+
+/// An actor's view of one kind.
+type View = (Actor, String);
+
+#[derive(Default)]
+pub struct Feeds {
+    states: Mutex<HashMap<View, Feed>>,
+    /// With the name of the fault.
+    stalled: watch::Sender<HashMap<View, String>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Feed {
+    delivered: u64,
+    refused: bool,
+}
+
+impl Feeds {
+    /// The newest resource version that the actor has been sent.
+    pub fn delivered(&self, actor: Actor, kind: &str) -> u64 {
+        self.state(actor, kind).delivered
+    }
+
+    /// Whether the actor hears of changes to this kind at all.
+    pub fn reaches(&self, actor: Actor, kind: &str) -> bool {
+        !self.state(actor, kind).refused && !self.stalled.borrow().contains_key(&(actor, kind.into()))
+    }
+
+    /// Whether the actor's last attempt to list or watch some kind was refused.
+    pub fn is_locked_out(&self, actor: Actor) -> bool {
+        self.states.lock().iter().any(|((whose, _), feed)| *whose == actor && feed.refused)
+    }
+
+    /// Forgets what an earlier process of this actor was told.
+    pub fn reset(&self, actor: Actor) {
+        self.states.lock().retain(|(whose, _), _| *whose != actor);
+    }
+
+    /// Withholds events, in order, until `resume`.
+    pub fn stall(&self, actor: Actor, kind: &str, fault: &str) {
+        self.stalled.send_modify(|stalled| drop(stalled.insert((actor, kind.into()), fault.into())));
+    }
+
+    pub fn resume(&self, fault: &str) {
+        self.stalled.send_modify(|stalled| stalled.retain(|_, name| name != fault));
+    }
+
+    pub(super) fn set_refused(&self, view: View, refused: bool) {
+        self.states.lock().entry(view).or_default().refused = refused;
+    }
+
+    /// Passes on a watch that starts at version `from`, noting how far it has come.
+    pub(super) fn relay(self: Arc<Self>, view: View, from: u64, events: Incoming, journal: Journal) -> Body {
+        self.advance(&view, from);
+        let mut scanner = VersionScanner::default();
+        let frames = events.into_data_stream().err_into().and_then(move |chunk| {
+            let (feeds, view, journal, newest) = (self.clone(), view.clone(), journal.clone(), scanner.scan(&chunk));
+            async move {
+                let mut stalled = feeds.stalled.subscribe();
+                if let Some(fault) = stalled.borrow().get(&view) {
+                    journal.fire(fault);
+                }
+                stalled.wait_for(|stalled| !stalled.contains_key(&view)).await?;
+                feeds.advance(&view, newest);
+                Ok(Frame::data(chunk))
+            }
+        });
+        StreamBody::new(frames).boxed_unsync()
+    }
+
+    fn advance(&self, view: &View, version: u64) {
+        let mut states = self.states.lock();
+        let feed = states.entry(view.clone()).or_default();
+        feed.delivered = feed.delivered.max(version);
+    }
+
+    fn state(&self, actor: Actor, kind: &str) -> Feed {
+        self.states.lock().get(&(actor, kind.into())).copied().unwrap_or_default()
+    }
+}
+
+/// Finds resource versions in a stream of JSON events without parsing them.
+#[derive(Default)]
+struct VersionScanner {
+    unfinished_line: Vec<u8>,
+}
+
+impl VersionScanner {
+    /// The newest version among the events that `chunk` completes.
+    fn scan(&mut self, chunk: &Bytes) -> u64 {
+        #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+        static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""resourceVersion":"([0-9]+)""#).unwrap());
+
+        self.unfinished_line.extend_from_slice(chunk);
+        let complete = self.unfinished_line.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+        let lines: Vec<u8> = self.unfinished_line.drain(..complete).collect();
+        let versions = VERSION.captures_iter(&lines).filter_map(|found| str::from_utf8(&found[1]).ok()?.parse().ok());
+        versions.max().unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_event_counts_once_all_of_it_has_passed() {
+        let mut scanner = VersionScanner::default();
+        let chunks = [r#"{"resourceVer"#, r#"sion":"42","#, "\"status\":{}}\n{\"resourceVersion\":\"43\""];
+        assert_eq!(chunks.map(|chunk| scanner.scan(&Bytes::from(chunk))), [0, 0, 42]);
+    }
+}

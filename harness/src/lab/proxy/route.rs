@@ -1,0 +1,88 @@
+//! Reads what a request asks for from its method and URL.
+
+use http::Method;
+use http::header::CONTENT_TYPE;
+use http::request::Parts;
+use percent_encoding::percent_decode_str;
+
+use crate::history::Verb;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Route {
+    pub verb: Verb,
+    pub api_version: String,
+    pub plural: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Route {
+    /// `None` for discovery, health and other paths that name no resource.
+    pub fn of(head: &Parts) -> Option<Self> {
+        let decoded: Vec<_> =
+            head.uri.path().split('/').map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
+        let parts: Vec<&str> = decoded.iter().map(AsRef::as_ref).filter(|part: &&str| !part.is_empty()).collect();
+        let (api_version, rest) = match &parts[..] {
+            ["api", version, rest @ ..] => ((*version).to_owned(), rest),
+            ["apis", group, version, rest @ ..] => (format!("{group}/{version}"), rest),
+            _ => return None,
+        };
+        let (namespace, rest) = match rest {
+            ["namespaces", _] | ["namespaces", _, "status" | "finalize"] => ("", rest),
+            ["namespaces", namespace, rest @ ..] => (*namespace, rest),
+            _ => ("", rest),
+        };
+        let (plural, name) = (*rest.first()?, rest.get(1).copied().unwrap_or_default());
+        let is_apply =
+            head.headers.get(CONTENT_TYPE).is_some_and(|t| t.as_bytes().starts_with(b"application/apply-patch"));
+        let verb = match head.method {
+            Method::GET if matches!(query(head, "watch").as_deref(), Some("true" | "1")) => Verb::Watch,
+            Method::GET if name.is_empty() => Verb::List,
+            Method::GET => Verb::Get,
+            _ if query(head, "dryRun").is_some() => Verb::DryRun,
+            _ if rest.get(2) == Some(&"status") => Verb::Status,
+            Method::PATCH if is_apply => Verb::Apply,
+            Method::PATCH => Verb::Patch,
+            Method::POST => Verb::Create,
+            Method::PUT => Verb::Update,
+            Method::DELETE => Verb::Delete,
+            _ => return None,
+        };
+        Some(Self { verb, api_version, plural: plural.into(), namespace: namespace.into(), name: name.into() })
+    }
+}
+
+pub fn query(head: &Parts, key: &str) -> Option<String> {
+    let mut pairs = form_urlencoded::parse(head.uri.query()?.as_bytes());
+    pairs.find(|(name, _)| name == key).map(|(_, value)| value.into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("GET /api/v1/namespaces/app/configmaps/x", Some("GET v1 configmaps app/x"))]
+    #[case("GET /api/v1/namespaces/app/configmaps", Some("LIST v1 configmaps app/"))]
+    #[case("GET /api/v1/namespaces", Some("LIST v1 namespaces /"))]
+    #[case("GET /apis/apps/v1/deployments?watch=true", Some("WATCH apps/v1 deployments /"))]
+    #[case("DELETE /api/v1/namespaces/app", Some("DELETE v1 namespaces /app"))]
+    #[case("PUT /api/v1/namespaces/app/finalize", Some("UPDATE v1 namespaces /app"))]
+    #[case("PATCH /api/v1/namespaces/app/configmaps/x?force=true", Some("APPLY v1 configmaps app/x"))]
+    #[case("PATCH /api/v1/namespaces/app/configmaps/x?dryRun=All", Some("DRY-RUN v1 configmaps app/x"))]
+    #[case("PATCH /apis/g/v1/namespaces/app/things/x/status", Some("STATUS g/v1 things app/x"))]
+    #[case("PATCH /apis/g/v1/namespaces/app/things/status", Some("APPLY g/v1 things app/status"))]
+    #[case("GET /apis/g/v1/roles/a%3Ab", Some("GET g/v1 roles /a:b"))]
+    #[case("GET /apis/apps/v1", None)]
+    #[case("GET /livez/ping", None)]
+    fn reads(#[case] line: &str, #[case] expected: Option<&str>) {
+        let (method, uri) = line.split_once(' ').unwrap();
+        let request =
+            http::Request::builder().method(method).uri(uri).header(CONTENT_TYPE, "application/apply-patch+yaml");
+        let route = Route::of(&request.body(()).unwrap().into_parts().0);
+        let shown = route.map(|r| format!("{} {} {} {}/{}", r.verb, r.api_version, r.plural, r.namespace, r.name));
+        assert_eq!(shown.as_deref(), expected);
+    }
+}

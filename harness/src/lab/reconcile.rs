@@ -1,0 +1,138 @@
+//! Causes exactly one reconcile. A second one could repair, and so hide, what the first got wrong.
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Map, Value, json};
+
+use super::Lab;
+use super::api::found;
+use super::controllers::Phase;
+use crate::history::{Actor, Verb};
+use crate::object::{Kind, Object, ObjectId, World, flux};
+use crate::text::closest;
+use crate::version::Controller;
+
+/// Longer than any run, so that only the scenario decides when Flux looks.
+pub const NEVER: &str = "24h";
+
+impl Lab {
+    /// Fetches the Kustomization's source and waits for one reconcile.
+    pub async fn reconcile(&self, id: &ObjectId) -> Result<()> {
+        let world = self.rest().await?;
+        let kustomization = world.get(id).with_context(|| no_such_kustomization(id, &world))?;
+        self.require(Controller::Kustomize).await?;
+        let mark = self.mark();
+        let source = kustomization.source();
+        let fetched = self.fetch(&source, &world).await?;
+        let [before, after] = [&world, &fetched].map(|world| world.get(&source).map(Object::artifact_revision));
+        // A new revision wakes it by itself.
+        let woken = before != after && self.reconciled_since(mark, id);
+        if !woken && fetched.get(id).is_some() {
+            self.request_reconcile(id).await?;
+        }
+        Ok(())
+    }
+
+    /// Reconciles each Kustomization that has not just been, as long as Flux runs.
+    pub async fn reconcile_all(&self) -> Result<()> {
+        let all: Vec<_> = self.rest().await?.of(Kind::KUSTOMIZATION).map(Object::id).collect();
+        let mark = self.mark();
+        for id in all {
+            let is_active = self.journal.read().world.get(&id).is_some_and(|live| !live.is_suspended());
+            let flux_runs = self.controllers.converge(Controller::Kustomize).await? == Phase::Working;
+            if is_active && flux_runs && !self.reconciled_since(mark, &id) {
+                self.reconcile(&id).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Creates or updates a Kustomization, and waits for one reconcile of that spec at the latest commit.
+    pub async fn put_kustomization(&self, id: &ObjectId, spec: &Map<String, Value>) -> Result<()> {
+        let world = self.rest().await?;
+        self.require(Controller::Kustomize).await?;
+        let source = json!({"kind": Kind::GIT_REPOSITORY.kind, "name": id.name});
+        let defaults =
+            json!({"prune": true, "suspend": false, "interval": NEVER, "retryInterval": NEVER, "sourceRef": source});
+        let manifest = manifest(id, defaults, spec);
+
+        if world.get(id).is_some_and(|live| !live.is_suspended()) {
+            // Or the fetch would wake it under its old spec.
+            self.admin.merge(id, &json!({"spec": {"suspend": true}})).await?;
+            self.rest().await?;
+        }
+        match world.get(&manifest.source()) {
+            None if !spec.contains_key("sourceRef") => self.put_source(&manifest.source(), &Map::new()).await?,
+            _ => drop(self.fetch(&manifest.source(), &world).await?),
+        }
+        self.put(&manifest).await?;
+        self.rest().await.map(drop)
+    }
+
+    /// Creates or updates a GitRepository on the scenario's repository, and waits for its fetch.
+    pub async fn put_source(&self, id: &ObjectId, spec: &Map<String, Value>) -> Result<()> {
+        self.rest().await?;
+        self.require(Controller::Source).await?;
+        let defaults = json!({"url": self.git.url(), "interval": NEVER, "ref": {"branch": super::git::MAIN}});
+        self.put(&manifest(id, defaults, spec)).await?;
+        self.rest().await.map(drop)
+    }
+
+    /// One write that wakes the controller, whether or not it changes the spec.
+    async fn put(&self, manifest: &Object) -> Result<()> {
+        let mut manifest = Value::clone(manifest);
+        manifest["metadata"]["annotations"] = json!({flux::REQUESTED_AT: self.mark().to_string()});
+        self.admin.apply(&manifest.into()).await.map(drop)
+    }
+
+    async fn fetch(&self, source: &ObjectId, world: &World) -> Result<World> {
+        match world.get(source) {
+            Some(live) if !live.is_suspended() => self.request_reconcile(source).await,
+            _ => Ok(world.clone()),
+        }
+    }
+
+    async fn request_reconcile(&self, id: &ObjectId) -> Result<World> {
+        let request = json!({"metadata": {"annotations": {flux::REQUESTED_AT: self.mark().to_string()}}});
+        // One of Flux's own retries may just have finalized it.
+        found(self.admin.merge(id, &request).await)?;
+        self.rest().await
+    }
+
+    async fn require(&self, controller: Controller) -> Result<()> {
+        if self.controllers.converge(controller).await? != Phase::Working {
+            bail!("{controller} is not running, so it cannot reconcile");
+        }
+        Ok(())
+    }
+
+    /// The next position in the history.
+    fn mark(&self) -> usize {
+        self.journal.read().history.entries.len()
+    }
+
+    fn reconciled_since(&self, mark: usize, id: &ObjectId) -> bool {
+        let state = self.journal.read();
+        let mut recent = state.history.requests().rev().take_while(|(index, _)| *index >= mark);
+        recent.any(|(_, request)| {
+            request.actor == Actor::Kustomize && request.verb == Verb::Status && request.object == *id
+        })
+    }
+}
+
+/// With Flux's finalizer from the start, or the first reconcile would only add that.
+fn manifest(id: &ObjectId, mut spec: Value, overrides: &Map<String, Value>) -> Object {
+    for (key, value) in overrides {
+        spec[key] = value.clone();
+    }
+    Object::from(json!({
+        "apiVersion": format!("{}/v1", id.group),
+        "kind": id.kind,
+        "metadata": {"name": id.name, "namespace": id.namespace, "finalizers": [flux::FINALIZER]},
+        "spec": spec,
+    }))
+}
+
+fn no_such_kustomization(id: &ObjectId, world: &World) -> String {
+    let hint = closest(&id.name, world.of(Kind::KUSTOMIZATION).map(Object::name));
+    format!("there is no {id}{}", hint.map(|name| format!(". Did you mean `{name}`?")).unwrap_or_default())
+}

@@ -1,0 +1,130 @@
+//! Records what git declares, by rendering the commits themselves with the flux CLI.
+//!
+//! The artifact is never used: it is one of the things under test.
+
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use futures::{StreamExt, TryStreamExt};
+use serde_json::{Value, json};
+
+use super::Lab;
+use super::command::isolated;
+use crate::check::declared::{Render, renders_needed};
+use crate::history::{Declaration, Declared, Event};
+use crate::object::{Kind, Object};
+use crate::process::Tethered;
+
+const SIDE_BY_SIDE: usize = 4;
+
+impl Lab {
+    pub async fn record_declarations(&self) -> Result<()> {
+        self.activity.wait_for("the flux CLI to render each commit");
+        let renders = renders_needed(&self.journal.read().history);
+        // Most differ only in fields that do not change what is rendered.
+        let recipes: Vec<_> = renders.iter().map(Recipe::of).collect();
+        let mut distinct: Vec<&Recipe> = Vec::new();
+        for recipe in &recipes {
+            if !distinct.contains(&recipe) {
+                distinct.push(recipe);
+            }
+        }
+        let builds: Vec<_> = distinct.iter().map(|recipe| self.build(recipe)).collect();
+        let built: Vec<_> = futures::stream::iter(builds).buffered(SIDE_BY_SIDE).try_collect().await?;
+
+        for (Render { kustomization, revision, .. }, recipe) in renders.into_iter().zip(&recipes) {
+            let objects = distinct.iter().zip(&built).find(|(other, _)| **other == recipe).and_then(|(_, b)| b.clone());
+            let (uid, generation) = (kustomization.uid().into(), kustomization.generation());
+            self.journal.record(Event::Declaration(Declaration { uid, generation, revision, objects }));
+        }
+        Ok(())
+    }
+
+    /// `None` if the commit does not render.
+    async fn build(&self, recipe: &Recipe) -> Result<Option<Vec<Declared>>> {
+        let checkout =
+            self.git.export(&recipe.commit).await.with_context(|| format!("cannot render {}", recipe.commit))?;
+        let file = tempfile::Builder::new().suffix(".yaml").tempfile_in(self.path().join("tmp"))?;
+        let manifest = json!({
+            "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
+            "kind": "Kustomization",
+            "metadata": {"name": "render", "namespace": crate::object::flux::NAMESPACE},
+            "spec": recipe.spec,
+        });
+        std::fs::write(&file, manifest.to_string())?;
+
+        let path = recipe.spec["path"].as_str().unwrap_or_default().trim_start_matches('/');
+        let mut command = isolated(self.path(), &self.programs.flux);
+        command.current_dir(&checkout).args([
+            "build",
+            "kustomization",
+            "render",
+            "--dry-run",
+            "--path",
+            &format!("./{path}"),
+        ]);
+        command.arg("--kustomization-file").arg(file.path());
+        command.args(recipe.ignore.iter().map(|pattern| format!("--ignore-paths={pattern}")));
+        let output = Tethered::output(&mut command).await.context("cannot run the flux CLI")?;
+        anyhow::ensure!(output.status.code().is_some(), "the flux CLI was killed while rendering ({})", output.status);
+        if !output.status.success() {
+            return Ok(None);
+        }
+        let text = String::from_utf8_lossy(&output.stdout);
+        self.journal.keep_secrets_in(&text);
+        let objects = crate::yaml::objects(&text).context("cannot read what the flux CLI rendered")?;
+        Ok(Some(objects.iter().map(|object| self.declared(object)).collect()))
+    }
+
+    fn declared(&self, object: &Object) -> Declared {
+        let mut id = object.id();
+        // kustomize gives `targetNamespace` to every kind that it does not know to be cluster-wide.
+        if self.backstage.discovery().is_namespaced(&id.kind, &id.group) == Some(false) {
+            id.namespace.clear();
+        }
+        Declared { id, excluded: object.exclusion().is_some() }
+    }
+}
+
+/// All that decides what a render gives.
+#[derive(PartialEq)]
+struct Recipe {
+    commit: String,
+    spec: Value,
+    ignore: Vec<String>,
+}
+
+impl Recipe {
+    fn of(render: &Render) -> Self {
+        let mut spec = render.kustomization["spec"].clone();
+        if let Some(fields) = spec.as_object_mut() {
+            for irrelevant in ["suspend", "force", "wait", "deletionPolicy", "healthChecks", "timeout", "dependsOn"] {
+                fields.remove(irrelevant);
+            }
+            fields.insert("prune".into(), true.into());
+        }
+        // A dry run skips `substituteFrom`. Inline values win over those, and later references over earlier ones.
+        for input in render.inputs.iter().rev() {
+            for (name, value) in input["data"].as_object().into_iter().flatten() {
+                let variable = &mut spec["postBuild"]["substitute"][name];
+                if variable.is_null() {
+                    *variable = plain(input, value.as_str().unwrap_or_default()).replace('\n', "").into();
+                }
+            }
+        }
+        let patterns = render.inputs.iter().flat_map(|source| source.text("/spec/ignore").lines());
+        Self {
+            commit: render.revision.rsplit(':').next().unwrap_or_default().into(),
+            spec,
+            ignore: patterns.filter(|line| !line.trim().is_empty()).map(String::from).collect(),
+        }
+    }
+}
+
+fn plain(holder: &Object, value: &str) -> String {
+    if holder.is(Kind::SECRET) {
+        String::from_utf8_lossy(&BASE64.decode(value).unwrap_or_default()).into()
+    } else {
+        value.into()
+    }
+}

@@ -1,0 +1,69 @@
+//! Object names with `*`, as faults write them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use regex::Regex;
+
+use super::{ObjectId, ObjectName};
+
+/// A name in which `*` stands for any characters within one part. `Kind/*` covers every namespace.
+#[derive(Clone, Debug)]
+pub struct ObjectPattern {
+    name: ObjectName,
+    regex: Regex,
+}
+
+impl ObjectPattern {
+    pub fn matches(&self, id: &ObjectId) -> bool {
+        self.regex.is_match(&format!("{}/{}/{}/{}", id.kind, id.group, id.namespace, id.name))
+    }
+
+    /// An RE2 expression over `Kind/group/namespace/name`, so that the API server can match as we do.
+    pub fn regex(&self) -> &str {
+        self.regex.as_str()
+    }
+}
+
+impl FromStr for ObjectPattern {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        let name = ObjectName::with_wildcards(if text == "*" { "*/*" } else { text })?;
+        let namespace = if name.namespace.is_empty() && name.name == "*" { "*" } else { &name.namespace };
+        let parts = [&name.kind, name.group.as_deref().unwrap_or("*"), namespace, &name.name];
+        let literals: Vec<_> = parts.join("/").split('*').map(regex::escape).collect();
+        let regex = Regex::new(&format!("^{}$", literals.join("[^/]*")))?;
+        Ok(Self { name, regex })
+    }
+}
+
+impl fmt::Display for ObjectPattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}
+
+crate::text::serde_as_text!(ObjectPattern, "Kind/namespace/name or Kind/name, where * stands for any characters.");
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("ConfigMap/app/app-1*", "app_app-1a__ConfigMap", true)]
+    #[case("ConfigMap/app/app-1*", "app_app-flat__ConfigMap", false)]
+    #[case("ConfigMap/app/a.b", "app_axb__ConfigMap", false)]
+    #[case("ConfigMap/*", "app_x__ConfigMap", true)]
+    #[case("ConfigMap/x", "app_x__ConfigMap", false)]
+    #[case("*/app/*", "app_web_apps_Deployment", true)]
+    #[case("*/app/*", "_app__Namespace", false)]
+    #[case("*", "_app__Namespace", true)]
+    #[case("Widget.a.io/app/x", "app_x_b.io_Widget", false)]
+    fn matches(#[case] pattern: &str, #[case] id: &str, #[case] expected: bool) {
+        let id = ObjectId::from_inventory(id).unwrap();
+        assert_eq!(pattern.parse::<ObjectPattern>().unwrap().matches(&id), expected);
+    }
+}

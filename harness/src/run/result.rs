@@ -1,0 +1,128 @@
+//! The result of one run, as it is printed and saved.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Plan;
+use crate::check;
+use crate::history::{History, Location};
+use crate::lab::Backend;
+use crate::verdict::Outcome;
+use crate::version::Versions;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunResult {
+    pub scenario: String,
+    pub title: String,
+    pub backend: Backend,
+    pub versions: Versions,
+    pub repetition: u32,
+    pub outcome: Outcome,
+    /// The ids of the checks that failed.
+    pub failed: Vec<String>,
+    /// The ids of the checks that the scenario declares to fail in these versions.
+    pub known: Vec<String>,
+    /// What the scenario says about those.
+    pub why: Vec<String>,
+    /// Why it was skipped, or why there is no verdict.
+    pub message: Option<String>,
+    pub findings: Vec<Finding>,
+    /// The events that explain the findings, in order.
+    pub evidence: Vec<Line>,
+    pub seconds: f64,
+    /// The command that makes this run again.
+    pub again: String,
+    /// The folder with its history and logs.
+    pub saved: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub check: String,
+    pub at: Option<Location>,
+    pub summary: String,
+    pub details: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Line {
+    /// Its position in the history.
+    pub index: usize,
+    pub seconds: f64,
+    pub who: String,
+    pub summary: String,
+}
+
+impl RunResult {
+    /// An `error` until something better is known.
+    pub fn new(plan: &Plan, ignore_known: bool) -> Self {
+        let entries = || plan.scenario.known_for(&plan.versions).filter(|_| !ignore_known);
+        Self {
+            scenario: plan.scenario.name.clone(),
+            title: plan.scenario.document.title.clone(),
+            backend: plan.backend,
+            versions: plan.versions.clone(),
+            repetition: plan.repetition,
+            outcome: Outcome::Error,
+            failed: Vec::new(),
+            known: entries().flat_map(|entry| entry.fails.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
+            why: entries().filter_map(|entry| entry.why.clone()).collect(),
+            message: None,
+            findings: Vec::new(),
+            evidence: Vec::new(),
+            seconds: 0.0,
+            again: plan.command(),
+            saved: None,
+        }
+    }
+
+    #[must_use]
+    pub fn without_verdict(self, outcome: Outcome, message: String) -> Self {
+        Self { outcome, message: Some(message), ..self }
+    }
+
+    /// Judges a history. `error` is why the run did not reach its end.
+    #[must_use]
+    pub fn judged(mut self, history: &History, error: Option<String>) -> Self {
+        let mut failures = check::failures(history);
+        if error.is_some() {
+            // The invariants speak of a whole history.
+            failures.retain(|(_, failure)| failure.at.is_some());
+        }
+        let evidence: BTreeSet<_> = failures.iter().flat_map(|(_, failure)| failure.evidence.iter().copied()).collect();
+        self.evidence = evidence.into_iter().map(|index| Line::at(history, index)).collect();
+        self.failed = failures.iter().map(|(id, _)| id.clone()).collect();
+        self.findings = failures
+            .into_iter()
+            .map(|(check, failure)| Finding {
+                check,
+                at: failure.at,
+                summary: failure.summary,
+                details: failure.details,
+            })
+            .collect();
+
+        let unfired = check::unfired_faults(history).join("\", \"");
+        let untested = || format!("the fault \"{unfired}\" never fired, so the run did not test what it set out to");
+        self.message = error.or_else(|| (!unfired.is_empty()).then(untested));
+        self.outcome = if self.message.is_some() { Outcome::Error } else { Outcome::of(&self.failed, &self.known) };
+        self
+    }
+
+    /// Such as "kustomize v1.7.3", with whatever else is not the default.
+    pub fn setting(&self) -> String {
+        let versions = self.versions.notable().map(|(component, spec)| format!("{component} {spec}"));
+        let backend = (self.backend != Backend::default()).then(|| format!("on {}", self.backend.name()));
+        versions.chain(backend).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Line {
+    fn at(history: &History, index: usize) -> Self {
+        let (who, summary) = history.narrate(index);
+        Self { index, seconds: history.entries[index].at, who, summary }
+    }
+}

@@ -1,0 +1,41 @@
+//! Splits a list of runs between machines.
+
+use std::str::FromStr;
+
+/// Part `index` of `count`, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl Shard {
+    /// Deals the runs out in turn, so that slow neighbours go to different shards.
+    pub fn select<T>(self, runs: Vec<T>) -> Vec<T> {
+        runs.into_iter().skip(self.index - 1).step_by(self.count).collect()
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parsed = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        let valid = parsed.filter(|(index, count)| (1..=*count).contains(index));
+        valid
+            .map(|(index, count)| Self { index, count })
+            .ok_or_else(|| "write I/N with I from 1 to N, such as 2/4".into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shards_hold_every_run_once() {
+        let part = |shard: &str| shard.parse::<Shard>().unwrap().select(vec![1, 2, 3, 4]);
+        assert_eq!([part("1/3"), part("2/3"), part("3/3")], [vec![1, 4], vec![2], vec![3]]);
+        assert!(["0/3", "4/3", "1/0", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
+    }
+}

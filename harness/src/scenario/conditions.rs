@@ -1,0 +1,67 @@
+//! What a scenario says about versions: `known` and `needs`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::version::{Component, Range, Versions};
+
+/// Checks that fail in the given versions. A component that is left out may have any version.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Known {
+    /// The ids of the checks.
+    pub fails: Vec<String>,
+    /// The cause, in a sentence.
+    pub why: Option<String>,
+    kustomize: Option<Range>,
+    source: Option<Range>,
+    flux: Option<Range>,
+    kubernetes: Option<Range>,
+}
+
+/// What a scenario cannot run without.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Needs {
+    kustomize: Option<Range>,
+    source: Option<Range>,
+    flux: Option<Range>,
+    kubernetes: Option<Range>,
+    /// Pods that really run.
+    #[serde(default)]
+    pub pods: bool,
+}
+
+fn limits(ranges: [&Option<Range>; 4]) -> impl Iterator<Item = (Component, &Range)> {
+    Component::ALL.into_iter().zip(ranges).filter_map(|(component, range)| Some((component, range.as_ref()?)))
+}
+
+impl Known {
+    pub fn limits(&self) -> impl Iterator<Item = (Component, &Range)> {
+        limits([&self.kustomize, &self.source, &self.flux, &self.kubernetes])
+    }
+
+    /// Such as "kustomize <1.9.0".
+    pub fn versions(&self) -> String {
+        let limits: Vec<_> = self.limits().map(|(component, range)| format!("{component} {range}")).collect();
+        if limits.is_empty() { "every version".into() } else { limits.join(" with ") }
+    }
+
+    pub fn applies_to(&self, versions: &Versions) -> bool {
+        self.limits().all(|(component, range)| range.contains(versions.get(component)))
+    }
+}
+
+impl Needs {
+    pub fn limits(&self) -> impl Iterator<Item = (Component, &Range)> {
+        limits([&self.kustomize, &self.source, &self.flux, &self.kubernetes])
+    }
+
+    /// The reason to skip, if there is one.
+    pub fn unmet(&self, versions: &Versions, pods_run: bool) -> Option<String> {
+        let unmet = self.limits().find(|(component, range)| !range.contains(versions.get(*component)));
+        unmet
+            .map(|(component, range)| format!("needs {component} {range}, and this is {}", versions.get(component)))
+            .or_else(|| (self.pods && !pods_run).then(|| "needs running pods, and this backend has none".into()))
+    }
+}

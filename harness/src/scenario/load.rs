@@ -1,0 +1,126 @@
+//! Reads a scenario with the shared steps that it uses, and validates the whole.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_saphyr::Spanned;
+
+use super::{Document, Format, Invalid, Outline, Problem, Scenario, placeholder};
+use crate::history::Location;
+use crate::step::{Step, Use};
+use crate::yaml;
+
+/// Deep enough for any real sharing, and what stops a file that uses itself.
+const MAX_NESTING: usize = 8;
+const MAX_STEPS: usize = 10_000;
+
+/// Gives a file's bytes, from the disk or from the built-in catalogue.
+pub type Read<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
+
+/// A file of steps that scenarios share.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Fragment {
+    #[serde(rename = "format")]
+    _format: Format,
+    steps: Vec<Spanned<Step>>,
+}
+
+struct File {
+    path: PathBuf,
+    text: String,
+}
+
+pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<Scenario, Invalid> {
+    let file = File::read(path, read).map_err(|problem| problem.in_file(&path.display().to_string()))?;
+    let mut document: Document = file.parse()?;
+    let mut loader = Loader { read, outline: Outline::default(), steps: Vec::new() };
+    loader.add(&file, std::mem::take(&mut document.steps), 0)?;
+    if loader.steps.is_empty() {
+        let problem =
+            Problem::new("the scenario has no steps").at("steps").help("`fluxquake new NAME` writes a starter");
+        return Err(file.refuse(problem, 1));
+    }
+    for known in &document.known {
+        let nothing =
+            || Problem::new("`fails` is empty").at("fails").help("name the checks that fail, or remove the entry");
+        let mut checked = if known.value.fails.is_empty() { Err(nothing()) } else { Ok(()) };
+        checked = checked.and_then(|()| known.value.fails.iter().try_for_each(|id| loader.outline.require_check(id)));
+        checked.map_err(|problem| file.refuse(problem, known.referenced.line()))?;
+    }
+    if let Some(namespace) = document.namespaces.iter().find(|name| !is_label(name)) {
+        let problem = Problem::new(format!("`{namespace}` is not a namespace name")).at(namespace);
+        return Err(file.refuse(problem.help("use at most 63 small letters, digits and `-`"), 1));
+    }
+    Ok(Scenario { name, selector, document, steps: loader.steps })
+}
+
+fn is_label(name: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    (1..=63).contains(&name.len()) && name.chars().all(is_allowed) && name.trim_matches('-') == name
+}
+
+struct Loader<'a> {
+    read: Read<'a>,
+    outline: Outline,
+    steps: Vec<(Location, Step)>,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, file: &File, steps: Vec<Spanned<Step>>, depth: usize) -> Result<(), Invalid> {
+        for Spanned { value: step, referenced, .. } in steps {
+            let line = referenced.line();
+            if let Step::Use(shared) = &step {
+                let fragment = self.open(file, shared, depth).map_err(|problem| file.refuse(problem, line))?;
+                self.add(&fragment, fragment.parse::<Fragment>()?.steps, depth + 1)?;
+            } else {
+                step.validate(&mut self.outline).map_err(|problem| file.refuse(problem, line))?;
+                let name = file.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                self.steps.push((Location { file: name, line }, step));
+            }
+        }
+        Ok(())
+    }
+
+    /// The shared file, with its placeholders filled. Each needs a value, and each value a placeholder.
+    fn open(&self, user: &File, shared: &Use, depth: usize) -> Result<File, Problem> {
+        if depth >= MAX_NESTING || self.steps.len() > MAX_STEPS {
+            let limits = format!("`use` nests at most {MAX_NESTING} deep and adds up to at most {MAX_STEPS} steps");
+            return Err(Problem::new(limits).help("does a file use itself?"));
+        }
+        let path = user.path.with_file_name(&shared.file);
+        let file = File::read(&path, self.read).map_err(|problem| problem.at(shared.file.display()))?;
+        let wanted: BTreeSet<_> = placeholder::names(&file.text).collect();
+        for (name, value) in &shared.with {
+            if !wanted.contains(name.as_str()) {
+                return Err(Problem::unknown("parameter", name, wanted));
+            }
+            if value.as_str().is_some_and(|text| text.contains('\n')) {
+                return Err(Problem::new(format!("the value of `{name}` has more than one line")).at(name));
+            }
+        }
+        if let Some(name) = wanted.iter().find(|name| !shared.with.contains_key(**name)) {
+            let problem = Problem::new(format!("{} needs a value for `{name}`", shared.file.display()));
+            return Err(problem.help(format!("add `with: {{{name}: …}}`")));
+        }
+        Ok(File { text: placeholder::fill(&file.text, &shared.with), path })
+    }
+}
+
+impl File {
+    fn read(path: &Path, read: Read) -> Result<Self, Problem> {
+        let bytes = read(path).map_err(|error| Problem::new(format!("cannot read {}: {error}", path.display())))?;
+        Ok(Self { path: path.into(), text: yaml::decode(bytes).map_err(Problem::new)? })
+    }
+
+    fn parse<T: DeserializeOwned>(&self) -> Result<T, Invalid> {
+        yaml::parse(&self.text).map_err(|error| Invalid::yaml(&self.path.display().to_string(), &self.text, &error))
+    }
+
+    fn refuse(&self, problem: Problem, line: u64) -> Invalid {
+        problem.locate(&self.path.display().to_string(), &self.text, line)
+    }
+}

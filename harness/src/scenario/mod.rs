@@ -1,0 +1,104 @@
+//! The scenario format: reading it, and refusing what cannot run before anything starts.
+
+mod conditions;
+mod invalid;
+mod load;
+mod outline;
+mod placeholder;
+#[cfg(test)]
+mod tests;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+pub use conditions::{Known, Needs};
+pub use invalid::{Invalid, Problem};
+pub use load::load;
+pub use outline::{Id, Outline};
+
+use crate::history::Location;
+use crate::step::Step;
+use crate::version::Versions;
+
+/// An incident to replay against Flux, and what should hold.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "fluxquake scenario")]
+pub struct Document {
+    /// The version of this format.
+    #[serde(rename = "format")]
+    #[schemars(with = "u32", extend("const" = 1))]
+    _format: Format,
+    /// One sentence that says what should hold.
+    pub title: String,
+    /// Upstream issues and pull requests. `fluxquake run 1664` finds a scenario by these.
+    #[serde(default)]
+    pub links: Vec<String>,
+    /// Free words, for people and reports.
+    #[serde(default)]
+    pub tags: Vec<String>,
+    /// Without these the scenario is skipped.
+    #[serde(default)]
+    pub needs: Needs,
+    /// The checks that are known to fail, and in which versions. All matching entries add up.
+    #[serde(default)]
+    #[schemars(with = "Vec<Known>")]
+    known: Vec<Spanned<Known>>,
+    /// Created before the first step.
+    #[serde(default)]
+    pub namespaces: Vec<String>,
+    /// Played in order.
+    #[schemars(with = "Vec<Step>", length(min = 1))]
+    steps: Vec<Spanned<Step>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "u32")]
+struct Format;
+
+impl TryFrom<u32> for Format {
+    type Error = String;
+
+    fn try_from(format: u32) -> Result<Self, String> {
+        if format == 1 { Ok(Self) } else { Err(format!("this fluxquake reads scenario format 1, not {format}")) }
+    }
+}
+
+/// A valid scenario, with its shared steps in place.
+#[derive(Debug)]
+pub struct Scenario {
+    pub name: String,
+    /// What to pass to `fluxquake run` to select it.
+    pub selector: String,
+    pub document: Document,
+    pub steps: Vec<(Location, Step)>,
+}
+
+impl Scenario {
+    pub fn known(&self) -> impl Iterator<Item = &Known> {
+        self.document.known.iter().map(|entry| &entry.value)
+    }
+
+    pub fn known_for<'a>(&'a self, versions: &'a Versions) -> impl Iterator<Item = &'a Known> {
+        self.known().filter(|entry| entry.applies_to(versions))
+    }
+
+    /// Whether it links the upstream issue `number`, in `repository` if one is given.
+    pub fn links_issue(&self, repository: Option<&str>, number: &str) -> bool {
+        self.document.links.iter().filter_map(|link| issue(link)).any(|(linked_repository, linked_number)| {
+            linked_number == number && repository.is_none_or(|repository| repository == linked_repository)
+        })
+    }
+}
+
+/// The repository and number in a link to an issue or a pull request.
+pub fn issue(link: &str) -> Option<(&str, &str)> {
+    let mut parts = link.split(['#', '?']).next()?.trim_end_matches('/').rsplit('/');
+    let (number, kind, repository) = (parts.next()?, parts.next()?, parts.next()?);
+    matches!(kind, "issues" | "pull" | "discussions").then_some((repository, number))
+}
+
+pub fn schema() -> schemars::Schema {
+    schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Document>()
+}

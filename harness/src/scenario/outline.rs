@@ -1,0 +1,92 @@
+//! What the steps so far have named, so that each step can be checked against those before it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::Deref;
+use std::str::FromStr;
+
+use super::Problem;
+use crate::check::INVARIANTS;
+
+pub struct Outline {
+    checks: BTreeSet<String>,
+    faults: BTreeSet<String>,
+    in_force: BTreeSet<String>,
+}
+
+impl Default for Outline {
+    fn default() -> Self {
+        let checks = INVARIANTS.iter().map(|invariant| invariant.id.into()).collect();
+        Self { checks, faults: BTreeSet::new(), in_force: BTreeSet::new() }
+    }
+}
+
+impl Outline {
+    pub fn add_check(&mut self, id: &str) -> Result<(), Problem> {
+        if self.checks.insert(id.into()) {
+            return Ok(());
+        }
+        Err(Problem::new(format!("the check id `{id}` is already taken"))
+            .at(id)
+            .help("give each check an id of its own"))
+    }
+
+    pub fn require_check(&self, id: &str) -> Result<(), Problem> {
+        require("check id", id, &self.checks)
+    }
+
+    pub fn inject(&mut self, name: &str) -> Result<(), Problem> {
+        self.in_force.insert(name.into());
+        if self.faults.insert(name.into()) {
+            return Ok(());
+        }
+        Err(Problem::new(format!("the fault name `{name}` is already taken"))
+            .at(name)
+            .help("give each fault its own name"))
+    }
+
+    pub fn lift(&mut self, name: &str) -> Result<(), Problem> {
+        if self.in_force.remove(name) {
+            Ok(())
+        } else if self.faults.contains(name) {
+            Err(Problem::new(format!("the fault `{name}` is already lifted")).at(name).help("remove this step"))
+        } else {
+            require("fault", name, &self.in_force)
+        }
+    }
+}
+
+fn require(what: &str, word: &str, choices: &BTreeSet<String>) -> Result<(), Problem> {
+    if choices.contains(word) { Ok(()) } else { Err(Problem::unknown(what, word, choices.iter().map(String::as_str))) }
+}
+
+/// The name of a check or a fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Id(String);
+
+impl FromStr for Id {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c)) {
+            return Ok(Self(text.into()));
+        }
+        Err(format!("`{text}` is not a name: use letters, digits and `-`, as in still-tracked"))
+    }
+}
+
+impl Deref for Id {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+crate::text::serde_as_text!(Id, "A name of letters, digits and hyphens.");

@@ -1,0 +1,26 @@
+//! Fills `((name))` in shared steps. The syntax is not Flux's, so `${VAR}` passes through untouched.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+/// The optional `$` keeps a shell's `$((n))` out of it.
+#[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\$?)\(\(([A-Za-z][A-Za-z0-9-]*)\)\)").unwrap());
+
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    let found = PLACEHOLDER.captures_iter(text).map(|found| found.extract::<2>().1);
+    found.filter(|[dollar, _]| dollar.is_empty()).map(|[_, name]| name)
+}
+
+/// Text goes in as it is, anything else as JSON. Either way it is one line, so line numbers hold.
+pub fn fill(text: &str, values: &BTreeMap<String, Value>) -> String {
+    let value = |found: &Captures| match values.get(&found[2]).filter(|_| found[1].is_empty()) {
+        Some(Value::String(text)) => text.clone(),
+        Some(other) => other.to_string(),
+        None => found[0].into(),
+    };
+    PLACEHOLDER.replace_all(text, value).into_owned()
+}

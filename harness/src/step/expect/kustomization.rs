@@ -1,0 +1,58 @@
+//! `reason` and `inventory`.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Complaint;
+use crate::lab::Lab;
+use crate::object::{Object, ObjectName, World};
+use crate::scenario::Problem;
+
+pub fn has_reason(kustomization: &Object, expected: &str) -> Option<Complaint> {
+    let ready = kustomization.condition("Ready");
+    let reason = ready.map_or("missing", |ready| ready.reason);
+    let summary = format!("the reason of {} is {reason}, not {expected}", kustomization.name());
+    let details = ready.iter().flat_map(|ready| ready.message.lines()).map(|line| format!("| {line}")).collect();
+    (reason != expected).then(|| Complaint { details, ..Complaint::new(summary, &kustomization.id()) })
+}
+
+/// What the Kustomization tracks.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Inventory {
+    /// Each of these.
+    #[serde(default)]
+    has: Vec<ObjectName>,
+    /// None of these.
+    #[serde(default)]
+    lacks: Vec<ObjectName>,
+    /// Exactly these, in any order.
+    is: Option<Vec<ObjectName>>,
+}
+
+impl Inventory {
+    pub fn validate(&self) -> Result<(), Problem> {
+        if self.has.is_empty() && self.lacks.is_empty() && self.is.is_none() {
+            return Err(Problem::new("this checks nothing").at("inventory").help("an empty inventory is `is: []`"));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn check(&self, kustomization: &Object, world: &World, lab: &Lab) -> Result<Vec<Complaint>> {
+        let (name, tracked) = (kustomization.name(), kustomization.inventory());
+        let exactly = lab.resolve_all(self.is.iter().flatten()).await?;
+        let mut missing = [lab.resolve_all(&self.has).await?, exactly.clone()].concat();
+        missing.retain(|id| !tracked.contains(id));
+        let unwanted = lab.resolve_all(&self.lacks).await?;
+        let surplus =
+            tracked.into_iter().filter(|id| unwanted.contains(id) || self.is.is_some() && !exactly.contains(id));
+        let complaints = [
+            Complaint::of_each(missing, world, |objects| format!("the inventory of {name} lacks {objects}")),
+            Complaint::of_each(surplus.collect(), world, |objects| {
+                format!("the inventory of {name} has {objects} too many")
+            }),
+        ];
+        Ok(complaints.into_iter().flatten().collect())
+    }
+}

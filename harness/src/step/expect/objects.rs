@@ -1,0 +1,58 @@
+//! `exists`, `gone` and `survives`.
+
+use std::collections::HashSet;
+
+use super::Complaint;
+use crate::history::{Change, History};
+use crate::object::{Kind, ObjectId, World};
+
+pub fn exist(mut ids: Vec<ObjectId>, world: &World) -> Option<Complaint> {
+    ids.retain(|id| world.get(id).is_none());
+    Complaint::of_each(ids, world, |objects| format!("{objects} should exist"))
+}
+
+pub fn are_gone(mut ids: Vec<ObjectId>, world: &World) -> Option<Complaint> {
+    ids.retain(|id| world.get(id).is_some());
+    Complaint::of_each(ids, world, |objects| format!("{objects} should be gone"))
+}
+
+pub fn survive(mut ids: Vec<ObjectId>, world: &World, history: &History) -> Option<Complaint> {
+    let deletions =
+        history.changes().filter(|(_, change, object)| *change == Change::Deleted || object.is_terminating());
+    let deleted: HashSet<_> = deletions.map(|(.., object)| object.id()).collect();
+    ids.retain(|id| world.get(id).is_none() || deleted.contains(id));
+    Complaint::of_each(ids, world, |objects| format!("{objects} did not survive"))
+}
+
+/// How an object stands, as in "live, applied by apps, in no inventory".
+pub fn describe(id: &ObjectId, world: &World) -> String {
+    let trackers: Vec<_> =
+        world.of(Kind::KUSTOMIZATION).filter(|ks| ks.inventory().contains(id)).map(|ks| ks.name()).collect();
+    let tracked =
+        if trackers.is_empty() { "no inventory".into() } else { format!("the inventory of {}", trackers.join(", ")) };
+    let Some(live) = world.get(id) else { return format!("not in the cluster, in {tracked}") };
+    let owner = live.flux_owner().map(|owner| format!(", applied by {}", owner.name)).unwrap_or_default();
+    format!("{}{owner}, in {tracked}", if live.is_terminating() { "terminating" } else { "live" })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::history::Actor;
+    use crate::history::fixture::{Story, map};
+
+    #[test]
+    fn an_object_that_was_recreated_exists_but_did_not_survive() {
+        let ids = || ["kept", "recreated", "terminating", "deleted"].map(map).to_vec();
+        let mut story = Story::synced(&ids());
+        story.delete(Actor::Kustomize, &map("recreated")).apply("apps", &map("recreated"), json!({}));
+        story.terminate(Actor::Kustomize, &map("terminating")).delete(Actor::Kustomize, &map("deleted"));
+        let world = story.history.replay(|_| {});
+
+        assert_eq!(exist(ids(), &world).unwrap().about, ids()[3..]);
+        assert_eq!(are_gone(ids(), &world).unwrap().about, ids()[..3]);
+        assert_eq!(survive(ids(), &world, &story.history).unwrap().about, ids()[1..]);
+    }
+}

@@ -1,0 +1,30 @@
+//! `kustomization`: a person creates or updates a Kustomization.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{Action, Stage};
+use crate::object::flux::kustomization_id;
+
+/// Creates or updates a Kustomization, and waits for the one reconcile that this causes, at the latest commit.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Kustomization {
+    /// In `flux-system`, unless written as `namespace/name`.
+    name: String,
+    /// The whole spec, over these defaults: `prune: true`, intervals that never fire, and a GitRepository of its own.
+    #[serde(default)]
+    spec: Map<String, Value>,
+}
+
+impl Action for Kustomization {
+    fn summary(&self) -> String {
+        format!("kustomization {}", self.name)
+    }
+
+    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
+        lab.put_kustomization(&kustomization_id(&self.name), &self.spec).await
+    }
+}

@@ -1,0 +1,116 @@
+//! The steps of a scenario. Each has a file, and a line in the list below.
+
+mod apply;
+mod commit;
+mod delete;
+mod expect;
+mod inject;
+mod kustomization;
+mod lift;
+mod patch;
+mod reconcile;
+mod run;
+mod shared;
+mod text_rule;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use shared::Use;
+
+use crate::fault::Lift;
+use crate::history::{Event, Failure, FaultChange, Location};
+use crate::lab::Lab;
+use crate::scenario::{Outline, Problem};
+
+/// What every step can do. None of them knows which backend it runs on.
+trait Action {
+    /// A few words for progress and for the history.
+    fn summary(&self) -> String;
+
+    fn validate(&self, _outline: &mut Outline) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// An error ends the run without a verdict. A check that fails is recorded instead.
+    async fn perform(&self, stage: &mut Stage) -> Result<()>;
+}
+
+macro_rules! steps {
+    ($($variant:ident($action:ty),)*) => {
+        /// One step.
+        #[derive(Debug, Deserialize, JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        pub enum Step {
+            $($variant($action),)*
+        }
+
+        impl Step {
+            pub fn summary(&self) -> String {
+                match self { $(Self::$variant(action) => action.summary(),)* }
+            }
+
+            pub fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+                match self { $(Self::$variant(action) => action.validate(outline),)* }
+            }
+
+            pub async fn perform(&self, stage: &mut Stage) -> Result<()> {
+                match self { $(Self::$variant(action) => Box::pin(action.perform(stage)).await,)* }
+            }
+        }
+    };
+}
+
+steps! {
+    Apply(apply::Apply),
+    Commit(commit::Commit),
+    Delete(delete::Delete),
+    Expect(Box<expect::Expect>),
+    Inject(Box<inject::Inject>),
+    Kustomization(kustomization::Kustomization),
+    Lift(lift::Lift),
+    Patch(patch::Patch),
+    Reconcile(reconcile::Reconcile),
+    Run(run::Run),
+    Use(shared::Use),
+}
+
+/// What the steps of one run share.
+pub struct Stage {
+    pub lab: Arc<Lab>,
+    /// Where the current step stands in its file.
+    pub at: Option<Location>,
+    /// The faults in force, oldest first.
+    faults: Vec<(String, Lift)>,
+}
+
+impl Stage {
+    pub fn new(lab: Arc<Lab>) -> Self {
+        Self { lab, at: None, faults: Vec::new() }
+    }
+
+    /// Lifts the newest first, since it may rest on an older one.
+    pub async fn lift_all(&mut self) -> Result<()> {
+        while let Some(name) = self.faults.last().map(|(name, _)| name.clone()) {
+            self.lift(&name).await?;
+        }
+        Ok(())
+    }
+
+    async fn lift(&mut self, name: &str) -> Result<()> {
+        let position = self.faults.iter().position(|(fault, _)| fault == name);
+        if let Some((_, lift)) = position.map(|position| self.faults.remove(position)) {
+            lift.await?;
+            self.lab.journal.record(Event::Fault { name: name.into(), change: FaultChange::Lifted });
+        }
+        Ok(())
+    }
+
+    fn record_check(&self, id: &str, failure: Option<Failure>) {
+        let failure = failure.map(|failure| Failure { at: self.at.clone(), ..failure });
+        self.lab.journal.record(Event::Checked { id: id.into(), failure });
+    }
+}

@@ -1,0 +1,125 @@
+//! `run`: a program, usually the flux CLI.
+
+use std::collections::BTreeMap;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+
+use super::text_rule::TextRule;
+use super::{Action, Stage};
+use crate::history::{Event, Failure};
+use crate::lab::command::isolated;
+use crate::object::{Kind, ObjectName};
+use crate::process::Tethered;
+use crate::scenario::{Id, Outline, Problem};
+use crate::text::{some_of, tail};
+
+/// For each stream.
+const MAX_OUTPUT: u64 = 16 << 20;
+
+/// Runs a program in the git work tree with the lab's kubeconfig, then waits for the controllers to rest.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    /// The check that fails if `exit` or `output` does not hold. Without one, that ends the run with an error.
+    id: Option<Id>,
+    /// The program and its arguments, with no shell. `flux` and `kubectl` are the versions under test.
+    command: Vec<String>,
+    /// A ServiceAccount to act as, instead of cluster admin.
+    #[serde(rename = "as")]
+    account: Option<ObjectName>,
+    /// Extra environment variables.
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    /// The exit code.
+    #[serde(default)]
+    exit: u8,
+    /// Of standard output and standard error together.
+    #[serde(default)]
+    output: TextRule,
+}
+
+impl Action for Run {
+    fn summary(&self) -> String {
+        format!("run {}", self.command.join(" "))
+    }
+
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        if self.command.is_empty() {
+            return Err(Problem::new("the command is empty")
+                .at("command")
+                .help("write it as [flux, get, kustomizations]"));
+        }
+        if let Some(account) =
+            self.account.as_ref().filter(|a| a.kind != Kind::SERVICE_ACCOUNT.kind || a.namespace.is_empty())
+        {
+            let problem = Problem::new(format!("`{account}` is not a ServiceAccount")).at(account);
+            return Err(problem.help("write ServiceAccount/namespace/name"));
+        }
+        self.id.iter().try_for_each(|id| outline.add_check(id))
+    }
+
+    async fn perform(&self, stage: &mut Stage) -> Result<()> {
+        let lab = &stage.lab;
+        let (program, arguments) = self.command.split_first().context("the command is empty")?;
+        lab.rest().await?;
+        let mut command = isolated(lab.path(), program);
+        command.args(arguments).current_dir(lab.git.work_tree().await?).envs(&self.env);
+        command.env("KUBECONFIG", lab.command_kubeconfig(self.account.as_ref()).await?);
+
+        lab.activity.wait_for(format!("{program} to exit"));
+        let Finished { exit, stdout, stderr } =
+            finish(&mut command).await.with_context(|| format!("cannot run {program}"))?;
+        let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        lab.journal.keep_secrets_in(&stdout);
+        let output = format!("{stdout}{stderr}");
+
+        let mut complaints = self.output.complaints("its output", &output);
+        if exit != Some(self.exit.into()) {
+            let how = exit.map_or("a signal".into(), |code| code.to_string());
+            complaints.insert(0, format!("{program} exited with {how}, not {}", self.exit));
+        }
+        let details: Vec<_> = tail(&output, 10).lines().map(|line| format!("| {line}")).collect();
+        let id = self.id.as_deref().map(String::from);
+        let index = lab.journal.record(Event::Command { id, command: self.command.clone(), exit, output });
+        let failure = (!complaints.is_empty()).then(|| Failure {
+            at: None,
+            summary: some_of(&complaints),
+            details,
+            evidence: vec![index],
+        });
+        match (&self.id, failure) {
+            (Some(id), failure) => stage.record_check(id, failure),
+            (None, Some(failure)) => bail!("{}\n{}", failure.summary, failure.details.join("\n")),
+            (None, None) => {}
+        }
+        lab.rest().await.map(drop)
+    }
+}
+
+struct Finished {
+    /// `None` if a signal ended it.
+    exit: Option<i32>,
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+}
+
+async fn finish(command: &mut Command) -> Result<Finished> {
+    let mut process = Tethered::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let (stdout, stderr) = (process.stdout.take(), process.stderr.take());
+    // Dropping it ends whatever it left in the background, which would keep the pipes open.
+    let exit = async move { Ok(process.wait().await?.code()) };
+    let (exit, stdout, stderr) = tokio::try_join!(exit, read_bounded(stdout), read_bounded(stderr))?;
+    Ok(Finished { exit, stdout, stderr })
+}
+
+async fn read_bounded(stream: Option<impl AsyncRead + Unpin>) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.context("its output is not piped")?.take(MAX_OUTPUT + 1).read_to_end(&mut bytes).await?;
+    ensure!(bytes.len() as u64 <= MAX_OUTPUT, "it was cut off after printing {} MiB", MAX_OUTPUT >> 20);
+    Ok(bytes)
+}
