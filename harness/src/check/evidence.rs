@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use crate::history::{Actor, Change, Event, History};
 use crate::object::{Kind, Object, ObjectId};
 
-/// For each object: the last write to it, the last fault that hit it, its end, and its leaving an inventory.
-/// For a Kustomization: its last result.
+/// For each object: the last write to it, its end, and its leaving an inventory. For a Kustomization: its
+/// last result. Each write comes with its context.
 pub fn about<'a>(history: &History, objects: impl IntoIterator<Item = &'a ObjectId>) -> Vec<usize> {
     let wanted: BTreeSet<_> = objects.into_iter().collect();
     let mut latest: HashMap<(ObjectId, &str), usize> = HashMap::new();
@@ -17,7 +17,6 @@ pub fn about<'a>(history: &History, objects: impl IntoIterator<Item = &'a Object
             }
         };
         match moment.event {
-            Event::Request(request) if request.fault.is_some() => note(&request.object, "fault"),
             Event::Request(request) if request.actor != Actor::Source && request.verb.writes() => {
                 if !request.object.is(Kind::KUSTOMIZATION) {
                     note(&request.object, "write");
@@ -35,5 +34,24 @@ pub fn about<'a>(history: &History, objects: impl IntoIterator<Item = &'a Object
             _ => {}
         }
     });
-    latest.into_values().collect::<BTreeSet<_>>().into_iter().collect()
+    in_context(history, latest.into_values())
+}
+
+/// Adds what surrounds each request of Flux's: the commit before it, and the faults since the last rest and
+/// up to the next.
+pub fn in_context(history: &History, events: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let mut evidence: BTreeSet<_> = events.into_iter().collect();
+    let is_of_flux = |event: &Event| matches!(event, Event::Request(request) if request.actor == Actor::Kustomize);
+    let (mut commit, mut faults, mut is_relevant) = (None, Vec::new(), false);
+    for (index, event) in history.events().chain([(usize::MAX, &Event::Rested)]) {
+        match event {
+            Event::Commit { .. } => commit = Some(index),
+            Event::Rested if std::mem::take(&mut is_relevant) => evidence.extend(faults.drain(..).chain(commit)),
+            Event::Rested => faults.clear(),
+            Event::Request(request) if request.fault.is_some() => faults.push(index),
+            _ => {}
+        }
+        is_relevant |= is_of_flux(event) && evidence.contains(&index);
+    }
+    evidence.into_iter().collect()
 }

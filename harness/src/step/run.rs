@@ -16,7 +16,7 @@ use crate::lab::command::isolated;
 use crate::object::{Kind, ObjectName};
 use crate::process::Tethered;
 use crate::scenario::{Id, Outline, Problem};
-use crate::text::{some_of, tail};
+use crate::text::tail;
 
 /// For each stream.
 const MAX_OUTPUT: u64 = 16 << 20;
@@ -88,7 +88,7 @@ impl Action for Run {
         let index = lab.journal.record(Event::Command { id, command: self.command.clone(), exit, output });
         let failure = (!complaints.is_empty()).then(|| Failure {
             at: None,
-            summary: some_of(&complaints),
+            summary: complaints.join("; "),
             details,
             evidence: vec![index],
         });

@@ -14,7 +14,7 @@ use tokio::process::Command;
 
 pub use port::Port;
 
-use super::api::{Api, Endpoint};
+use super::api::{Api, Endpoint, get};
 use super::command::isolated;
 use super::discovery::Discovery;
 use super::http::LOOPBACK;
@@ -38,7 +38,9 @@ impl ControlPlane {
     /// Starts one that holds Flux's manifests.
     pub async fn start(programs: &Programs, lab: &Path, activity: &Activity) -> Result<Self> {
         seed::copy_to(&lab.join("etcd"), programs, activity).await?;
-        Self::boot(programs, lab, activity).await
+        let plane = Self::boot(programs, lab, activity).await?;
+        plane.warm_flux_kinds().await?;
+        Ok(plane)
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -49,6 +51,17 @@ impl ControlPlane {
         for service in self.controller_manager.get().into_iter().chain([&self.api_server, &self.etcd]) {
             service.stop(Signal::KILL).await;
         }
+    }
+
+    /// The first request for a custom kind fills its cache. If that is a controller's watch, it is sent
+    /// away for a second.
+    async fn warm_flux_kinds(&self) -> Result<()> {
+        let client = self.endpoint.client()?;
+        let resources = Discovery::new(client.clone()).learn_all().await?;
+        let paths: Vec<_> =
+            resources.iter().filter(|r| r.group.ends_with(".fluxcd.io")).map(|r| r.path("", "")).collect();
+        let lists: Vec<_> = paths.iter().map(|path| get(&client, path, "application/json")).collect();
+        futures::future::try_join_all(lists).await.map(drop)
     }
 
     /// Starts one on whatever the lab's `etcd` folder holds.

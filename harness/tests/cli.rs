@@ -1,0 +1,92 @@
+//! The commands that need no cluster.
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+use std::path::Path;
+
+use assert_cmd::Command;
+use predicates::prelude::*;
+use predicates::str::contains;
+use rstest::rstest;
+use serde_json::Value;
+use tempfile::tempdir;
+
+/// With no `PATH`, so that an attempt to install or start anything would show as another error.
+fn fluxquake(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fluxquake"));
+    command.current_dir(folder).env_clear().env("FLUXQUAKE_CACHE", folder.join("cache"));
+    command.env("FLUXQUAKE_INSTALL_FROM", "packages");
+    command
+}
+
+fn json(command: &mut Command, exit: i32) -> Value {
+    serde_json::from_slice(&command.args(["--output", "json"]).assert().code(exit).get_output().stdout).unwrap()
+}
+
+#[test]
+fn the_catalogue_is_built_in() {
+    let folder = tempdir().unwrap();
+    fluxquake(folder.path())
+        .arg("list")
+        .assert()
+        .success()
+        .stdout(contains("prune/refused-delete").and(contains("kc#1664")));
+    let listed = json(fluxquake(folder.path()).args(["list", "prune/refused-delete"]), 0);
+    assert_eq!(listed["format"], 1);
+    assert_eq!(listed["scenarios"][0]["known"][0]["versions"], "kustomize <1.9.0");
+}
+
+#[test]
+fn a_starter_is_valid_and_never_overwrites() {
+    let folder = tempdir().unwrap();
+    fluxquake(folder.path()).args(["new", "my case"]).assert().success();
+    fluxquake(folder.path()).args(["check", "my case.yaml"]).assert().success();
+
+    fs::write(folder.path().join("my case.yaml"), "mine").unwrap();
+    fluxquake(folder.path()).args(["new", "my case"]).assert().code(2).stderr(contains("already exists"));
+    assert_eq!(fs::read_to_string(folder.path().join("my case.yaml")).unwrap(), "mine");
+}
+
+#[rstest]
+fn a_bad_file_is_refused_before_anything_starts(#[values("check", "run")] command: &str) {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("bad.yaml"), "format: 1\ntitle: t\nsteps:\n  - reconcil: apps\n").unwrap();
+    let complaint = contains("bad.yaml:4").and(contains("- reconcil: apps")).and(contains("did you mean `reconcile`?"));
+    fluxquake(folder.path()).args([command, "bad.yaml"]).assert().code(2).stderr(complaint);
+    assert!(!folder.path().join("cache").exists());
+}
+
+#[test]
+fn check_reports_every_file() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("a.yml"), "\u{feff}---\r\nformat: 1\r\ntitle: t\r\nsteps: [reconcile: a]\r\n")
+        .unwrap();
+    fs::write(folder.path().join("b.yaml"), "format: 2\nnovelty: true\n").unwrap();
+    fs::write(folder.path().join("c.yaml"), b"format: 1\ntitle: caf\xe9\n").unwrap();
+    let report = json(fluxquake(folder.path()).args(["check", "."]), 2);
+    assert_eq!(report["valid"][0], "./a.yml");
+    assert!(report["errors"][0].as_str().unwrap().contains("reads scenario format 1, not 2"));
+    assert!(report["errors"][1].as_str().unwrap().contains("line 2 is not UTF-8"));
+}
+
+#[test]
+fn skipping_everything_is_no_verdict() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("s.yaml"), "format: 1\ntitle: t\nneeds: {flux: '>=9'}\nsteps: [reconcile: a]")
+        .unwrap();
+    let run = &json(fluxquake(folder.path()).args(["run", "s.yaml"]), 2)["runs"][0];
+    assert_eq!(run["outcome"], "skip");
+    assert_eq!(run["message"], "needs flux >=9, and this is v2.8.8");
+}
+
+#[test]
+fn lists_make_a_matrix_and_a_shard_takes_its_part() {
+    let folder = tempdir().unwrap();
+    let matrix = ["--kustomize", "1.7.3,v1.7.3,v1.10.3", "--source", "v1.10.1,v1.10.3", "--shard", "2/2"];
+    let report = json(fluxquake(folder.path()).args(["run", "prune/refused-delete"]).args(matrix), 2);
+    let runs = report["runs"].as_array().unwrap();
+    let chosen: Vec<_> =
+        runs.iter().map(|run| format!("{} {}", run["versions"]["kustomize"], run["versions"]["source"])).collect();
+    assert_eq!(chosen, [r#""v1.7.3" "v1.10.3""#, r#""v1.10.3" "v1.10.3""#]);
+    assert!(runs.iter().all(|run| run["outcome"] == "error"), "nothing can be installed without a client");
+}

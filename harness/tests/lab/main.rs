@@ -1,0 +1,8 @@
+//! Real runs that test the harness itself. They install what they need, and fail if they cannot.
+#![allow(clippy::unwrap_used)]
+
+mod bench;
+mod lifetime;
+mod secrets;
+mod steps;
+mod verdicts;
