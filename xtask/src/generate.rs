@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-const FILES: [(&str, &str); 2] = [("schema", "docs/scenario.schema.json"), ("commands", "docs/commands.md")];
+const FILES: [(&str, &str); 3] =
+    [("catalogue", "docs/catalogue.md"), ("schema", "docs/scenario.schema.json"), ("commands", "docs/commands.md")];
 
 pub fn run(shell: &Shell, fluxquake: &Path, check: bool) -> Result<()> {
     for (what, path) in FILES {

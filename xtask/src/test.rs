@@ -1,11 +1,12 @@
 //! Everything that has to hold, cheapest first.
 
 use anyhow::Result;
+use serde_json::Value;
 use xshell::{Shell, cmd};
 
 use crate::{build, cargo, generate};
 
-const OLDEST: &str = "v1.7.3";
+const OLDEST: [(&str, &str); 2] = [("kustomize", "v1.7.3"), ("source", "v1.10.1")];
 
 pub fn run(shell: &Shell) -> Result<()> {
     cargo(shell, "fmt --all --check").run()?;
@@ -15,16 +16,19 @@ pub fn run(shell: &Shell) -> Result<()> {
     generate::run(shell, &fluxquake, true)?;
 
     // First, so that a build of several minutes shows its progress and counts against no test's patience.
-    for program in ["kubernetes", "flux", "source", "kustomize", &format!("kustomize={OLDEST}")] {
+    let defaults = ["kubernetes", "flux", "source", "kustomize"].map(String::from);
+    for program in defaults.into_iter().chain(OLDEST.map(|(component, version)| format!("{component}={version}"))) {
         cmd!(shell, "{fluxquake} tools path {program}").run()?;
     }
     cargo(shell, "test --locked --test lab").run()?;
     cmd!(shell, "{fluxquake} run").run()?;
 
-    let listed: serde_json::Value = serde_json::from_str(&cmd!(shell, "{fluxquake} list --output json").read()?)?;
-    let scenarios = listed["scenarios"].as_array().into_iter().flatten();
-    let version_dependent = scenarios.filter(|entry| entry["versionDependent"] == true);
-    let names = version_dependent.filter_map(|entry| entry["scenario"].as_str());
-    cmd!(shell, "{fluxquake} run --kustomize {OLDEST} {names...}").run()?;
+    let listed: Value = serde_json::from_str(&cmd!(shell, "{fluxquake} list --output json").read()?)?;
+    for (component, version) in OLDEST {
+        let varies = |entry: &&Value| entry["variesWith"].as_array().is_some_and(|all| all.contains(&component.into()));
+        let scenarios = listed["scenarios"].as_array().into_iter().flatten();
+        let names = scenarios.filter(varies).filter_map(|entry| entry["scenario"].as_str());
+        cmd!(shell, "{fluxquake} run --{component} {version} {names...}").run()?;
+    }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! What git declares: which renders a history needs, and what the recorded ones say.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use crate::history::{Actor, Event, History, Verb};
+use crate::history::{Actor, Declaration, Declared, Event, History, Verb};
 use crate::object::{Kind, Object, ObjectId, World};
 
 /// A version of a Kustomization, and a revision to render it from.
@@ -49,52 +49,70 @@ fn inputs(kustomization: &Object) -> impl Iterator<Item = ObjectId> {
 /// The Kustomizations that declare anything, each with the revision that counts for it.
 ///
 /// That is the one it last attempted. While `deleter` prunes, it is the deleter's revision for all that
-/// follow the same ref, since they have merely not been told of that commit yet.
+/// follow the same ref, since they have merely not been told of that commit yet. A deleter that is itself
+/// being deleted applies no commit, and lends its last one only to those that have none.
 fn declarers<'w>(world: &'w World, deleter: Option<&'w Object>) -> impl Iterator<Item = (&'w Object, &'w str)> {
     let followed = |kustomization: &Object| {
         world.get(&kustomization.source()).map(|source| (&source["spec"]["url"], &source["spec"]["ref"]))
     };
     world.of(Kind::KUSTOMIZATION).filter(|live| !live.is_terminating()).filter_map(move |kustomization| {
-        let leader =
-            deleter.filter(|deleter| !deleter.is_terminating() && followed(deleter) == followed(kustomization));
-        let revision = leader.unwrap_or(kustomization).attempted_revision();
+        let leads = |deleter: &&Object| {
+            (!deleter.is_terminating() || kustomization.attempted_revision().is_empty())
+                && followed(deleter) == followed(kustomization)
+        };
+        let revision = deleter.filter(leads).unwrap_or(kustomization).attempted_revision();
         (!revision.is_empty()).then_some((kustomization, revision))
     })
 }
 
-/// Each declared object, and whether its manifest tells Flux not to apply it.
-pub type Manifests<'h> = BTreeMap<&'h ObjectId, bool>;
+/// The recorded renders, by the Kustomization's UID and generation, and the revision.
+pub struct Declarations<'h>(HashMap<(String, i64, String), Rendered<'h>>);
 
-/// The recorded renders. One that failed stands for the last that did not.
-pub struct Declarations<'h> {
-    by_version: HashMap<(&'h str, i64, &'h str), Manifests<'h>>,
+#[derive(Clone, Copy)]
+struct Rendered<'h> {
+    objects: &'h [Declared],
+    /// This commit did not render, and the objects are those of the last one that did.
+    is_inherited: bool,
 }
 
 impl<'h> Declarations<'h> {
     pub fn of(history: &'h History) -> Self {
-        let mut latest: HashMap<&str, Manifests> = HashMap::new();
-        let mut by_version = HashMap::new();
+        let mut latest: HashMap<&str, &[Declared]> = HashMap::new();
+        let mut all = HashMap::new();
         for (_, event) in history.events() {
-            let Event::Declaration(declaration) = event else { continue };
-            let manifests = latest.entry(&declaration.uid).or_default();
-            if let Some(objects) = &declaration.objects {
-                *manifests = objects.iter().map(|object| (&object.id, object.excluded)).collect();
-            }
-            let version = (declaration.uid.as_str(), declaration.generation, declaration.revision.as_str());
-            by_version.insert(version, manifests.clone());
+            let Event::Declaration(Declaration { uid, generation, revision, objects }) = event else { continue };
+            let kept = latest.entry(uid).or_default();
+            *kept = objects.as_deref().unwrap_or(kept);
+            all.insert(
+                (uid.clone(), *generation, revision.clone()),
+                Rendered { objects: kept, is_inherited: objects.is_none() },
+            );
         }
-        Self { by_version }
+        Self(all)
     }
 
-    pub fn by<'a>(&'a self, kustomization: &'a Object, revision: &'a str) -> Option<&'a Manifests<'a>> {
-        let by_version: &HashMap<(&str, i64, &str), Manifests> = &self.by_version;
-        by_version.get(&(kustomization.uid(), kustomization.generation(), revision))
+    /// Each declared object with the name of a Kustomization that declares it, judged at the revision that
+    /// `deleter` is applying, if there is one.
+    pub fn in_force(&self, world: &World, deleter: Option<&Object>) -> HashMap<ObjectId, String> {
+        let declared = declarers(world, deleter).flat_map(|(kustomization, revision)| {
+            let objects = self.get(kustomization, revision).map_or(&[][..], |rendered| rendered.objects);
+            objects.iter().map(|object| (object.id.clone(), kustomization.name().to_owned()))
+        });
+        declared.collect()
     }
 
-    /// A live Kustomization that declares `id`, judged at the revision that `deleter` is applying, if any.
-    pub fn declarer<'w>(&self, world: &'w World, deleter: Option<&'w Object>, id: &ObjectId) -> Option<&'w Object> {
-        declarers(world, deleter)
-            .find(|(kustomization, revision)| self.by(kustomization, revision).is_some_and(|all| all.contains_key(id)))
-            .map(|(kustomization, _)| kustomization)
+    /// What is certain to exist after a successful reconcile at the attempted revision.
+    pub fn to_create(&self, kustomization: &Object) -> impl Iterator<Item = &'h ObjectId> + use<'h> {
+        let rendered =
+            self.get(kustomization, kustomization.attempted_revision()).filter(|rendered| !rendered.is_inherited);
+        rendered
+            .into_iter()
+            .flat_map(|rendered| rendered.objects)
+            .filter(|object| !object.excluded)
+            .map(|object| &object.id)
+    }
+
+    fn get(&self, kustomization: &Object, revision: &str) -> Option<Rendered<'h>> {
+        self.0.get(&(kustomization.uid().into(), kustomization.generation(), revision.into())).copied()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::history::{Actor, Change, Event, History};
+use crate::history::{Actor, Change, ControllerChange, Event, History};
 use crate::object::{Kind, Object, ObjectId};
 
 /// For each object: the last write to it, its end, and its leaving an inventory. For a Kustomization: its
@@ -49,6 +49,7 @@ pub fn in_context(history: &History, events: impl IntoIterator<Item = usize>) ->
             Event::Rested if std::mem::take(&mut is_relevant) => evidence.extend(faults.drain(..).chain(commit)),
             Event::Rested => faults.clear(),
             Event::Request(request) if request.fault.is_some() => faults.push(index),
+            Event::Controller { change: ControllerChange::Stopped { .. }, .. } => faults.push(index),
             _ => {}
         }
         is_relevant |= is_of_flux(event) && evidence.contains(&index);

@@ -1,8 +1,14 @@
 //! Judges a history. Nothing here touches a cluster, so a saved history can be judged again.
 
 pub mod declared;
+mod deletions;
 pub mod evidence;
+mod honest_status;
+mod no_crash;
+mod no_data_loss;
 mod no_orphan;
+mod no_overwrite;
+mod no_wrong_delete;
 
 use std::collections::BTreeMap;
 
@@ -14,7 +20,14 @@ pub struct Invariant {
     judge: fn(&History) -> Option<Failure>,
 }
 
-pub const INVARIANTS: [Invariant; 1] = [Invariant { id: "no-orphan", judge: no_orphan::judge }];
+pub const INVARIANTS: [Invariant; 6] = [
+    Invariant { id: "no-orphan", judge: no_orphan::judge },
+    Invariant { id: "no-wrong-delete", judge: no_wrong_delete::judge },
+    Invariant { id: "no-overwrite", judge: no_overwrite::judge },
+    Invariant { id: "no-data-loss", judge: no_data_loss::judge },
+    Invariant { id: "honest-status", judge: honest_status::judge },
+    Invariant { id: "no-crash", judge: no_crash::judge },
+];
 
 /// Every check that failed, by id: the scenario's own in order, then the invariants.
 pub fn failures(history: &History) -> Vec<(String, Failure)> {

@@ -39,7 +39,7 @@ pub fn judge(history: &History) -> Option<Failure> {
         _ => {}
     });
 
-    let declarations = Declarations::of(history);
+    let declared = Declarations::of(history).in_force(&end, None);
     let tracked: BTreeSet<_> = end.of(Kind::KUSTOMIZATION).flat_map(Object::inventory).collect();
     applied.retain(|id, object| {
         let never_tracked =
@@ -47,7 +47,7 @@ pub fn judge(history: &History) -> Option<Failure> {
         is_left_to_flux(&end, id, object)
             && !tracked.contains(*id)
             && !object.released.unwrap_or_else(never_tracked)
-            && declarations.declarer(&end, None, id).is_none()
+            && !declared.contains_key(*id)
     });
 
     (!applied.is_empty()).then(|| Failure {

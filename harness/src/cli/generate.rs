@@ -21,6 +21,8 @@ enum What {
     Completions { shell: clap_complete::Shell },
     /// The reference of all commands, as Markdown.
     Commands,
+    /// The catalogue, as Markdown.
+    Catalogue,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
@@ -31,6 +33,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             clap_complete::generate(shell, &mut Cli::command(), "fluxquake", &mut script);
             String::from_utf8(script)?
         }
+        What::Catalogue => crate::report::catalogue::page(&crate::catalogue::select(&[])?),
         What::Commands => {
             let mut page = "# Commands\n\n<!-- Written by `cargo xtask generate`. -->\n".into();
             describe(Cli::command(), "", &mut page);

@@ -1,11 +1,13 @@
 //! `fluxquake list`.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use serde_json::json;
 
 use super::output::Output;
 use crate::catalogue::{self, short_link};
-use crate::scenario::Scenario;
+use crate::scenario::{Known, Scenario};
 use crate::text::printable;
 use crate::verdict::Exit;
 
@@ -36,7 +38,8 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
             "links": document.links,
             "tags": document.tags,
             "known": known.collect::<Vec<_>>(),
-            "versionDependent": scenario.known().any(|known| known.limits().next().is_some()),
+            "defence": document.defence,
+            "variesWith": scenario.known().flat_map(Known::limits).map(|(component, _)| component).collect::<BTreeSet<_>>(),
         })
     };
     let text = scenarios.iter().map(line).collect::<Vec<_>>().join("\n");

@@ -2,6 +2,12 @@
 
 mod admission;
 mod api;
+mod download;
+mod git;
+mod outlive;
+mod partial;
+mod revoke;
+mod stall_watch;
 
 use std::sync::Arc;
 
@@ -59,6 +65,13 @@ faults! {
     "api" => api: api::Api,
     "denyDelete" => deny_delete: admission::DenyDelete,
     "denyUpdate" => deny_update: admission::DenyUpdate,
+    "download" => download: download::Download,
+    "git" => git: git::Outage,
+    "outliveDeployment" => outlive_deployment: outlive::OutliveDeployment,
+    "partialArtifact" => partial_artifact: partial::PartialArtifact,
+    "partialCheckout" => partial_checkout: partial::PartialCheckout,
+    "revoke" => revoke: revoke::Revoke,
+    "stallWatch" => stall_watch: stall_watch::StallWatch,
 }
 
 /// For a fault that ends at once.

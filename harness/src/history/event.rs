@@ -46,6 +46,11 @@ pub enum Event {
         controller: Controller,
         change: ControllerChange,
     },
+    /// Bytes were planted in a Secret or a claim's volume, or read back.
+    Canary {
+        holder: ObjectId,
+        state: CanaryState,
+    },
     /// One of the scenario's own checks was made.
     Checked {
         id: String,
@@ -70,6 +75,14 @@ pub enum FaultChange {
     Injected { what: String, fires: Fires },
     Fired,
     Lifted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum CanaryState {
+    Planted,
+    Intact,
+    Lost,
 }
 
 /// Whether a fault has to take effect.

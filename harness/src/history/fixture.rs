@@ -115,16 +115,26 @@ impl Story {
 
     /// A successful write and its effect.
     pub fn write(&mut self, actor: Actor, verb: Verb, id: &ObjectId, patch: Value) -> &mut Self {
-        let index = self.history.entries.len();
+        let (index, policy) = (self.history.entries.len(), Object::from(patch.clone()).hands_off());
         self.request(actor, verb, id, 200).set(id, patch);
         let (written, Event::Request(request)) = (self.world.get(id).unwrap(), &mut self.history.entries[index].event)
         else {
             unreachable!()
         };
-        request.owner = written.flux_owner();
+        (request.owner, request.policy) = (written.flux_owner(), policy);
         request.uid = Some(written.uid().into());
         request.resource_version = Some(written.resource_version());
         self
+    }
+
+    pub fn uid(&self, id: &ObjectId) -> String {
+        self.world.get(id).unwrap().uid().into()
+    }
+
+    pub fn refuse_dry_run(&mut self, owner: &str, id: &ObjectId, message: &str) -> &mut Self {
+        let (owner, message) = (Some(flux::kustomization_id(owner)), Some(message.into()));
+        let request = Request::new(Actor::Kustomize, Verb::DryRun, id.clone());
+        self.event(Event::Request(Request { code: Some(422), owner, message, ..request }))
     }
 
     /// A request with no effect.

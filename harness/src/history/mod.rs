@@ -9,7 +9,9 @@ mod request;
 
 use serde::{Deserialize, Serialize};
 
-pub use event::{Change, ControllerChange, Declaration, Declared, Event, Failure, FaultChange, Fires, Location};
+pub use event::{
+    CanaryState, Change, ControllerChange, Declaration, Declared, Event, Failure, FaultChange, Fires, Location,
+};
 pub use redact::Redactor;
 pub use request::{Actor, Request, Verb};
 

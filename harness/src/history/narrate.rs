@@ -28,6 +28,9 @@ impl History {
                 FaultChange::Lifted => format!("lift \"{name}\""),
             }),
             Event::Controller { controller, change } => (controller.to_string(), describe_controller(change)),
+            Event::Canary { holder, state } => {
+                scenario(format!("the canary in {holder} is {}", format!("{state:?}").to_lowercase()))
+            }
             Event::Checked { id, failure } => {
                 scenario(format!("check {id} {}", if failure.is_some() { "fails" } else { "holds" }))
             }

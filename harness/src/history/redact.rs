@@ -32,7 +32,7 @@ const FREE_TEXT: [&str; 11] = [
 ];
 
 /// The fields that give a saved file its shape, and that no user's value reaches.
-const STRUCTURE: [&str; 7] = ["actor", "verb", "change", "controller", "fires", "backend", "outcome"];
+const STRUCTURE: [&str; 8] = ["state", "actor", "verb", "change", "controller", "fires", "backend", "outcome"];
 
 /// Collects secrets during a run, to replace each with its digest afterwards.
 #[derive(Clone, Debug, Default)]

@@ -25,6 +25,9 @@ pub struct Request {
     /// The Kustomization named by the labels of the object that was sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<ObjectId>,
+    /// The policy in the object that was sent, if it says to leave an existing object alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
     /// Of the object that a write reached.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uid: Option<String>,
@@ -43,6 +46,7 @@ impl Request {
             message: None,
             fault: None,
             owner: None,
+            policy: None,
             uid: None,
             resource_version: None,
         }

@@ -10,12 +10,13 @@ use http::Method;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::discovery::Discovery;
+use super::discovery::{Discovery, Resource};
 use crate::object::{Kind, Object, ObjectId};
 
 const JSON: &str = "application/json";
+const MERGE: &str = "application/merge-patch+json";
 
 /// An API server, and a way to be let in.
 #[derive(Clone)]
@@ -81,6 +82,17 @@ pub(super) async fn get(client: &kube::Client, path: &str, accept: &str) -> Resu
     client.request(http::Request::get(path).header(ACCEPT, accept).body(Vec::new())?).await.map_err(explain)
 }
 
+/// The items of a list, with the kind and version that lists of built-in kinds leave out.
+pub(super) fn items(mut list: Value) -> Vec<Object> {
+    let items = list.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
+    let kind = list["kind"].as_str().and_then(|kind| kind.strip_suffix("List"));
+    let typed = |mut item: Value| {
+        (item["apiVersion"], item["kind"]) = (list["apiVersion"].clone(), kind.into());
+        item.into()
+    };
+    items.into_iter().map(typed).collect()
+}
+
 #[derive(Clone)]
 pub struct Api {
     client: kube::Client,
@@ -112,8 +124,36 @@ impl Api {
 
     pub async fn merge(&self, id: &ObjectId, patch: &Value) -> Result<Object> {
         let path = format!("{}?fieldManager=fluxquake-patch", self.path(id).await?);
-        let patched = self.send(Method::PATCH, &path, "application/merge-patch+json", patch).await;
+        let patched = self.send(Method::PATCH, &path, MERGE, patch).await;
         patched.with_context(|| format!("cannot patch {id}"))
+    }
+
+    pub async fn merge_status(&self, id: &ObjectId, status: &Map<String, Value>) -> Result<Object> {
+        let path = format!("{}/status?fieldManager=fluxquake-status", self.path(id).await?);
+        let patched = self.send(Method::PATCH, &path, MERGE, &json!({"status": status})).await;
+        patched.with_context(|| format!("cannot write the status of {id}"))
+    }
+
+    pub async fn get(&self, id: &ObjectId) -> Result<Object> {
+        let object = get(&self.client, &self.path(id).await?, JSON).await;
+        object.map(Object::from).with_context(|| format!("cannot read {id}"))
+    }
+
+    /// In every namespace.
+    pub async fn list(&self, kind: Kind) -> Result<Vec<Object>> {
+        Ok(items(get(&self.client, &self.path(&kind.id("", "")).await?, JSON).await?))
+    }
+
+    pub async fn events(&self, about: &ObjectId) -> Result<Vec<Object>> {
+        let ObjectId { kind, namespace, name, .. } = about;
+        let selector =
+            format!("involvedObject.kind={kind},involvedObject.name={name},involvedObject.namespace={namespace}");
+        let selector: String = form_urlencoded::byte_serialize(selector.as_bytes()).collect();
+        Ok(items(get(&self.client, &format!("/api/v1/events?fieldSelector={selector}"), JSON).await?))
+    }
+
+    pub async fn resources(&self) -> Result<Vec<Resource>> {
+        self.discovery.learn_all().await
     }
 
     /// Deletes in the background, as kubectl does.

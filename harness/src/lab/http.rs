@@ -4,10 +4,11 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
+use futures::{StreamExt, stream};
 use http::StatusCode;
 use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full};
-use hyper::body::Incoming;
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::body::{Frame, Incoming};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -71,6 +72,17 @@ where
 
 pub fn full(bytes: impl Into<Bytes>) -> Body {
     Full::new(bytes.into()).map_err(|never| match never {}).boxed_unsync()
+}
+
+/// The first half of `bytes`, and then a broken connection.
+pub fn cut(bytes: Bytes) -> Body {
+    let half = stream::iter([Ok(Frame::data(bytes.slice(..bytes.len() / 2)))]);
+    let broken = stream::once(async {
+        // The server flushes when the body makes it wait.
+        tokio::task::yield_now().await;
+        anyhow::bail!("the transfer is cut")
+    });
+    StreamBody::new(half.chain(broken)).boxed_unsync()
 }
 
 pub fn reply(status: StatusCode, body: impl Into<Bytes>) -> Response {

@@ -2,8 +2,11 @@
 
 mod activity;
 pub mod api;
+pub mod artifacts;
+mod canary;
 pub mod command;
 pub mod controllers;
+pub mod damage;
 mod dir;
 mod discovery;
 mod embedded;
@@ -19,8 +22,9 @@ mod recorder;
 mod render;
 mod rest;
 mod service;
+mod switch;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -31,9 +35,13 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub use activity::Activity;
 pub use dir::sweep;
+pub use discovery::Resource;
 pub use programs::Programs;
+pub use reconcile::NEVER;
 
 use self::api::{Api, Endpoint};
+use self::artifacts::Artifacts;
+use self::canary::Canary;
 use self::controllers::Controllers;
 use self::dir::LabDir;
 use self::discovery::Discovery;
@@ -76,11 +84,13 @@ pub struct Lab {
     pub activity: Activity,
     pub proxy: Proxy,
     pub git: Git,
+    pub artifacts: Artifacts,
     pub controllers: Arc<Controllers>,
     pub pki: Pki,
     pub programs: Arc<Programs>,
     recorder: Arc<Recorder>,
     detached: Mutex<BTreeSet<ObjectId>>,
+    canaries: Mutex<BTreeMap<ObjectId, Canary>>,
     control_plane: Arc<ControlPlane>,
     _supervisors: [AbortOnDropHandle<()>; 2],
     dir: LabDir,
@@ -109,8 +119,16 @@ impl Lab {
         for kind in always_watched {
             recorder.watch_kind(kind).await?;
         }
-        let controllers =
-            Arc::new(Controllers::new(&programs, dir.path(), &proxy, backstage.clone(), &journal, &activity)?);
+        let artifacts = Artifacts::start(journal.clone()).await?;
+        let site = controllers::Site {
+            lab: dir.path(),
+            proxy: &proxy,
+            artifacts: &artifacts,
+            api: &backstage,
+            journal: &journal,
+            activity: &activity,
+        };
+        let controllers = Arc::new(Controllers::new(&programs, &site)?);
         let supervisors = [
             activity.guard(controllers.clone().supervise()),
             activity.guard(control_plane.clone().supervise(journal.clone(), recorder.clone())),
@@ -127,6 +145,8 @@ impl Lab {
             programs,
             recorder,
             detached: Mutex::default(),
+            canaries: Mutex::default(),
+            artifacts,
             control_plane,
             _supervisors: supervisors,
             dir,

@@ -34,6 +34,7 @@ impl Lab {
 
     /// Reconciles each Kustomization that has not just been, as long as Flux runs.
     pub async fn reconcile_all(&self) -> Result<()> {
+        self.detached.lock().clear();
         let all: Vec<_> = self.rest().await?.of(Kind::KUSTOMIZATION).map(Object::id).collect();
         let mark = self.mark();
         for id in all {
@@ -124,12 +125,9 @@ fn manifest(id: &ObjectId, mut spec: Value, overrides: &Map<String, Value>) -> O
     for (key, value) in overrides {
         spec[key] = value.clone();
     }
-    Object::from(json!({
-        "apiVersion": format!("{}/v1", id.group),
-        "kind": id.kind,
-        "metadata": {"name": id.name, "namespace": id.namespace, "finalizers": [flux::FINALIZER]},
-        "spec": spec,
-    }))
+    let mut manifest = flux::manifest(id, spec);
+    manifest["metadata"]["finalizers"] = json!([flux::FINALIZER]);
+    manifest.into()
 }
 
 fn no_such_kustomization(id: &ObjectId, world: &World) -> String {

@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Activity;
-use super::api::{Api, found, get};
+use super::api::{Api, found, get, items};
 use super::discovery::Resource;
 use super::journal::Journal;
 use crate::history::Change;
@@ -101,11 +101,7 @@ impl Feed {
             self.journal.observe_deletion(Value::clone(&gone));
         }
         for item in items {
-            // Lists of built-in kinds leave these out.
-            let mut item = Value::clone(&item);
-            item["apiVersion"] = self.resource.api_version.clone().into();
-            item["kind"] = self.resource.kind.clone().into();
-            self.journal.observe(item, first);
+            self.journal.observe(Value::clone(&item), first);
         }
         Ok(version)
     }
@@ -132,10 +128,9 @@ impl Feed {
 
     async fn fetch(&self, accept: &str) -> Result<Listing> {
         let listed = found(get(self.api.client(), &self.resource.path("", ""), accept).await);
-        let mut list = listed.with_context(|| format!("cannot record {}", self.resource.plural))?.unwrap_or_default();
+        let list = listed.with_context(|| format!("cannot record {}", self.resource.plural))?.unwrap_or_default();
         let version = list["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok());
-        let items = list.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
-        Ok(Listing { version, items: items.into_iter().map(Object::from).collect() })
+        Ok(Listing { version, items: items(list) })
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::{Value, json};
+
 use super::{Kind, Object, ObjectId};
 
 pub const NAMESPACE: &str = "flux-system";
@@ -12,6 +14,18 @@ pub const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
 pub fn kustomization_id(name: &str) -> ObjectId {
     let (namespace, name) = name.split_once('/').unwrap_or((NAMESPACE, name));
     Kind::KUSTOMIZATION.id(namespace, name)
+}
+
+/// A GitRepository, named in the same way.
+pub fn source_id(name: &str) -> ObjectId {
+    let id = kustomization_id(name);
+    Kind::GIT_REPOSITORY.id(&id.namespace, &id.name)
+}
+
+/// The manifest of a Kustomization or a source.
+pub fn manifest(id: &ObjectId, spec: Value) -> Value {
+    let metadata = json!({"name": id.name, "namespace": id.namespace});
+    json!({"apiVersion": format!("{}/v1", id.group), "kind": id.kind, "metadata": metadata, "spec": spec})
 }
 
 /// Any object, seen as something that Flux may manage.
@@ -32,8 +46,13 @@ impl Object {
         self.policy("reconcile", "disabled").or_else(|| self.policy("ssa", "Ignore"))
     }
 
+    /// The policy by which a manifest tells Flux not to change an object that exists.
+    pub fn hands_off(&self) -> Option<String> {
+        self.policy("ssa", "IfNotPresent").or_else(|| self.exclusion())
+    }
+
     /// `key: value`, if a label or annotation sets it in any letter case.
-    pub fn policy(&self, key: &str, value: &str) -> Option<String> {
+    fn policy(&self, key: &str, value: &str) -> Option<String> {
         let full = format!("kustomize.toolkit.fluxcd.io/{key}");
         let mut found = [self.label(&full), self.annotation(&full)].into_iter().flatten();
         found.any(|set| set.eq_ignore_ascii_case(value)).then(|| format!("{key}: {value}"))

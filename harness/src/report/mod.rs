@@ -1,3 +1,4 @@
-//! Turns results into text for people. Nothing here does I/O.
+//! Turns results and scenarios into text for people. Nothing here does I/O.
 
+pub mod catalogue;
 pub mod terminal;

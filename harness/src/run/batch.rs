@@ -1,6 +1,6 @@
 //! Makes many runs side by side, each in a lab of its own.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use super::{Plan, RunResult, Store};
 use crate::lab::{Activity, Lab, Programs};
 use crate::tools::Tools;
 use crate::verdict::Outcome;
-use crate::version::Versions;
+use crate::version::{Controller, Spec, Versions};
 
 pub struct Settings {
     pub jobs: usize,
@@ -44,6 +44,7 @@ pub struct Batch {
     pub kept: Mutex<Vec<(String, Arc<Lab>)>>,
 }
 
+type Needs = (Versions, Vec<(Controller, Spec)>);
 type Installed = Result<Arc<Programs>, String>;
 
 impl Batch {
@@ -55,7 +56,7 @@ impl Batch {
         };
         let runs =
             plans.into_iter().enumerate().take_while(|_| !self.interrupt.is_cancelled()).map(|(position, plan)| {
-                let (batch, programs) = (self.clone(), installed.get(&plan.versions).cloned());
+                let (batch, programs) = (self.clone(), installed.get(&needs(&plan)).cloned());
                 tokio::spawn(async move {
                     let run = batch.one(&plan, programs).await;
                     batch.observer.finished(&run);
@@ -70,15 +71,12 @@ impl Batch {
     }
 
     /// Before any run, so that a build does not starve one.
-    async fn install(&self, plans: &[Plan]) -> HashMap<Versions, Installed> {
+    async fn install(&self, plans: &[Plan]) -> HashMap<Needs, Installed> {
         let mut installed = HashMap::new();
         for plan in plans.iter().filter(|plan| skip_reason(plan).is_none()) {
-            if !installed.contains_key(&plan.versions) {
-                let programs = Programs::install(&self.tools, &plan.versions).await;
-                installed.insert(
-                    plan.versions.clone(),
-                    programs.map(Arc::new).map_err(|error| format!("{:#}", anyhow!(error))),
-                );
+            if let Entry::Vacant(entry) = installed.entry(needs(plan)) {
+                let programs = Programs::install(&self.tools, &entry.key().0, &entry.key().1).await;
+                entry.insert(programs.map(Arc::new).map_err(|error| format!("{:#}", anyhow!(error))));
             }
         }
         installed
@@ -149,6 +147,10 @@ impl Batch {
     async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.interrupt.run_until_cancelled(Box::pin(work)).await.context("interrupted")?
     }
+}
+
+fn needs(plan: &Plan) -> Needs {
+    (plan.versions.clone(), plan.scenario.other_releases())
 }
 
 fn skip_reason(plan: &Plan) -> Option<String> {

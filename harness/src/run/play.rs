@@ -33,6 +33,7 @@ pub async fn play(scenario: &Scenario, lab: &Arc<Lab>, timeout: Duration, announ
     activity.bound(timeout, stage.lift_all()).await.context(context)?;
     let context = begin("reconcile every Kustomization".into(), None);
     activity.bound(timeout, lab.reconcile_all()).await.context(context)?;
+    activity.bound(timeout, lab.read_canaries()).await?;
     activity.bound(timeout, lab.record_declarations()).await
 }
 

@@ -37,7 +37,7 @@ struct File {
 pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<Scenario, Invalid> {
     let file = File::read(path, read).map_err(|problem| problem.in_file(&path.display().to_string()))?;
     let mut document: Document = file.parse()?;
-    let mut loader = Loader { read, outline: Outline::default(), steps: Vec::new() };
+    let mut loader = Loader { read, outline: Outline::with_invariants(), steps: Vec::new() };
     loader.add(&file, std::mem::take(&mut document.steps), 0)?;
     if loader.steps.is_empty() {
         let problem =

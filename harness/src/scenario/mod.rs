@@ -16,10 +16,11 @@ pub use conditions::{Known, Needs};
 pub use invalid::{Invalid, Problem};
 pub use load::load;
 pub use outline::{Id, Outline};
+pub use placeholder::fill_lab_values;
 
 use crate::history::Location;
 use crate::step::Step;
-use crate::version::Versions;
+use crate::version::{Controller, Spec, Versions};
 
 /// An incident to replay against Flux, and what should hold.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -45,6 +46,8 @@ pub struct Document {
     #[serde(default)]
     #[schemars(with = "Vec<Known>")]
     known: Vec<Spanned<Known>>,
+    /// What a user of Flux can do against the harm.
+    pub defence: Option<String>,
     /// Created before the first step.
     #[serde(default)]
     pub namespaces: Vec<String>,
@@ -82,6 +85,15 @@ impl Scenario {
 
     pub fn known_for<'a>(&'a self, versions: &'a Versions) -> impl Iterator<Item = &'a Known> {
         self.known().filter(|entry| entry.applies_to(versions))
+    }
+
+    /// The releases that it switches to, besides those under test.
+    pub fn other_releases(&self) -> Vec<(Controller, Spec)> {
+        let restarts = self
+            .steps
+            .iter()
+            .filter_map(|(_, step)| if let Step::Restart(restart) = step { Some(restart) } else { None });
+        restarts.filter_map(|restart| restart.other_release()).collect()
     }
 
     /// Whether it links the upstream issue `number`, in `repository` if one is given.

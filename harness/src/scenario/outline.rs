@@ -8,20 +8,22 @@ use std::str::FromStr;
 use super::Problem;
 use crate::check::INVARIANTS;
 
+#[derive(Default)]
 pub struct Outline {
     checks: BTreeSet<String>,
     faults: BTreeSet<String>,
     in_force: BTreeSet<String>,
-}
-
-impl Default for Outline {
-    fn default() -> Self {
-        let checks = INVARIANTS.iter().map(|invariant| invariant.id.into()).collect();
-        Self { checks, faults: BTreeSet::new(), in_force: BTreeSet::new() }
-    }
+    /// The ids of `run` steps.
+    pub commands: BTreeSet<String>,
+    pub canaries: BTreeSet<String>,
+    pub detached: BTreeSet<String>,
 }
 
 impl Outline {
+    pub fn with_invariants() -> Self {
+        Self { checks: INVARIANTS.iter().map(|invariant| invariant.id.into()).collect(), ..Self::default() }
+    }
+
     pub fn add_check(&mut self, id: &str) -> Result<(), Problem> {
         if self.checks.insert(id.into()) {
             return Ok(());
@@ -33,6 +35,14 @@ impl Outline {
 
     pub fn require_check(&self, id: &str) -> Result<(), Problem> {
         require("check id", id, &self.checks)
+    }
+
+    pub fn require_command(&self, id: &str) -> Result<(), Problem> {
+        require("`run` id", id, &self.commands)
+    }
+
+    pub fn require_canary(&self, holder: &str) -> Result<(), Problem> {
+        require("canary", holder, &self.canaries)
     }
 
     pub fn inject(&mut self, name: &str) -> Result<(), Problem> {

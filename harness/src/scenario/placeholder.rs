@@ -24,3 +24,12 @@ pub fn fill(text: &str, values: &BTreeMap<String, Value>) -> String {
     };
     PLACEHOLDER.replace_all(text, value).into_owned()
 }
+
+/// Fills `((lab.NAME))` and `((served.NAME))`, which are known only once the lab runs.
+pub fn fill_lab_values<E>(text: &str, value: impl Fn(&str) -> Result<String, E>) -> Result<String, E> {
+    #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+    static LAB_VALUE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\(\(((?:lab|served)\.[^()\s]+)\)\)").unwrap());
+
+    let mut found = LAB_VALUE.captures_iter(text).map(|found| found.extract());
+    found.try_fold(text.to_owned(), |filled, (placeholder, [name])| Ok(filled.replace(placeholder, &value(name)?)))
+}

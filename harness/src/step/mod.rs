@@ -1,16 +1,26 @@
 //! The steps of a scenario. Each has a file, and a line in the list below.
 
 mod apply;
+mod bootstrap;
 mod commit;
 mod delete;
+mod detach;
 mod expect;
+mod git_ref;
 mod inject;
+mod kill;
 mod kustomization;
 mod lift;
 mod patch;
+mod plant;
 mod reconcile;
+mod restart;
 mod run;
+mod serve;
 mod shared;
+mod source;
+mod status;
+mod text_or;
 mod text_rule;
 
 use std::sync::Arc;
@@ -19,6 +29,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use run::require_account;
 pub use shared::Use;
 
 use crate::fault::Lift;
@@ -66,15 +77,28 @@ macro_rules! steps {
 
 steps! {
     Apply(apply::Apply),
+    Bootstrap(bootstrap::Bootstrap),
+    Branch(git_ref::Branch),
     Commit(commit::Commit),
     Delete(delete::Delete),
-    Expect(Box<expect::Expect>),
+    Detach(detach::Detach),
+    Expect(expect::Expect),
     Inject(Box<inject::Inject>),
+    Join(detach::Join),
+    Kill(kill::Kill),
     Kustomization(kustomization::Kustomization),
     Lift(lift::Lift),
     Patch(patch::Patch),
+    Plant(plant::Plant),
     Reconcile(reconcile::Reconcile),
-    Run(run::Run),
+    Reinstall(bootstrap::Reinstall),
+    Restart(restart::Restart),
+    Run(Box<run::Run>),
+    Serve(serve::Serve),
+    Source(source::Source),
+    Status(status::Status),
+    Tag(git_ref::Tag),
+    Until(expect::Until),
     Use(shared::Use),
 }
 
@@ -85,11 +109,12 @@ pub struct Stage {
     pub at: Option<Location>,
     /// The faults in force, oldest first.
     faults: Vec<(String, Lift)>,
+    site: Option<serve::Site>,
 }
 
 impl Stage {
     pub fn new(lab: Arc<Lab>) -> Self {
-        Self { lab, at: None, faults: Vec::new() }
+        Self { lab, at: None, faults: Vec::new(), site: None }
     }
 
     /// Lifts the newest first, since it may rest on an older one.

@@ -13,6 +13,7 @@ use super::text_rule::TextRule;
 use super::{Action, Stage};
 use crate::history::{Event, Failure};
 use crate::lab::command::isolated;
+use crate::lab::git::{Edit, RepoPath};
 use crate::object::{Kind, ObjectName};
 use crate::process::Tethered;
 use crate::scenario::{Id, Outline, Problem};
@@ -23,16 +24,17 @@ const MAX_OUTPUT: u64 = 16 << 20;
 
 /// Runs a program in the git work tree with the lab's kubeconfig, then waits for the controllers to rest.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Run {
     /// The check that fails if `exit` or `output` does not hold. Without one, that ends the run with an error.
     id: Option<Id>,
-    /// The program and its arguments, with no shell. `flux` and `kubectl` are the versions under test.
+    /// The program and its arguments, with no shell. `flux` and `kubectl` are the versions under test, and
+    /// `kustomize` is there too.
     command: Vec<String>,
     /// A ServiceAccount to act as, instead of cluster admin.
     #[serde(rename = "as")]
     account: Option<ObjectName>,
-    /// Extra environment variables.
+    /// Extra environment variables. They and the command may use `((lab.home))` and `((served.url))`.
     #[serde(default)]
     env: BTreeMap<String, String>,
     /// The exit code.
@@ -41,6 +43,8 @@ pub struct Run {
     /// Of standard output and standard error together.
     #[serde(default)]
     output: TextRule,
+    /// If the program exits with 0, commits its standard output as this file.
+    commit_output: Option<RepoPath>,
 }
 
 impl Action for Run {
@@ -54,29 +58,26 @@ impl Action for Run {
                 .at("command")
                 .help("write it as [flux, get, kustomizations]"));
         }
-        if let Some(account) =
-            self.account.as_ref().filter(|a| a.kind != Kind::SERVICE_ACCOUNT.kind || a.namespace.is_empty())
-        {
-            let problem = Problem::new(format!("`{account}` is not a ServiceAccount")).at(account);
-            return Err(problem.help("write ServiceAccount/namespace/name"));
-        }
+        self.account.iter().try_for_each(require_account)?;
+        outline.commands.extend(self.id.as_deref().map(String::from));
         self.id.iter().try_for_each(|id| outline.add_check(id))
     }
 
     async fn perform(&self, stage: &mut Stage) -> Result<()> {
         let lab = &stage.lab;
-        let (program, arguments) = self.command.split_first().context("the command is empty")?;
+        let words = self.command.iter().map(|word| stage.fill(word)).collect::<Result<Vec<_>>>()?;
+        let env = self.env.iter().map(|(name, value)| Ok((name, stage.fill(value)?))).collect::<Result<Vec<_>>>()?;
+        let (program, arguments) = words.split_first().context("the command is empty")?;
         lab.rest().await?;
         let mut command = isolated(lab.path(), program);
-        command.args(arguments).current_dir(lab.git.work_tree().await?).envs(&self.env);
+        command.args(arguments).current_dir(lab.git.work_tree().await?).envs(env);
         command.env("KUBECONFIG", lab.command_kubeconfig(self.account.as_ref()).await?);
 
         lab.activity.wait_for(format!("{program} to exit"));
         let Finished { exit, stdout, stderr } =
             finish(&mut command).await.with_context(|| format!("cannot run {program}"))?;
-        let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
-        lab.journal.keep_secrets_in(&stdout);
-        let output = format!("{stdout}{stderr}");
+        lab.journal.keep_secrets_in(&String::from_utf8_lossy(&stdout));
+        let output = String::from_utf8_lossy(&[&stdout[..], &stderr].concat()).into_owned();
 
         let mut complaints = self.output.complaints("its output", &output);
         if exit != Some(self.exit.into()) {
@@ -97,8 +98,20 @@ impl Action for Run {
             (None, Some(failure)) => bail!("{}\n{}", failure.summary, failure.details.join("\n")),
             (None, None) => {}
         }
+        if let Some(path) = self.commit_output.as_ref().filter(|_| exit == Some(0)) {
+            lab.git.commit(&[(path.as_str(), Edit::Write(&stdout))].into()).await?;
+        }
         lab.rest().await.map(drop)
     }
+}
+
+pub fn require_account(account: &ObjectName) -> Result<(), Problem> {
+    if account.kind == Kind::SERVICE_ACCOUNT.kind && !account.namespace.is_empty() {
+        return Ok(());
+    }
+    Err(Problem::new(format!("`{account}` is not a ServiceAccount"))
+        .at(account)
+        .help("write ServiceAccount/namespace/name"))
 }
 
 struct Finished {

@@ -20,6 +20,10 @@ impl TextRule {
         self.has.is_empty() && self.lacks.is_empty()
     }
 
+    pub fn forbids(&self, text: &str) -> bool {
+        self.lacks.iter().any(|piece| text.contains(piece))
+    }
+
     /// How `text`, which is called `subject`, breaks the rule.
     pub fn complaints(&self, subject: &str, text: &str) -> Vec<String> {
         let missing = self.has.iter().filter(|piece| !text.contains(*piece));

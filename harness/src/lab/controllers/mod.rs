@@ -15,6 +15,7 @@ pub use metrics::Load;
 
 use self::process::{Launcher, Running};
 use super::api::Api;
+use super::artifacts::Artifacts;
 use super::journal::Journal;
 use super::proxy::Proxy;
 use super::{Activity, Programs};
@@ -30,6 +31,16 @@ pub struct Controllers {
     kustomize: Mutex<Slot>,
     source: Mutex<Slot>,
     journal: Journal,
+}
+
+/// The parts of a lab that its controllers are wired to.
+pub(super) struct Site<'a> {
+    pub lab: &'a Path,
+    pub proxy: &'a Proxy,
+    pub artifacts: &'a Artifacts,
+    pub api: &'a Api,
+    pub journal: &'a Journal,
+    pub activity: &'a Activity,
 }
 
 /// How a controller is started.
@@ -56,36 +67,30 @@ struct Slot {
     /// The UID of the Deployment that it last ran for.
     deployment: String,
     kept_down: bool,
-    outlives_deployment: bool,
+    /// The fault that lets it outlive its Deployment, and whether that has fired.
+    outlives: Option<(String, bool)>,
     crashes: u32,
 }
 
 impl Controllers {
-    pub(super) fn new(
-        programs: &Programs,
-        lab: &Path,
-        proxy: &Proxy,
-        api: Api,
-        journal: &Journal,
-        activity: &Activity,
-    ) -> Result<Self> {
+    pub(super) fn new(programs: &Programs, site: &Site) -> Result<Self> {
         let slot = |controller: Controller| -> Result<_> {
             let spec = programs.versions.get(controller.component()).clone();
             Ok(Mutex::new(Slot {
                 controller,
-                launcher: Launcher::new(controller, lab, proxy, api.clone(), journal.clone(), activity.clone())?,
+                launcher: Launcher::new(controller, site)?,
                 launch: Launch { spec, program: programs.controller(controller).clone(), flags: Vec::new() },
                 running: None,
                 deployment: String::new(),
                 kept_down: false,
-                outlives_deployment: false,
+                outlives: None,
                 crashes: 0,
             }))
         };
         Ok(Self {
             kustomize: slot(Controller::Kustomize)?,
             source: slot(Controller::Source)?,
-            journal: journal.clone(),
+            journal: site.journal.clone(),
         })
     }
 
@@ -108,7 +113,12 @@ impl Controllers {
         if slot.running.take_if(|running| !running.is_alive()).is_some() {
             slot.crashes += 1;
         }
-        if !slot.outlives_deployment && deployment.as_ref() != Some(&slot.deployment) {
+        let is_abandoned = deployment.as_ref() != Some(&slot.deployment);
+        if let Slot { outlives: Some((fault, fired)), running: Some(_), .. } = &mut *slot {
+            if is_abandoned && !std::mem::replace(fired, true) {
+                self.journal.fire(fault);
+            }
+        } else if is_abandoned {
             self.stop(&mut slot, Signal::TERM, "its Deployment is gone").await;
             if let Some(uid) = &deployment {
                 (slot.deployment, slot.crashes) = (uid.clone(), 0);
@@ -142,8 +152,8 @@ impl Controllers {
         if empty_storage { slot.launcher.empty_storage() } else { Ok(()) }
     }
 
-    pub async fn let_outlive_deployment(&self, controller: Controller, outlives: bool) {
-        self.slot(controller).lock().await.outlives_deployment = outlives;
+    pub async fn let_outlive_deployment(&self, controller: Controller, fault: Option<String>) {
+        self.slot(controller).lock().await.outlives = fault.map(|fault| (fault, false));
     }
 
     /// `None` if it does not answer, as when it has just died.

@@ -1,7 +1,8 @@
 //! Starts a controller as a child process, under its own ServiceAccount.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,7 +10,7 @@ use anyhow::{Context, Result};
 use rustix::process::Signal;
 
 use super::log::LogReader;
-use super::{Launch, Phase};
+use super::{Launch, Phase, Site};
 use crate::history::{ControllerChange, Event};
 use crate::lab::Activity;
 use crate::lab::api::{Api, Endpoint};
@@ -17,7 +18,7 @@ use crate::lab::command::isolated;
 use crate::lab::embedded::Port;
 use crate::lab::http::PlainClient;
 use crate::lab::journal::Journal;
-use crate::lab::proxy::{Feeds, Proxy};
+use crate::lab::proxy::Feeds;
 use crate::lab::service::{Service, log_path};
 use crate::object::flux;
 use crate::version::Controller;
@@ -31,7 +32,8 @@ pub struct Launcher {
     journal: Journal,
     activity: Activity,
     metrics: Port,
-    storage: Port,
+    /// Where source-controller listens, and what it advertises.
+    storage: (SocketAddr, SocketAddr),
     client: PlainClient,
 }
 
@@ -41,24 +43,17 @@ pub struct Running {
 }
 
 impl Launcher {
-    pub fn new(
-        controller: Controller,
-        lab: &Path,
-        proxy: &Proxy,
-        api: Api,
-        journal: Journal,
-        activity: Activity,
-    ) -> Result<Self> {
+    pub fn new(controller: Controller, site: &Site) -> Result<Self> {
         Ok(Self {
             controller,
-            lab: lab.into(),
-            proxy: proxy.endpoint(controller.into(), ""),
-            feeds: proxy.feeds().clone(),
-            api,
-            journal,
-            activity,
+            lab: site.lab.into(),
+            proxy: site.proxy.endpoint(controller.into(), ""),
+            feeds: site.proxy.feeds().clone(),
+            api: site.api.clone(),
+            journal: site.journal.clone(),
+            activity: site.activity.clone(),
             metrics: Port::reserve()?,
-            storage: Port::reserve()?,
+            storage: site.artifacts.addresses(),
             client: PlainClient::default(),
         })
     }
@@ -84,7 +79,7 @@ impl Launcher {
             Controller::Source => command
                 .arg("--storage-path")
                 .arg(storage)
-                .args([format!("--storage-addr={}", self.storage), format!("--storage-adv-addr={}", self.storage)]),
+                .args([format!("--storage-addr={}", self.storage.0), format!("--storage-adv-addr={}", self.storage.1)]),
         };
         command.args(&launch.flags);
 

@@ -104,7 +104,7 @@ fn needs_controller_manager(object: &Object) -> bool {
 }
 
 /// Only what the provisioner itself made: a scenario's own volume may name any folder.
-fn provisioned_folder(volume: &Object) -> Option<&Path> {
+pub fn provisioned_folder(volume: &Object) -> Option<&Path> {
     let folder = Path::new(volume.text("/spec/hostPath/path"));
     let provisioned = volume.annotation("pv.kubernetes.io/provisioned-by") == Some(PROVISIONER);
     (provisioned && folder.parent() == Some(Path::new(VOLUME_ROOT)) && folder.file_name().is_some()).then_some(folder)

@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use rustix::process::Signal;
 use tokio::process::Command;
 
+pub use controller_manager::provisioned_folder;
 pub use port::Port;
 
 use super::api::{Api, Endpoint, get};
@@ -133,7 +134,7 @@ impl Launcher {
             &format!("--etcd-servers={ETCD}"),
             &format!("--bind-address={LOOPBACK}"),
             &format!("--advertise-address={LOOPBACK}"),
-            &format!("--secure-port={}", port.number()),
+            &format!("--secure-port={}", port.address().port()),
             "--tls-cert-file=serving.crt",
             "--tls-private-key-file=serving.key",
             "--token-auth-file=tokens.csv",

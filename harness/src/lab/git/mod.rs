@@ -1,5 +1,6 @@
 //! The scenario's git repository.
 
+mod path;
 mod server;
 
 use std::collections::BTreeMap;
@@ -10,9 +11,14 @@ use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use tokio::process::Command;
 
+pub use path::RepoPath;
+pub use server::Outage;
+
 use super::command::{isolated, stdout};
+use super::damage::Damage;
 use super::http::Server;
 use super::journal::Journal;
+use super::switch::Switch;
 use crate::history::Event;
 use crate::process::Tethered;
 use crate::text::sha256;
@@ -23,11 +29,16 @@ const WORK_TREE: &str = "repo";
 /// What a commit does to one path.
 pub enum Edit<'a> {
     Write(&'a [u8]),
+    /// A symbolic link to this target.
+    Link(&'a str),
     Remove,
 }
 
 pub struct Git {
     lab: PathBuf,
+    /// Applies to the work tree that commands run in.
+    pub checkout_damage: Switch<Damage>,
+    outages: Switch<Outage>,
     server: Server,
     journal: Journal,
     state: Mutex<State>,
@@ -46,7 +57,9 @@ impl Git {
         let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, WORK_TREE];
         stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
         let state = Mutex::new(State { branch: MAIN.into(), ..State::default() });
-        Ok(Self { lab: lab.into(), server: server::start(lab).await?, journal, state })
+        let (outages, checkout_damage) = (Switch::default(), Switch::default());
+        let server = server::start(lab, outages.clone(), journal.clone()).await?;
+        Ok(Self { lab: lab.into(), checkout_damage, outages, server, journal, state })
     }
 
     pub fn url(&self) -> String {
@@ -73,6 +86,7 @@ impl Git {
             let quoted = format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\""));
             let (mode, content) = match edit {
                 Edit::Write(content) => ("100644", *content),
+                Edit::Link(target) => ("120000", target.as_bytes()),
                 Edit::Remove => {
                     ensure!(self.has(&branch, path).await, "cannot remove {path}: it is not in the repository");
                     writeln!(script, "D {quoted}")?;
@@ -93,12 +107,46 @@ impl Git {
         Ok(())
     }
 
+    /// Makes `branch` the one that later commits go to. The default branch stays `main`.
+    pub async fn switch(&self, branch: &str) -> Result<()> {
+        if !self.state.lock().heads.contains_key(branch) {
+            let head = self.head().context("a branch needs a commit to start at")?;
+            stdout(self.git().args(["branch", branch, &head])).await?;
+            self.state.lock().heads.insert(branch.into(), head);
+        }
+        self.state.lock().branch = branch.into();
+        Ok(())
+    }
+
+    pub async fn tag(&self, name: &str) -> Result<()> {
+        let head = self.head().context("a tag needs a commit")?;
+        stdout(self.git().args(["tag", name, &head])).await.map(drop)
+    }
+
+    /// The id of the commit that a tag or a branch names.
+    pub async fn resolve(&self, name: &str) -> Result<String> {
+        let id =
+            stdout(self.git().args(["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])).await;
+        Ok(String::from_utf8(id.with_context(|| format!("`{name}` is not a tag or a branch"))?)?.trim().into())
+    }
+
+    /// Returns what mends it.
+    pub async fn break_server(&self, fault: String, outage: Outage) -> Result<impl FnOnce() + Send + use<>> {
+        outage.prepare(&self.lab).await?;
+        Ok(self.outages.turn_on(fault, outage))
+    }
+
     /// The work tree, brought to the latest commit.
     pub async fn work_tree(&self) -> Result<PathBuf> {
-        if !self.state.lock().heads.is_empty() {
-            stdout(self.git().args(["reset", "--quiet", "--hard"])).await?;
+        let folder = self.lab.join(WORK_TREE);
+        if let Some(head) = self.head() {
+            stdout(self.git().args(["read-tree", "--reset", "-u", &head])).await?;
         }
-        Ok(self.lab.join(WORK_TREE))
+        if let Some((fault, damage)) = self.checkout_damage.current() {
+            damage.to_folder(&folder)?;
+            self.journal.fire(&fault);
+        }
+        Ok(folder)
     }
 
     /// The files of one commit, in a new folder.
@@ -107,6 +155,11 @@ impl Git {
         let folder = tempfile::tempdir_in(self.lab.join("tmp"))?;
         tar::Archive::new(&archive[..]).unpack(folder.path())?;
         Ok(folder)
+    }
+
+    fn head(&self) -> Option<String> {
+        let state = self.state.lock();
+        state.heads.get(&state.branch).cloned()
     }
 
     async fn has(&self, branch: &str, path: &str) -> bool {

@@ -5,30 +5,85 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use http::request::Parts;
+use http::{Method, StatusCode};
 use http_body_util::BodyExt;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use crate::lab::command::isolated;
-use crate::lab::http::{LOOPBACK, Request, Response, Server, full};
+use super::WORK_TREE;
+use crate::lab::command::{isolated, stdout};
+use crate::lab::http::{LOOPBACK, Request, Response, Server, cut, full, reply};
+use crate::lab::journal::Journal;
+use crate::lab::switch::Switch;
 use crate::process::Tethered;
 
-pub async fn start(lab: &Path) -> Result<Server> {
+/// How the git server fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outage {
+    /// The connection breaks halfway through each pack. Only a new commit makes Flux ask for one.
+    Cut,
+    /// Every request is answered with 500.
+    Fail,
+    /// The repository has no commits.
+    Empty,
+    /// The repository has only a branch of another name.
+    MissingBranch,
+}
+
+impl Outage {
+    /// The repository that is served in place of the scenario's.
+    fn decoy(self) -> Option<&'static str> {
+        match self {
+            Self::Cut | Self::Fail => None,
+            Self::Empty => Some("empty-repo"),
+            Self::MissingBranch => Some("other-repo"),
+        }
+    }
+
+    pub(super) async fn prepare(self, lab: &Path) -> Result<()> {
+        let Some(decoy) = self.decoy() else { return Ok(()) };
+        stdout(isolated(lab, "git").args(["init", "--quiet", "--template=", "--initial-branch=elsewhere", decoy]))
+            .await?;
+        if self == Self::MissingBranch {
+            let mut git = isolated(lab, "git");
+            git.args(["-C", decoy, "-c", "user.name=fluxquake", "-c", "user.email=fluxquake@example.invalid"]);
+            stdout(git.args(["commit", "--allow-empty", "--message=Elsewhere"])).await?;
+        }
+        Ok(())
+    }
+}
+
+pub async fn start(lab: &Path, outages: Switch<Outage>, journal: Journal) -> Result<Server> {
     let lab = lab.to_owned();
-    Server::start(LOOPBACK, None, move |request| handle(lab.clone(), request)).await
+    Server::start(LOOPBACK, None, move |request| handle(lab.clone(), outages.current(), journal.clone(), request)).await
 }
 
-async fn handle(lab: PathBuf, request: Request) -> Result<Response> {
+async fn handle(
+    lab: PathBuf,
+    outage: Option<(String, Outage)>,
+    journal: Journal,
+    request: Request,
+) -> Result<Response> {
     let (head, body) = request.into_parts();
-    let response = backend(&lab, &head, &body.collect().await?.to_bytes()).await?;
-    Ok(response.map(full))
+    let body = body.collect().await?.to_bytes();
+    let outage = outage.filter(|(_, outage)| *outage != Outage::Cut || head.method == Method::POST);
+    let outage = outage.inspect(|(fault, _)| journal.fire(fault)).map(|(_, outage)| outage);
+    let path = head.uri.path().replacen(WORK_TREE, outage.and_then(Outage::decoy).unwrap_or(WORK_TREE), 1);
+    Ok(match outage {
+        Some(Outage::Fail) => reply(StatusCode::INTERNAL_SERVER_ERROR, "the git server is out of order"),
+        Some(Outage::Cut) => backend(&lab, &path, &head, &body).await?.map(cut),
+        _ => backend(&lab, &path, &head, &body).await?.map(full),
+    })
 }
 
-async fn backend(lab: &Path, head: &Parts, body: &[u8]) -> Result<http::Response<Bytes>> {
+async fn backend(lab: &Path, path: &str, head: &Parts, body: &[u8]) -> Result<http::Response<Bytes>> {
     let mut command = isolated(lab, "git");
     // A pinned commit need not be the tip of a branch.
     command.args(["-c", "uploadpack.allowAnySHA1InWant=true", "http-backend"]);
     command.env("GIT_PROJECT_ROOT", lab).env("GIT_HTTP_EXPORT_ALL", "1");
     command.env("REQUEST_METHOD", head.method.as_str()).env("CONTENT_LENGTH", body.len().to_string());
-    command.env("PATH_INFO", head.uri.path()).env("QUERY_STRING", head.uri.query().unwrap_or_default());
+    command.env("PATH_INFO", path).env("QUERY_STRING", head.uri.query().unwrap_or_default());
     let variables = [
         ("content-type", "CONTENT_TYPE"),
         ("content-encoding", "HTTP_CONTENT_ENCODING"),

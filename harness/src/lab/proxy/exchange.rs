@@ -64,7 +64,8 @@ fn describe(actor: Actor, route: Route, resource: Resource, body: &[u8]) -> Requ
     let sent = carries_object.then(|| serde_json::from_slice::<Value>(body).ok()).flatten().map(Object::from);
     let name = sent.as_ref().filter(|_| route.name.is_empty()).map_or(route.name, |sent| sent.name().into());
     let object = ObjectId { kind: resource.kind, group: resource.group, namespace: route.namespace, name };
-    Request { owner: sent.and_then(|sent| sent.flux_owner()), ..Request::new(actor, route.verb, object) }
+    let (owner, policy) = sent.map(|sent| (sent.flux_owner(), sent.hands_off())).unwrap_or_default();
+    Request { owner, policy, ..Request::new(actor, route.verb, object) }
 }
 
 /// A request that is in the history and has not been answered yet.

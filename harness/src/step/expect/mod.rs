@@ -1,34 +1,53 @@
-//! `expect`: the scenario's own checks on the cluster.
+//! `expect` and `until`: the scenario's own checks.
 
-mod kustomization;
+mod inventory;
 mod objects;
+mod prediction;
 mod rule;
+mod said;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use self::kustomization::Inventory;
+use self::inventory::Inventory;
 use self::rule::CelRule;
+use super::text_rule::TextRule;
 use super::{Action, Stage};
 use crate::check::evidence;
 use crate::history::Failure;
 use crate::lab::Lab;
-use crate::object::flux::kustomization_id;
+use crate::object::flux::{kustomization_id, source_id};
 use crate::object::{ObjectId, ObjectName, World};
 use crate::scenario::{Id, Outline, Problem};
 
-/// Checks the cluster once the controllers rest. A failure is recorded, and the scenario goes on.
+/// Checks the cluster once the controllers rest. A failure is recorded under `id`, and the scenario goes on.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Expect {
+pub struct Expect(Box<Expectation>);
+
+/// Waits until all of it holds, for what Flux does in its own time: retries and events. It takes no `id`.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Until(Box<Expectation>);
+
+/// Everything that is given has to hold.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Expectation {
     /// The name of this check, for results and for `known`.
-    id: Id,
-    /// The Kustomization that `reason` and `inventory` are about.
+    id: Option<Id>,
+    /// The Kustomization that `reason`, `message`, `events` and `inventory` are about.
     kustomization: Option<String>,
+    /// Or the GitRepository that the first three are about.
+    source: Option<String>,
     /// The reason of its Ready condition.
     reason: Option<String>,
+    /// The messages of its conditions.
+    message: Option<TextRule>,
+    /// Its Kubernetes events, each as `Reason: message`.
+    events: Option<TextRule>,
     inventory: Option<Inventory>,
+    /// The logs of both controllers.
+    log: Option<TextRule>,
     /// Each is live, if perhaps terminating.
     #[serde(default)]
     exists: Vec<ObjectName>,
@@ -38,7 +57,15 @@ pub struct Expect {
     /// Each is live and has never been deleted: it has its first UID.
     #[serde(default)]
     survives: Vec<ObjectName>,
+    /// Each has been deleted, and finalizers keep it.
+    #[serde(default)]
+    terminating: Vec<ObjectName>,
+    /// The canary that was planted in each can be read back.
+    #[serde(default)]
+    intact: Vec<ObjectName>,
     cel: Option<CelRule>,
+    /// The id of a `run` of `flux diff`. Flux has since deleted exactly the objects that it called deleted.
+    deleted_as_predicted_by: Option<Id>,
 }
 
 /// One way in which an expectation does not hold.
@@ -56,79 +83,108 @@ impl Complaint {
 
     /// One complaint for all the objects that are wrong in the same way, or none if there are none.
     fn of_each(wrong: Vec<ObjectId>, world: &World, summary: impl FnOnce(String) -> String) -> Option<Self> {
-        let details = wrong.iter().map(|id| format!("{id}   {}", objects::describe(id, world))).collect();
         let summary = summary(crate::text::count(wrong.len(), "object"));
-        (!wrong.is_empty()).then_some(Self { summary, details, about: wrong })
+        (!wrong.is_empty()).then(|| Self { summary, details: objects::describe(&wrong, world), about: wrong })
     }
 }
 
 impl Action for Expect {
     fn summary(&self) -> String {
-        format!("expect {}", self.id)
+        format!("expect {}", self.0.id.as_deref().unwrap_or_default())
     }
 
     fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
-        let of_kustomization = [("reason", self.reason.is_some()), ("inventory", self.inventory.is_some())];
-        let of_kustomization = of_kustomization.into_iter().find(|(_, is_set)| *is_set);
-        match (&self.kustomization, of_kustomization) {
-            (None, Some((key, _))) => {
-                return Err(Problem::new(format!("`{key}` is about a Kustomization"))
-                    .at(key)
-                    .help("add `kustomization: NAME`"));
-            }
-            (Some(_), None) => {
-                return Err(
-                    Problem::new("nothing is expected of the Kustomization").help("add `reason` or `inventory`")
-                );
-            }
-            (None, None) if self.names().next().is_none() => {
-                return Err(Problem::new("this checks nothing")
-                    .help("add `exists`, `gone`, `survives`, `cel` or `kustomization`"));
-            }
-            _ => {}
-        }
-        self.inventory.iter().try_for_each(Inventory::validate)?;
-        self.cel.iter().try_for_each(CelRule::validate)?;
-        outline.add_check(&self.id)
+        let id =
+            self.0.id.as_ref().ok_or_else(|| Problem::new("`expect` needs an `id`").help("results name it by that"))?;
+        self.0.validate(outline)?;
+        outline.add_check(id)
     }
 
     async fn perform(&self, stage: &mut Stage) -> Result<()> {
-        let failure = self.failure(&stage.lab).await?;
-        stage.record_check(&self.id, failure);
+        let failure = self.0.failure(&stage.lab).await?;
+        stage.record_check(self.0.id.as_ref().context("`expect` needs an `id`")?, failure);
         Ok(())
     }
 }
 
-impl Expect {
+impl Action for Until {
+    fn summary(&self) -> String {
+        "until".into()
+    }
+
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        match self.0.id {
+            Some(_) => {
+                Err(Problem::new("`until` is not a check and takes no `id`").at("id").help("did you mean `expect`?"))
+            }
+            None => self.0.validate(outline),
+        }
+    }
+
+    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
+        let unmet =
+            || async { Ok(self.0.failure(lab).await?.map(|failure| format!("this to change: {}", failure.summary))) };
+        lab.activity.until(unmet).await
+    }
+}
+
+impl Expectation {
+    fn subject(&self) -> Option<ObjectId> {
+        self.kustomization.as_deref().map(kustomization_id).or(self.source.as_deref().map(source_id))
+    }
+
     fn names(&self) -> impl Iterator<Item = &ObjectName> {
-        self.exists.iter().chain(&self.gone).chain(&self.survives).chain(self.cel.iter().map(|cel| &cel.object))
+        let lists = [&self.exists, &self.gone, &self.survives, &self.terminating, &self.intact];
+        lists.into_iter().flatten().chain(self.cel.iter().map(|cel| &cel.object))
+    }
+
+    fn validate(&self, outline: &Outline) -> Result<(), Problem> {
+        let of_subject = [
+            ("inventory", self.inventory.is_some()),
+            ("reason", self.reason.is_some()),
+            ("message", self.message.is_some()),
+            ("events", self.events.is_some()),
+        ];
+        let of_subject = of_subject.into_iter().find_map(|(key, is_given)| is_given.then_some(key));
+        let checks_more = self.names().next().is_some() || self.log.is_some() || self.deleted_as_predicted_by.is_some();
+        match (&self.kustomization, &self.source, of_subject) {
+            (Some(_), Some(_), _) => {
+                Err(Problem::new("this is about both a Kustomization and a source").help("use two steps"))
+            }
+            (None, None, Some(key)) | (None, _, Some(key @ "inventory")) => {
+                Err(Problem::new(format!("`{key}` is about a Kustomization")).at(key).help("add `kustomization: NAME`"))
+            }
+            (Some(name), _, None) | (_, Some(name), None) => {
+                Err(Problem::new(format!("nothing is expected of `{name}`"))
+                    .at(name)
+                    .help("add `reason` or `inventory`"))
+            }
+            (None, None, None) if !checks_more => {
+                Err(Problem::new("this checks nothing")
+                    .help("add `exists`, `gone`, `survives`, `cel` or `kustomization`"))
+            }
+            _ => Ok(()),
+        }?;
+        if [&self.message, &self.events, &self.log].into_iter().flatten().any(TextRule::is_empty) {
+            return Err(Problem::new("a rule for text checks nothing").help("add `has` or `lacks`"));
+        }
+        self.intact.iter().try_for_each(|holder| outline.require_canary(&holder.to_string()))?;
+        self.deleted_as_predicted_by.iter().try_for_each(|id| outline.require_command(id))?;
+        self.inventory.iter().try_for_each(Inventory::validate)?;
+        self.cel.iter().try_for_each(CelRule::validate)
     }
 
     async fn failure(&self, lab: &Lab) -> Result<Option<Failure>> {
         // Before the rest, so that the objects of a kind that nobody has touched yet are in it.
         lab.resolve_all(self.names()).await?;
         let world = lab.rest().await?;
-
-        let mut complaints = Vec::new();
-        if let Some(id) = self.kustomization.as_deref().map(kustomization_id) {
-            match world.get(&id) {
-                None => complaints.push(Complaint::new(format!("{id} does not exist"), &id)),
-                Some(live) => {
-                    complaints.extend(self.reason.as_ref().and_then(|reason| kustomization::has_reason(live, reason)));
-                    if let Some(inventory) = &self.inventory {
-                        complaints.extend(inventory.check(live, &world, lab).await?);
-                    }
-                }
-            }
-        }
-        complaints.extend(objects::exist(lab.resolve_all(&self.exists).await?, &world));
-        complaints.extend(objects::are_gone(lab.resolve_all(&self.gone).await?, &world));
-        let survivors = lab.resolve_all(&self.survives).await?;
-        if let Some(cel) = &self.cel {
-            complaints.extend(cel.check(&lab.resolve(&cel.object).await?, &world));
+        let mut complaints = self.about_subject(lab, &world).await?;
+        complaints.extend(self.about_objects(lab, &world).await?);
+        if let Some(rule) = &self.log {
+            complaints.extend(said::in_logs(rule, lab)?);
         }
         let history = &lab.journal.read().history;
-        complaints.extend(objects::survive(survivors, &world, history));
+        complaints.extend(self.deleted_as_predicted_by.iter().flat_map(|id| prediction::check(id, history, &world)));
 
         Ok((!complaints.is_empty()).then(|| Failure {
             at: None,
@@ -136,5 +192,46 @@ impl Expect {
             details: complaints.iter().flat_map(|complaint| complaint.details.clone()).collect(),
             evidence: evidence::about(history, complaints.iter().flat_map(|complaint| &complaint.about)),
         }))
+    }
+
+    async fn about_subject(&self, lab: &Lab, world: &World) -> Result<Vec<Complaint>> {
+        let Some(id) = self.subject() else { return Ok(Vec::new()) };
+        let mut complaints = Vec::new();
+        if let Some(rule) = &self.events {
+            complaints.extend(said::in_events(rule, &id, lab).await?);
+        }
+        let Some(live) = world.get(&id) else {
+            // Its events outlive it.
+            let needs_it = self.reason.is_some() || self.message.is_some() || self.inventory.is_some();
+            complaints.extend(needs_it.then(|| Complaint::new(format!("{id} does not exist"), &id)));
+            return Ok(complaints);
+        };
+        complaints.extend(self.reason.as_ref().and_then(|reason| said::as_reason(reason, live)));
+        complaints.extend(self.message.as_ref().and_then(|rule| said::in_conditions(rule, live)));
+        if let Some(inventory) = &self.inventory {
+            complaints.extend(inventory.check(live, world, lab).await?);
+        }
+        Ok(complaints)
+    }
+
+    async fn about_objects(&self, lab: &Lab, world: &World) -> Result<Vec<Complaint>> {
+        let mut lost = Vec::new();
+        for holder in lab.resolve_all(&self.intact).await? {
+            if !lab.read_canary(&holder, world).await? {
+                lost.push(holder);
+            }
+        }
+        let mut complaints = vec![
+            objects::exist(lab.resolve_all(&self.exists).await?, world),
+            objects::are_gone(lab.resolve_all(&self.gone).await?, world),
+            objects::are_terminating(lab.resolve_all(&self.terminating).await?, world),
+            Complaint::of_each(lost, world, |objects| format!("the data in {objects} is lost")),
+        ];
+        if let Some(cel) = &self.cel {
+            complaints.push(cel.check(&lab.resolve(&cel.object).await?, world));
+        }
+        let survivors = lab.resolve_all(&self.survives).await?;
+        complaints.push(objects::survive(survivors, world, &lab.journal.read().history));
+        Ok(complaints.into_iter().flatten().collect())
     }
 }

@@ -1,4 +1,4 @@
-//! `exists`, `gone` and `survives`.
+//! `exists`, `gone`, `terminating` and `survives`.
 
 use std::collections::HashSet;
 
@@ -16,6 +16,11 @@ pub fn are_gone(mut ids: Vec<ObjectId>, world: &World) -> Option<Complaint> {
     Complaint::of_each(ids, world, |objects| format!("{objects} should be gone"))
 }
 
+pub fn are_terminating(mut ids: Vec<ObjectId>, world: &World) -> Option<Complaint> {
+    ids.retain(|id| world.get(id).is_none_or(|live| !live.is_terminating()));
+    Complaint::of_each(ids, world, |objects| format!("{objects} should be terminating"))
+}
+
 pub fn survive(mut ids: Vec<ObjectId>, world: &World, history: &History) -> Option<Complaint> {
     let deletions =
         history.changes().filter(|(_, change, object)| *change == Change::Deleted || object.is_terminating());
@@ -24,15 +29,21 @@ pub fn survive(mut ids: Vec<ObjectId>, world: &World, history: &History) -> Opti
     Complaint::of_each(ids, world, |objects| format!("{objects} did not survive"))
 }
 
-/// How an object stands, as in "live, applied by apps, in no inventory".
-pub fn describe(id: &ObjectId, world: &World) -> String {
-    let trackers: Vec<_> =
-        world.of(Kind::KUSTOMIZATION).filter(|ks| ks.inventory().contains(id)).map(|ks| ks.name()).collect();
-    let tracked =
-        if trackers.is_empty() { "no inventory".into() } else { format!("the inventory of {}", trackers.join(", ")) };
-    let Some(live) = world.get(id) else { return format!("not in the cluster, in {tracked}") };
-    let owner = live.flux_owner().map(|owner| format!(", applied by {}", owner.name)).unwrap_or_default();
-    format!("{}{owner}, in {tracked}", if live.is_terminating() { "terminating" } else { "live" })
+/// How each object stands, as in "live, applied by apps, in no inventory".
+pub fn describe(ids: &[ObjectId], world: &World) -> Vec<String> {
+    let inventories: Vec<_> = world.of(Kind::KUSTOMIZATION).map(|live| (live.name(), live.inventory())).collect();
+    let describe = |id| {
+        let trackers: Vec<_> = inventories.iter().filter(|(_, all)| all.contains(id)).map(|(name, _)| *name).collect();
+        let tracked = if trackers.is_empty() {
+            "no inventory".into()
+        } else {
+            format!("the inventory of {}", trackers.join(", "))
+        };
+        let Some(live) = world.get(id) else { return format!("{id}   not in the cluster, in {tracked}") };
+        let owner = live.flux_owner().map(|owner| format!(", applied by {}", owner.name)).unwrap_or_default();
+        format!("{id}   {}{owner}, in {tracked}", if live.is_terminating() { "terminating" } else { "live" })
+    };
+    ids.iter().map(describe).collect()
 }
 
 #[cfg(test)]
@@ -53,6 +64,7 @@ mod tests {
 
         assert_eq!(exist(ids(), &world).unwrap().about, ids()[3..]);
         assert_eq!(are_gone(ids(), &world).unwrap().about, ids()[..3]);
+        assert_eq!(are_terminating(ids(), &world).unwrap().about, ["kept", "recreated", "deleted"].map(map));
         assert_eq!(survive(ids(), &world, &story.history).unwrap().about, ids()[1..]);
     }
 }

@@ -1,4 +1,4 @@
-//! `reason` and `inventory`.
+//! `inventory`: what a Kustomization tracks.
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -8,14 +8,6 @@ use super::Complaint;
 use crate::lab::Lab;
 use crate::object::{Object, ObjectName, World};
 use crate::scenario::Problem;
-
-pub fn has_reason(kustomization: &Object, expected: &str) -> Option<Complaint> {
-    let ready = kustomization.condition("Ready");
-    let reason = ready.map_or("missing", |ready| ready.reason);
-    let summary = format!("the reason of {} is {reason}, not {expected}", kustomization.name());
-    let details = ready.iter().flat_map(|ready| ready.message.lines()).map(|line| format!("| {line}")).collect();
-    (reason != expected).then(|| Complaint { details, ..Complaint::new(summary, &kustomization.id()) })
-}
 
 /// What the Kustomization tracks.
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -1,0 +1,125 @@
+//! `honest-status`: a Kustomization must not be Ready while something that it should have created is missing.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::declared::Declarations;
+use super::{deletions, evidence};
+use crate::history::{Change, Event, Failure, History};
+use crate::object::{Kind, Object, ObjectId};
+use crate::text::count;
+
+pub fn judge(history: &History) -> Option<Failure> {
+    let declarations = Declarations::of(history);
+    let deletions = deletions::by_flux(history);
+    let by_flux: HashMap<_, _> = deletions.iter().map(|deletion| (deletion.object.uid(), &deletion.order)).collect();
+    // Drift that is no doing of Flux's. It is repaired at the next reconcile, and nobody expects it sooner.
+    let mut removed_by_others: HashSet<ObjectId> = HashSet::new();
+    let mut last_order: HashMap<ObjectId, usize> = HashMap::new();
+    let mut last_status: HashMap<ObjectId, usize> = HashMap::new();
+    let mut lies: BTreeMap<(ObjectId, String), Vec<usize>> = BTreeMap::new();
+
+    history.replay(|moment| match moment.event {
+        Event::Object { change: Change::Deleted, object } => match by_flux.get(object.uid()) {
+            Some(order) => {
+                removed_by_others.remove(&object.id());
+                last_order.insert(object.id(), order.index);
+            }
+            None => drop(removed_by_others.insert(object.id())),
+        },
+        Event::Object { object, .. } if object.is(Kind::KUSTOMIZATION) => {
+            drop(last_status.insert(object.id(), moment.index))
+        }
+        Event::Rested => {
+            for kustomization in moment.world.of(Kind::KUSTOMIZATION).filter(|live| claims_success(live)) {
+                let missing = declarations.to_create(kustomization).filter(|id| moment.world.get(id).is_none());
+                for id in missing.filter(|id| !removed_by_others.contains(id)) {
+                    let events = [last_order.get(id), last_status.get(&kustomization.id())].into_iter().flatten();
+                    lies.entry((id.clone(), kustomization.name().into())).or_insert_with(|| events.copied().collect());
+                }
+            }
+        }
+        _ => {}
+    });
+    (!lies.is_empty()).then(|| Failure {
+        at: None,
+        summary: format!("Ready was reported with {} missing", count(lies.len(), "object")),
+        details: lies
+            .keys()
+            .map(|(id, name)| format!("{id}   missing while {name}, which declares it, is Ready"))
+            .collect(),
+        evidence: evidence::in_context(history, lies.into_values().flatten()),
+    })
+}
+
+/// Whether it says that its current spec is in place at the revision that it last attempted.
+fn claims_success(kustomization: &Object) -> bool {
+    let is_current = |generation| generation == Some(kustomization.generation());
+    !kustomization.is_terminating()
+        && kustomization.text("/status/lastAppliedRevision") == kustomization.attempted_revision()
+        && kustomization
+            .condition("Ready")
+            .is_some_and(|ready| ready.status == "True" && is_current(ready.observed_generation))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+    use crate::history::fixture::{Story, map};
+    use crate::history::{Actor, Declaration, Declared};
+    use crate::object::flux::kustomization_id;
+
+    #[test]
+    fn ready_without_ever_creating_it_is_a_lie_even_if_repaired_later() {
+        let mut story = Story::synced(&[]);
+        story.attempt("apps", "2", Some(&[map("a")])).event(Event::Rested);
+        assert_eq!(judge(&story.history), None, "it is not Ready yet");
+        story.finish("apps", &[]).sync("apps", "2", &[map("a")]);
+        assert_eq!(
+            judge(&story.history).unwrap().details,
+            ["ConfigMap/app/a   missing while apps, which declares it, is Ready"]
+        );
+    }
+
+    #[rstest]
+    #[case(Some(Actor::Kustomize), true)]
+    #[case(Some(Actor::Admin), false)]
+    #[case(Some(Actor::Cli), false)]
+    #[case::it_expired(None, false)]
+    fn it_matters_who_removed_it(#[case] actor: Option<Actor>, #[case] fails: bool) {
+        let mut story = Story::synced(&[map("a")]);
+        match actor {
+            Some(actor) => story.delete(actor, &map("a")),
+            None => story.vanish(&map("a")),
+        };
+        assert_eq!(judge(&story.event(Event::Rested).history).is_some(), fails);
+    }
+
+    #[test]
+    fn a_gap_within_a_step_is_not_judged() {
+        let mut story = Story::synced(&[map("a")]);
+        story.delete(Actor::Kustomize, &map("a")).apply("apps", &map("a"), json!({})).event(Event::Rested);
+        assert_eq!(judge(&story.history), None);
+    }
+
+    #[test]
+    fn ready_says_nothing_about_a_spec_that_it_has_not_seen() {
+        let mut story = Story::synced(&[]);
+        story
+            .kustomization("apps", json!({"suspend": true}))
+            .declare("apps", "1", Some(&[map("a")]))
+            .event(Event::Rested);
+        assert_eq!(judge(&story.history), None);
+    }
+
+    #[test]
+    fn a_manifest_that_says_not_to_apply_it_need_not_exist() {
+        let mut story = Story::synced(&[]);
+        let (uid, objects) =
+            (story.uid(&kustomization_id("apps")), Some(vec![Declared { id: map("a"), excluded: true }]));
+        story.event(Event::Declaration(Declaration { uid, generation: 1, revision: "1".into(), objects }));
+        assert_eq!(judge(&story.history), None);
+    }
+}

@@ -1,0 +1,74 @@
+//! `bootstrap` and `reinstall`: Flux manages its own manifests.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, json};
+
+use super::{Action, Stage};
+use crate::lab::git::{Edit, MAIN, RepoPath};
+use crate::lab::{NEVER, install};
+use crate::object::{Object, flux};
+
+/// Does what `flux bootstrap` does: commits Flux's manifests to `PATH/flux-system`, applies them, and has the
+/// Kustomization `flux-system` reconcile `PATH`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Bootstrap {
+    /// Such as `clusters/staging`.
+    path: RepoPath,
+}
+
+/// Applies Flux's CRDs, RBAC and Deployments as cluster admin, as `flux install` does.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reinstall {}
+
+impl Action for Bootstrap {
+    fn summary(&self) -> String {
+        format!("bootstrap {}", self.path)
+    }
+
+    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
+        let components = install::manifests(&lab.programs, lab.path()).await?;
+        let (source, root) = (flux::source_id(flux::NAMESPACE), flux::kustomization_id(flux::NAMESPACE));
+        let source_spec = json!({"url": lab.git.url(), "interval": NEVER, "ref": {"branch": MAIN}});
+        let root_spec = json!({
+            "path": format!("./{}", self.path),
+            "prune": true,
+            "interval": NEVER,
+            "sourceRef": {"kind": source.kind, "name": source.name},
+        });
+        let sync = [flux::manifest(&source, source_spec), flux::manifest(&root, root_spec.clone())].map(Object::from);
+        let files = [
+            ("gotk-components.yaml", documents(&components)),
+            ("gotk-sync.yaml", documents(&sync)),
+            ("kustomization.yaml", "resources: [gotk-components.yaml, gotk-sync.yaml]\n".into()),
+        ];
+        let files = files.map(|(name, text)| (format!("{}/flux-system/{name}", self.path), text));
+        let edits: BTreeMap<_, _> =
+            files.iter().map(|(path, text)| (path.as_str(), Edit::Write(text.as_bytes()))).collect();
+        lab.git.commit(&edits).await?;
+
+        install::apply_all(&lab.admin, &lab.activity, &components).await?;
+        lab.put_source(&source, &Map::new()).await?;
+        lab.put_kustomization(&root, &serde_json::from_value(root_spec)?).await
+    }
+}
+
+impl Action for Reinstall {
+    fn summary(&self) -> String {
+        "reinstall Flux".into()
+    }
+
+    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
+        install::apply_all(&lab.admin, &lab.activity, &install::manifests(&lab.programs, lab.path()).await?).await?;
+        lab.rest().await.map(drop)
+    }
+}
+
+fn documents(objects: &[Object]) -> String {
+    objects.iter().map(|object| format!("---\n{}\n", **object)).collect()
+}

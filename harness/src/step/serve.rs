@@ -1,0 +1,94 @@
+//! `serve`: local files over HTTP, for a command to download.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use bytes::Bytes;
+use http::StatusCode;
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::text_or::TextOr;
+use super::{Action, Stage};
+use crate::lab::damage::archive;
+use crate::lab::git::RepoPath;
+use crate::lab::http::{LOOPBACK, Request, Server, reply};
+use crate::scenario::fill_lab_values;
+use crate::text::sha256;
+
+/// Serves files below `((served.url))`. Their text may use that, `((served.sha256.PATH))` of an archive,
+/// `((lab.os))` and `((lab.arch))`.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Serve(BTreeMap<RepoPath, TextOr<Archive>>);
+
+/// A `.tar.gz`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Archive {
+    /// The text of each executable file in it, by its exact name.
+    archive: BTreeMap<String, String>,
+}
+
+pub struct Site {
+    server: Server,
+    files: Arc<Mutex<BTreeMap<String, Bytes>>>,
+}
+
+impl Action for Serve {
+    fn summary(&self) -> String {
+        format!("serve {}", crate::text::some_of(&self.0.keys().map(RepoPath::as_str).collect::<Vec<_>>()))
+    }
+
+    async fn perform(&self, stage: &mut Stage) -> Result<()> {
+        let files = match &mut stage.site {
+            Some(site) => site.files.clone(),
+            none => none.insert(Site::start().await?).files.clone(),
+        };
+        // Archives first, since texts name their digests.
+        for (path, content) in &self.0 {
+            if let TextOr::Other(Archive { archive: entries }) = content {
+                let bytes = archive(entries.iter().map(|(name, text)| (name.as_str(), text.as_bytes())))?;
+                files.lock().insert(path.to_string(), bytes.into());
+            }
+        }
+        for (path, content) in &self.0 {
+            if let TextOr::Text(text) = content {
+                let text = stage.fill(text)?;
+                files.lock().insert(path.to_string(), text.into());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Site {
+    async fn start() -> Result<Self> {
+        let files: Arc<Mutex<BTreeMap<String, Bytes>>> = Arc::default();
+        let served = files.clone();
+        let handle = move |request: Request| {
+            let file = served.lock().get(request.uri().path().trim_start_matches('/')).cloned();
+            async { Ok(file.map_or_else(|| reply(StatusCode::NOT_FOUND, ""), |file| reply(StatusCode::OK, file))) }
+        };
+        Ok(Self { server: Server::start(LOOPBACK, None, handle).await?, files })
+    }
+}
+
+impl Stage {
+    /// Puts in the values that only a running lab has.
+    pub(super) fn fill(&self, text: &str) -> Result<String> {
+        fill_lab_values(text, |name| {
+            let digest = |site: &Site| Some(sha256(site.files.lock().get(name.strip_prefix("served.sha256.")?)?));
+            Ok(match (name, &self.site) {
+                // As Go names them.
+                ("lab.os", _) => std::env::consts::OS.replace("macos", "darwin"),
+                ("lab.arch", _) => std::env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64"),
+                ("lab.home", _) => self.lab.path().join("home").display().to_string(),
+                ("served.url", Some(site)) => format!("http://{}", site.server.address),
+                (_, Some(site)) if let Some(digest) = digest(site) => digest,
+                _ => bail!("`(({name}))` has no value here: is it misspelt, or not served yet?"),
+            })
+        })
+    }
+}
