@@ -1,0 +1,14 @@
+format: 1
+title: An artifact in which a listed file is empty prunes nothing
+tags: [checkout, artifact]
+known:
+  - fails: [workload-survives, no-wrong-delete, honest-status]
+    why: An empty file is a valid list of no objects.
+defence: "Set `prune: disabled` on whatever holds data."
+namespaces: [app]
+steps:
+  - use: {file: ../_shared/synced.yaml}
+  - commit: {apps/kustomization.yaml: "resources: [kept.yaml, stale.yaml]"}
+  - use:
+      file: _partial-artifact.yaml
+      with: {damage: {empty: [apps/stale.yaml]}, reason: ReconciliationSucceeded}

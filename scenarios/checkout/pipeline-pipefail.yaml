@@ -1,0 +1,6 @@
+format: 1
+title: With pipefail, a render pipeline that breaks publishes nothing
+tags: [checkout, defence]
+namespaces: [app]
+steps:
+  - use: {file: _pipeline.yaml, with: {option: -o, exit: 1}}

@@ -1,0 +1,21 @@
+format: 1
+title: flux diff does not call an object deleted that an annotation protects
+links: [https://github.com/fluxcd/flux2/issues/6072]
+tags: [cli, prune]
+known:
+  - flux: "<=2.9.6"
+    fails: [prune-skipped, reconcile-skipped, ssa-skipped]
+    why: The CLI calls every stale inventory entry deleted without reading it.
+defence: Read `deleted` as "leaves the inventory", and look at the live object.
+namespaces: [app]
+steps:
+  - use: {file: ../_shared/synced.yaml}
+  - use:
+      file: _spared.yaml
+      with: {name: prune, metadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}}}
+  - use:
+      file: _spared.yaml
+      with: {name: reconcile, metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}}
+  - use:
+      file: _spared.yaml
+      with: {name: ssa, metadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: Ignore}}}

@@ -1,0 +1,11 @@
+format: 1
+title: The version under test prunes what v1.7.3 applied
+tags: [prune, upgrade, control]
+namespaces: [app]
+steps:
+  - restart: {controller: kustomize, version: v1.7.3}
+  - use: {file: ../_shared/synced.yaml}
+  - restart: {controller: kustomize, version: tested}
+  - commit: {apps/stale.yaml: null}
+  - reconcile: apps
+  - use: {file: ../_shared/pruned.yaml}

@@ -1,0 +1,16 @@
+format: 1
+title: A claim that is protected along with its Namespace stays bound through the recovery
+tags: [self-prune, data, defence]
+steps:
+  - use:
+      file: _bootstrapped.yaml
+      with:
+        class: standard
+        namespace-annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}
+        claim-annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}
+  - use: {file: _wrong-file.yaml}
+  - use: {file: _recovery.yaml}
+  - expect:
+      id: still-bound
+      survives: [Namespace/app, PersistentVolumeClaim/app/data]
+      cel: {object: PersistentVolumeClaim/app/data, rule: self.status.phase == 'Bound'}
