@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod bench;
+mod faults;
 mod lifetime;
 mod secrets;
 mod steps;

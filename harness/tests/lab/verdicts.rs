@@ -8,8 +8,8 @@ use crate::bench::{Bench, SYNCED};
 fn the_refused_delete_orphans_on_the_old_release_only() {
     let bench = Bench::new();
     let report = bench.run(&["prune/refused-delete", "prune/refused-delete-webhook", "--kustomize", "v1.7.3,v1.10.3"]);
-    let known = "known: still-tracked pruned-after-lift no-orphan";
-    assert_eq!(report.verdicts(), [known, "pass", known, "pass"]);
+    let known = ["known: still-tracked pruned-after-lift no-orphan", "known: still-tracked pruned no-orphan"];
+    assert_eq!(report.verdicts(), [known[0], "pass", known[1], "pass"]);
     assert_eq!(report.exit, 0);
     for evidence in
         ["DELETE ConfigMap/app/app-1a   422, fault \"block\"", "   403, fault \"block\"", "inventory 3 -> 1"]
@@ -25,7 +25,7 @@ fn a_program_is_judged_as_the_version_that_it_stands_for() {
     std::os::unix::fs::symlink(String::from_utf8(installed).unwrap().trim(), bench.path().join("manager")).unwrap();
 
     let report = bench.run(&["prune/refused-delete-webhook", "--kustomize", "./manager@v1.7.3,./manager@v1.10.3"]);
-    let failed = "still-tracked pruned-after-lift no-orphan";
+    let failed = "still-tracked pruned no-orphan";
     assert_eq!(report.verdicts(), [format!("known: {failed}"), format!("fail: {failed}")]);
     assert_eq!(report.exit, 1);
 }
