@@ -1,13 +1,16 @@
 //! Chaos and regression tests for Flux, against real controllers on a real API server.
 //!
-//! The product is the `fluxquake` program. Its manual is in the repository's `docs` folder.
+//! The product is the `fluxquake` program. Its manual is in the repository's `docs` folder. Other programs can
+//! use [`kstatus`], which judges an object's health.
 
 mod catalogue;
 mod check;
 mod cli;
 mod expression;
 mod fault;
+mod health;
 mod history;
+pub mod kstatus;
 mod lab;
 mod object;
 mod process;

@@ -29,8 +29,12 @@ fn options() -> serde_saphyr::Options {
 
 /// Reads a file, but only just past the limit, so that an endless one is refused too.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    read_from(File::open(path)?)
+}
+
+pub fn read_from(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -58,12 +62,19 @@ pub fn documents(text: &str) -> Result<Vec<Value>, Box<serde_saphyr::Error>> {
 
 /// Every document as an object, with the items of a `List` in its place.
 pub fn objects(text: &str) -> Result<Vec<Object>, Box<serde_saphyr::Error>> {
-    let unwrapped = documents(text)?.into_iter().flat_map(|mut document| {
-        let is_list = document["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
-        match document.get_mut("items") {
-            Some(Value::Array(items)) if is_list => std::mem::take(items),
-            _ => vec![document],
-        }
-    });
-    Ok(unwrapped.map(Object::from).collect())
+    Ok(documents(text)?.into_iter().flat_map(unlisted).collect())
+}
+
+/// The items of a `List`, or else the document itself. The items of a `PodList` are told that they are Pods.
+pub fn unlisted(mut document: Value) -> Vec<Object> {
+    let kind = document["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(String::from);
+    let (Some(kind), Some(Value::Array(items))) = (kind, document.get_mut("items")) else {
+        return vec![document.into()];
+    };
+    let mut items = std::mem::take(items);
+    for item in items.iter_mut().filter_map(Value::as_object_mut).filter(|_| !kind.is_empty()) {
+        item.entry("kind").or_insert_with(|| kind.as_str().into());
+        item.entry("apiVersion").or_insert_with(|| document["apiVersion"].clone());
+    }
+    items.into_iter().map(Object::from).collect()
 }

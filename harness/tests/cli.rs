@@ -90,3 +90,41 @@ fn lists_make_a_matrix_and_a_shard_takes_its_part() {
     assert_eq!(chosen, [r#""v1.7.3" "v1.10.3""#, r#""v1.10.3" "v1.10.3""#]);
     assert!(runs.iter().all(|run| run["outcome"] == "error"), "nothing can be installed without a client");
 }
+
+#[rstest]
+#[case::documents("kind: Secret\nmetadata: {name: a, namespace: b}\n---\n---\nkind: Pod\nmetadata: {name: c}\n")]
+#[case::list(
+    "{kind: List, items: [{kind: Secret, metadata: {name: a, namespace: b}}, {kind: Pod, metadata: {name: c}}]}"
+)]
+#[case::json(r#"{"kind":"Secret","metadata":{"name":"a","namespace":"b"}} {"kind":"PodList","items":[{"metadata":{"name":"c"}}]}"#)]
+fn status_reads_what_kubectl_prints(#[case] input: &str) {
+    let folder = tempdir().unwrap();
+    let objects = &json(fluxquake(folder.path()).args(["status", "-f", "-"]).write_stdin(input), 0)["objects"];
+    let judged: Vec<_> = objects.as_array().unwrap().iter().map(|o| [&o["object"], &o["status"]]).collect();
+    assert_eq!(judged, [["Secret/b/a", "Current"], ["Pod/c", "InProgress"]]);
+}
+
+#[test]
+fn status_explains_what_is_malformed_and_goes_on() {
+    let folder = tempdir().unwrap();
+    let objects =
+        "just text\n---\n{kind: Pod, status: {conditions: 7}}\n---\n{apiVersion: a/v1, kind: W, spec: {up: false}}";
+    fs::write(folder.path().join("o.yaml"), objects).unwrap();
+    fs::write(folder.path().join("e.yaml"), "[{apiVersion: a/v1, kind: W, failed: '!spec.up', current: spec.up}]")
+        .unwrap();
+    fluxquake(folder.path())
+        .args(["status", "-f", "o.yaml", "--health-check-exprs", "e.yaml"])
+        .assert()
+        .success()
+        .stdout(
+            "object 1  Unknown      it is not an object\n\
+         Pod       Unknown      status.conditions is not a list\n\
+         W         Failed       `!spec.up` is true\n",
+        );
+    fluxquake(folder.path())
+        .args(["status", "-f", "-"])
+        .write_stdin("a: [")
+        .assert()
+        .code(2)
+        .stderr(contains("line 1"));
+}

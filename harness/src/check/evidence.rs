@@ -17,10 +17,12 @@ pub fn about<'a>(history: &History, objects: impl IntoIterator<Item = &'a Object
             }
         };
         match moment.event {
-            Event::Request(request) if request.actor != Actor::Source && request.verb.writes() => {
-                if !request.object.is(Kind::KUSTOMIZATION) {
-                    note(&request.object, "write");
-                }
+            Event::Request(request)
+                if request.actor != Actor::Source
+                    && request.verb.writes()
+                    && !request.object.is(Kind::KUSTOMIZATION) =>
+            {
+                note(&request.object, "write");
             }
             Event::Object { change: Change::Deleted, object } => note(&object.id(), "end"),
             Event::Object { object, .. } if object.is(Kind::KUSTOMIZATION) => {

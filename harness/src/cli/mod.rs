@@ -7,6 +7,7 @@ mod new;
 mod output;
 mod progress;
 mod run;
+mod status;
 mod tools;
 
 use std::process::ExitCode;
@@ -48,6 +49,8 @@ enum Command {
     Check(check::Args),
     /// Write a starter scenario.
     New(new::Args),
+    /// Print the kstatus of each object in a file.
+    Status(status::Args),
     /// Manage the programs that runs need.
     Tools(tools::Args),
     /// Print the scenario schema, shell completions or a reference page.
@@ -80,6 +83,7 @@ fn dispatch(Cli { command, output, tools }: Cli) -> Result<ExitCode> {
         Command::List(args) => list::run(&args, output).map(Into::into),
         Command::Check(args) => check::run(&args, output).map(Into::into),
         Command::New(args) => new::run(&args, output).map(Into::into),
+        Command::Status(args) => status::run(&args, output).map(Into::into),
         Command::Generate(args) => generate::run(&args).map(Into::into),
         Command::Run(args) => in_session(tools, output, async |session| run::run(args, session).await.map(Into::into)),
         Command::Tools(args) => in_session(tools, output, async |session| {

@@ -6,8 +6,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use futures::StreamExt;
+use futures::stream::BoxStream;
 use http::Method;
 use http::header::{ACCEPT, CONTENT_TYPE};
+use kube::api::WatchEvent;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde_json::{Map, Value, json};
@@ -66,9 +69,13 @@ pub struct Refusal {
 /// Turns a 404 into `None`.
 pub fn found<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
-        Err(error) if error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == 404) => Ok(None),
+        Err(error) if refusal_code(&error) == Some(404) => Ok(None),
         other => other.map(Some),
     }
+}
+
+pub fn refusal_code(error: &anyhow::Error) -> Option<u16> {
+    error.downcast_ref::<Refusal>().map(|refusal| refusal.code)
 }
 
 pub(super) fn explain(error: kube::Error) -> anyhow::Error {
@@ -82,15 +89,9 @@ pub(super) async fn get(client: &kube::Client, path: &str, accept: &str) -> Resu
     client.request(http::Request::get(path).header(ACCEPT, accept).body(Vec::new())?).await.map_err(explain)
 }
 
-/// The items of a list, with the kind and version that lists of built-in kinds leave out.
-pub(super) fn items(mut list: Value) -> Vec<Object> {
-    let items = list.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
-    let kind = list["kind"].as_str().and_then(|kind| kind.strip_suffix("List"));
-    let typed = |mut item: Value| {
-        (item["apiVersion"], item["kind"]) = (list["apiVersion"].clone(), kind.into());
-        item.into()
-    };
-    items.into_iter().map(typed).collect()
+/// The items of a list. A resource that is not served has none.
+pub(super) fn items(list: Value) -> Vec<Object> {
+    if list["items"].is_array() { crate::yaml::unlisted(list) } else { Vec::new() }
 }
 
 #[derive(Clone)]
@@ -102,6 +103,11 @@ pub struct Api {
 impl Api {
     pub(super) fn new(client: kube::Client, discovery: Arc<Discovery>) -> Self {
         Self { client, discovery }
+    }
+
+    /// The same cluster, through another client.
+    pub(super) fn through(&self, client: kube::Client) -> Self {
+        Self::new(client, self.discovery.clone())
     }
 
     pub(super) fn client(&self) -> &kube::Client {
@@ -137,6 +143,22 @@ impl Api {
     pub async fn get(&self, id: &ObjectId) -> Result<Object> {
         let object = get(&self.client, &self.path(id).await?, JSON).await;
         object.map(Object::from).with_context(|| format!("cannot read {id}"))
+    }
+
+    /// The object if it exists, then each new version, with `None` for its end. The server may end the stream.
+    pub async fn watch(&self, id: &ObjectId) -> Result<BoxStream<'static, Result<Option<Object>>>> {
+        let collection = self.path(&ObjectId { name: String::new(), ..id.clone() }).await?;
+        let name: String = form_urlencoded::byte_serialize(id.name.as_bytes()).collect();
+        let path = format!("{collection}?watch=true&fieldSelector=metadata.name%3D{name}");
+        let request = http::Request::get(path).body(Vec::new())?;
+        let events = self.client.request_events::<Value>(request).await.map_err(explain)?;
+        let version = |event: kube::Result<WatchEvent<Value>>| match event.map_err(explain)? {
+            WatchEvent::Added(object) | WatchEvent::Modified(object) => Ok(Some(Some(object.into()))),
+            WatchEvent::Deleted(_) => Ok(Some(None)),
+            WatchEvent::Bookmark(_) => Ok(None),
+            WatchEvent::Error(status) => Err(Refusal { code: status.code, message: status.message }.into()),
+        };
+        Ok(events.filter_map(move |event| std::future::ready(version(event).transpose())).boxed())
     }
 
     /// In every namespace.

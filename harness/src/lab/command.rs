@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use tokio::process::Command;
 
 use super::Lab;
+use super::api::{Api, Endpoint};
 use crate::history::Actor;
 use crate::object::ObjectName;
 use crate::process::Tethered;
@@ -43,6 +44,17 @@ impl Lab {
 
     /// A kubeconfig that leads a command through the proxy, as admin or as a ServiceAccount.
     pub async fn command_kubeconfig(&self, account: Option<&ObjectName>) -> Result<PathBuf> {
+        let path = self.path().join("command.kubeconfig");
+        self.command_endpoint(account).await?.write_kubeconfig(&path)?;
+        Ok(path)
+    }
+
+    /// A client that takes the same way as a command.
+    pub async fn client_as(&self, account: Option<&ObjectName>) -> Result<Api> {
+        Ok(self.backstage.through(self.command_endpoint(account).await?.client()?))
+    }
+
+    async fn command_endpoint(&self, account: Option<&ObjectName>) -> Result<Endpoint> {
         let token = match account {
             None => self.direct().token.clone(),
             Some(account) => {
@@ -51,8 +63,6 @@ impl Lab {
             }
         };
         self.journal.keep_secret(&token);
-        let path = self.path().join("command.kubeconfig");
-        self.proxy.endpoint(Actor::Cli, &token).write_kubeconfig(&path)?;
-        Ok(path)
+        Ok(self.proxy.endpoint(Actor::Cli, &token))
     }
 }

@@ -23,6 +23,7 @@ mod render;
 mod rest;
 mod service;
 mod switch;
+pub mod wait;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

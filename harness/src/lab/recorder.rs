@@ -24,8 +24,11 @@ pub struct Recorder {
     api: Api,
     journal: Journal,
     activity: Activity,
-    watches: Mutex<BTreeMap<(String, String), (Feed, AbortOnDropHandle<()>)>>,
+    /// By kind and group.
+    watches: Mutex<BTreeMap<(String, String), Watch>>,
 }
+
+type Watch = (Feed, AbortOnDropHandle<()>);
 
 impl Recorder {
     pub fn new(api: Api, journal: Journal, activity: Activity) -> Self {

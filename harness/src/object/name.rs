@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::ObjectId;
 
 /// `Kind/namespace/name` or `Kind/name`, with `Kind.group` where the kind is ambiguous.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ObjectName {
     pub kind: String,
     pub group: Option<String>,

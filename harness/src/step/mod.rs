@@ -22,10 +22,11 @@ mod source;
 mod status;
 mod text_or;
 mod text_rule;
+mod wait;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -100,6 +101,7 @@ steps! {
     Tag(git_ref::Tag),
     Until(expect::Until),
     Use(shared::Use),
+    Wait(wait::Wait),
 }
 
 /// What the steps of one run share.
@@ -130,6 +132,16 @@ impl Stage {
         if let Some((_, lift)) = position.map(|position| self.faults.remove(position)) {
             lift.await?;
             self.lab.journal.record(Event::Fault { name: name.into(), change: FaultChange::Lifted });
+        }
+        Ok(())
+    }
+
+    /// Records a check. Where there is none, a failure ends the run.
+    fn conclude(&self, id: Option<&str>, failure: Option<Failure>) -> Result<()> {
+        match (id, failure) {
+            (Some(id), failure) => self.record_check(id, failure),
+            (None, Some(failure)) => bail!("{}\n{}", failure.summary, failure.details.join("\n")),
+            (None, None) => {}
         }
         Ok(())
     }

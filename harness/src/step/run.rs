@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Stdio;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -93,11 +93,7 @@ impl Action for Run {
             details,
             evidence: vec![index],
         });
-        match (&self.id, failure) {
-            (Some(id), failure) => stage.record_check(id, failure),
-            (None, Some(failure)) => bail!("{}\n{}", failure.summary, failure.details.join("\n")),
-            (None, None) => {}
-        }
+        stage.conclude(self.id.as_deref(), failure)?;
         if let Some(path) = self.commit_output.as_ref().filter(|_| exit == Some(0)) {
             lab.git.commit(&[(path.as_str(), Edit::Write(&stdout))].into()).await?;
         }

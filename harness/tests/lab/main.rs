@@ -7,3 +7,4 @@ mod lifetime;
 mod secrets;
 mod steps;
 mod verdicts;
+mod wait;

@@ -1,5 +1,6 @@
 //! `expect` and `until`: the scenario's own checks.
 
+mod health;
 mod inventory;
 mod objects;
 mod prediction;
@@ -10,11 +11,14 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use self::health::Statuses;
 use self::inventory::Inventory;
 use self::rule::CelRule;
 use super::text_rule::TextRule;
+use super::wait::validate_expressions;
 use super::{Action, Stage};
 use crate::check::evidence;
+use crate::health::Expressions;
 use crate::history::Failure;
 use crate::lab::Lab;
 use crate::object::flux::{kustomization_id, source_id};
@@ -63,6 +67,11 @@ struct Expectation {
     /// The canary that was planted in each can be read back.
     #[serde(default)]
     intact: Vec<ObjectName>,
+    #[serde(default)]
+    status: Statuses,
+    /// For `status`.
+    #[serde(default)]
+    health_check_exprs: Vec<Expressions>,
     cel: Option<CelRule>,
     /// The id of a `run` of `flux diff`. Flux has since deleted exactly the objects that it called deleted.
     deleted_as_predicted_by: Option<Id>,
@@ -135,7 +144,7 @@ impl Expectation {
 
     fn names(&self) -> impl Iterator<Item = &ObjectName> {
         let lists = [&self.exists, &self.gone, &self.survives, &self.terminating, &self.intact];
-        lists.into_iter().flatten().chain(self.cel.iter().map(|cel| &cel.object))
+        lists.into_iter().flatten().chain(self.cel.iter().map(|cel| &cel.object)).chain(self.status.names())
     }
 
     fn validate(&self, outline: &Outline) -> Result<(), Problem> {
@@ -168,6 +177,7 @@ impl Expectation {
         if [&self.message, &self.events, &self.log].into_iter().flatten().any(TextRule::is_empty) {
             return Err(Problem::new("a rule for text checks nothing").help("add `has` or `lacks`"));
         }
+        validate_expressions(&self.health_check_exprs)?;
         self.intact.iter().try_for_each(|holder| outline.require_canary(&holder.to_string()))?;
         self.deleted_as_predicted_by.iter().try_for_each(|id| outline.require_command(id))?;
         self.inventory.iter().try_for_each(Inventory::validate)?;
@@ -180,6 +190,7 @@ impl Expectation {
         let world = lab.rest().await?;
         let mut complaints = self.about_subject(lab, &world).await?;
         complaints.extend(self.about_objects(lab, &world).await?);
+        complaints.extend(self.status.check(&self.health_check_exprs, &world, lab).await?);
         if let Some(rule) = &self.log {
             complaints.extend(said::in_logs(rule, lab)?);
         }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Complaint;
+use crate::expression::Predicate;
 use crate::object::{ObjectId, ObjectName, World};
 use crate::scenario::Problem;
 
@@ -20,29 +21,22 @@ impl CelRule {
     pub fn validate(&self) -> Result<(), Problem> {
         let refuse =
             |why: String| Problem::new(format!("`{}` is not CEL that can run", self.rule)).at(&self.rule).help(why);
-        let program = cel::Program::compile(&self.rule).map_err(|error| refuse(error.to_string()))?;
-        if program.references().has_variable("self") {
-            Ok(())
-        } else {
-            Err(refuse("the object is called `self`".into()))
-        }
+        let reads_object = Predicate::compile(&self.rule).map_err(refuse)?.mentions("self");
+        if reads_object { Ok(()) } else { Err(refuse("the object is called `self`".into())) }
     }
 
     pub(super) fn check(&self, id: &ObjectId, world: &World) -> Option<Complaint> {
         let Some(live) = world.get(id) else { return Some(Complaint::new(format!("{id} does not exist"), id)) };
         let verdict = match self.evaluate(live) {
-            Ok(cel::Value::Bool(true)) => return None,
-            Ok(cel::Value::Bool(false)) => "is false".into(),
-            Ok(other) => format!("gives a {}, not true or false", other.type_of()),
-            Err(error) => format!("fails ({error})"),
+            Ok(true) => return None,
+            Ok(false) => "is false".into(),
+            Err(error) => error,
         };
         Some(Complaint::new(format!("`{}` {verdict} for {id}", self.rule.trim()), id))
     }
 
-    fn evaluate(&self, object: &serde_json::Value) -> Result<cel::Value, Box<dyn std::error::Error>> {
-        let mut context = cel::Context::default();
-        context.add_variable_from_value("self", crate::expression::value(object));
-        Ok(cel::Program::compile(&self.rule)?.execute(&context)?)
+    fn evaluate(&self, object: &serde_json::Value) -> Result<bool, String> {
+        Predicate::compile(&self.rule)?.holds([("self", object)])
     }
 }
 

@@ -1,11 +1,12 @@
-//! `honest-status`: a Kustomization must not be Ready while something that it should have created is missing.
+//! Ready while something that it should have created is missing.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::declared::Declarations;
-use super::{deletions, evidence};
+use super::claims_success;
+use crate::check::declared::Declarations;
+use crate::check::{deletions, evidence};
 use crate::history::{Change, Event, Failure, History};
-use crate::object::{Kind, Object, ObjectId};
+use crate::object::{Kind, ObjectId};
 use crate::text::count;
 
 pub fn judge(history: &History) -> Option<Failure> {
@@ -27,7 +28,7 @@ pub fn judge(history: &History) -> Option<Failure> {
             None => drop(removed_by_others.insert(object.id())),
         },
         Event::Object { object, .. } if object.is(Kind::KUSTOMIZATION) => {
-            drop(last_status.insert(object.id(), moment.index))
+            last_status.insert(object.id(), moment.index);
         }
         Event::Rested => {
             for kustomization in moment.world.of(Kind::KUSTOMIZATION).filter(|live| claims_success(live)) {
@@ -49,16 +50,6 @@ pub fn judge(history: &History) -> Option<Failure> {
             .collect(),
         evidence: evidence::in_context(history, lies.into_values().flatten()),
     })
-}
-
-/// Whether it says that its current spec is in place at the revision that it last attempted.
-fn claims_success(kustomization: &Object) -> bool {
-    let is_current = |generation| generation == Some(kustomization.generation());
-    !kustomization.is_terminating()
-        && kustomization.text("/status/lastAppliedRevision") == kustomization.attempted_revision()
-        && kustomization
-            .condition("Ready")
-            .is_some_and(|ready| ready.status == "True" && is_current(ready.observed_generation))
 }
 
 #[cfg(test)]
