@@ -7,4 +7,6 @@ known:
 defence: Run such pipelines with `set -o pipefail`.
 namespaces: [app]
 steps:
-  - use: {file: _pipeline.yaml, with: {option: +o, exit: 0}}
+  - use:
+      file: ../_shared/pipeline.yaml
+      with: {option: +o, exit: 0, delivery: commitOutput, source: GitRepository}

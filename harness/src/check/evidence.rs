@@ -47,7 +47,7 @@ pub fn in_context(history: &History, events: impl IntoIterator<Item = usize>) ->
     let (mut commit, mut faults, mut is_relevant) = (None, Vec::new(), false);
     for (index, event) in history.events().chain([(usize::MAX, &Event::Rested)]) {
         match event {
-            Event::Commit { .. } => commit = Some(index),
+            Event::Commit { .. } | Event::Published { .. } => commit = Some(index),
             Event::Rested if std::mem::take(&mut is_relevant) => evidence.extend(faults.drain(..).chain(commit)),
             Event::Rested => faults.clear(),
             Event::Request(request) if request.fault.is_some() => faults.push(index),

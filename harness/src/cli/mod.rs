@@ -105,7 +105,8 @@ fn in_session(
         output,
         interrupt: CancellationToken::new(),
     };
-    let runtime = tokio::runtime::Runtime::new()?;
+    // An unoptimized build moves whole futures across the stack.
+    let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(16 << 20).enable_all().build()?;
     let exit = runtime.block_on(async {
         for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
             let (mut signals, interrupt) = (signal(kind)?, session.interrupt.clone());

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::Session;
 use super::progress::Progress;
 use crate::catalogue;
-use crate::lab::{Backend, Lab};
+use crate::lab::{Backend, Lab, Pool};
 use crate::report::terminal;
 use crate::run::{Batch, Plan, Settings, Shard, Store, results_json};
 use crate::text::{Span, shell_word};
@@ -30,7 +30,7 @@ pub struct Args {
     /// Where the cluster runs.
     #[arg(long, value_enum, default_value_t)]
     backend: Backend,
-    /// How many runs to make side by side. Default: one for each core.
+    /// How many runs to make side by side. Default: what the machine's cores and memory allow.
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Make each run N times.
@@ -45,6 +45,9 @@ pub struct Args {
     /// Leave the lab up after the run, until Ctrl-C, and print how to reach it.
     #[arg(long)]
     keep: bool,
+    /// Give each run a new cluster, instead of resetting a used one.
+    #[arg(long)]
+    fresh: bool,
     /// Judge as if no scenario declared anything as known.
     #[arg(long)]
     ignore_known: bool,
@@ -112,10 +115,16 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         !args.keep || planned <= MAX_KEPT,
         "--keep leaves at most {MAX_KEPT} labs up, and these are {planned} runs"
     );
-    let jobs = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let jobs = args.jobs.map_or_else(|| args.backend.default_jobs(), NonZeroUsize::get);
     let batch = Arc::new(Batch {
         tools: session.tools.clone(),
-        settings: Settings { jobs, timeout: args.timeout.0, ignore_known: args.ignore_known, keep: args.keep },
+        settings: Settings {
+            jobs,
+            timeout: args.timeout.0,
+            ignore_known: args.ignore_known,
+            keep: args.keep,
+            fresh: args.fresh,
+        },
         store: match &args.results {
             Some(folder) => Store::at(folder)?,
             None => Store::rotating(&session.tools.cache_dir().join("results"))?,
@@ -123,6 +132,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         observer: Box::new(Progress::new(session.bars.clone(), session.output, !args.what.is_empty())),
         interrupt: session.interrupt.clone(),
         kept: Mutex::default(),
+        pool: Pool::default(),
     });
 
     let runs = batch.run(plans).await?;
@@ -136,13 +146,13 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     };
 
     let kept = std::mem::take(&mut *batch.kept.lock());
-    visit(&kept, session).await?;
+    visit(kept, session).await?;
     Ok(exit)
 }
 
 /// The proxy and the git server live in this process, so it stays for as long as the labs do.
-async fn visit(kept: &[(String, Arc<Lab>)], session: &Session) -> Result<()> {
-    for (label, lab) in kept {
+async fn visit(kept: Vec<(String, Arc<Lab>)>, session: &Session) -> Result<()> {
+    for (label, lab) in &kept {
         let word = |path: PathBuf| shell_word(&path.display().to_string());
         let (kubeconfig, bin) = (word(lab.visitor_kubeconfig()?), word(lab.path().join("bin")));
         session.output.say(format_args!(
@@ -157,7 +167,7 @@ async fn visit(kept: &[(String, Arc<Lab>)], session: &Session) -> Result<()> {
         session.interrupt.cancelled().await;
     }
     for (_, lab) in kept {
-        lab.stop().await;
+        lab.close(None).await;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use console::style;
 use indicatif::HumanBytes;
 use serde_json::json;
 
+use crate::lab::{Backend, examine_engine};
 use crate::text::count;
 use crate::tools::{Cleaned, Finding, Health, Installed, Tools};
 use crate::version::{Component, Spec};
@@ -29,14 +30,18 @@ enum Command {
     },
     /// Show the installed programs
     List,
-    /// Remove derived data, and what killed runs and installs left behind
+    /// Remove derived data, and what killed runs and installs left behind, kind clusters included
     Clean {
         /// Remove the installed programs too
         #[arg(long)]
         all: bool,
     },
     /// Check that this machine has what runs need
-    Doctor,
+    Doctor {
+        /// With `kind`, a missing Docker engine is a problem and not just a note
+        #[arg(long, value_enum, default_value_t)]
+        backend: Backend,
+    },
 }
 
 pub async fn run(args: Args, tools: &Tools, json: bool) -> anyhow::Result<ExitCode> {
@@ -56,8 +61,10 @@ pub async fn run(args: Args, tools: &Tools, json: bool) -> anyhow::Result<ExitCo
             cleaned.removed.extend(crate::lab::sweep());
             (serde_json::to_value(&cleaned)?, cleaning(&cleaned)?)
         }
-        Command::Doctor => {
-            let findings = tools.examine().await;
+        Command::Doctor { backend } => {
+            let mut findings = tools.examine().await;
+            findings
+                .extend(examine_engine(if backend == Backend::Kind { Health::Problem } else { Health::Note }).await);
             healthy = findings.iter().all(|finding| finding.health != Health::Problem);
             (json!({"ok": healthy, "checks": findings}), findings.iter().map(finding).collect())
         }
@@ -102,7 +109,7 @@ fn finding(Finding { check, health, detail }: &Finding) -> String {
         Health::Note => style("note").yellow(),
         Health::Problem => style("problem").red(),
     };
-    format!("{health:7}  {check:5}  {detail}\n")
+    format!("{health:7}  {check:7}  {detail}\n")
 }
 
 #[cfg(test)]

@@ -79,11 +79,15 @@ impl Api {
     fn kill(&self, lab: &Lab) -> Hook {
         // Weak, since the lab's own proxy keeps the hook.
         let (controllers, controller) = (Arc::downgrade(&lab.controllers), self.from.controller());
+        let activity = lab.activity.clone();
         Arc::new(move || {
-            let target = controllers.upgrade().zip(controller);
+            let (target, activity) = (controllers.upgrade().zip(controller), activity.clone());
             Box::pin(async move {
                 if let Some((controllers, controller)) = target {
-                    controllers.kill(controller, false).await;
+                    controllers
+                        .kill(controller, false)
+                        .await
+                        .inspect_err(|error| activity.raise(format!("{error:#}")))?;
                 }
                 Ok(())
             })

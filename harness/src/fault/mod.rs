@@ -4,6 +4,7 @@ mod admission;
 mod api;
 mod download;
 mod git;
+mod layer;
 mod outlive;
 mod partial;
 mod revoke;
@@ -67,9 +68,11 @@ faults! {
     "denyUpdate" => deny_update: admission::DenyUpdate,
     "download" => download: download::Download,
     "git" => git: git::Outage,
+    "layer" => layer: layer::Layer,
     "outliveDeployment" => outlive_deployment: outlive::OutliveDeployment,
     "partialArtifact" => partial_artifact: partial::PartialArtifact,
     "partialCheckout" => partial_checkout: partial::PartialCheckout,
+    "partialLayer" => partial_layer: layer::PartialLayer,
     "revoke" => revoke: revoke::Revoke,
     "stallWatch" => stall_watch: stall_watch::StallWatch,
 }

@@ -11,7 +11,7 @@ use super::{Fault, Lift};
 use crate::lab::Lab;
 use crate::version::Controller;
 
-/// The controller keeps running when its Deployment is deleted, as on a node whose kubelet is down.
+/// The controller keeps running when its Deployment is deleted, as if its kubelet had not heard of that.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct OutliveDeployment(Controller);
 
@@ -23,9 +23,9 @@ impl Fault for OutliveDeployment {
     fn inject(&self, name: String, lab: Arc<Lab>) -> BoxFuture<'_, Result<Lift>> {
         let controller = self.0;
         Box::pin(async move {
-            lab.controllers.let_outlive_deployment(controller, Some(name)).await;
+            lab.controllers.let_outlive_deployment(controller, Some(name)).await?;
             let lift: Lift = Box::pin(async move {
-                lab.controllers.let_outlive_deployment(controller, None).await;
+                lab.controllers.let_outlive_deployment(controller, None).await?;
                 lab.controllers.converge(controller).await.map(drop)
             });
             Ok(lift)

@@ -62,7 +62,7 @@ impl Fault for PartialArtifact {
     }
 }
 
-fn validate(damage: &Damage) -> Result<(), Problem> {
+pub fn validate(damage: &Damage) -> Result<(), Problem> {
     if damage.is_none() { Err(Problem::new("this damages nothing").help("add `omit` or `empty`")) } else { Ok(()) }
 }
 

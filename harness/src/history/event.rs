@@ -26,6 +26,11 @@ pub enum Event {
         branch: String,
         files: BTreeMap<String, Option<String>>,
     },
+    /// An artifact was pushed to the registry.
+    Published {
+        tag: String,
+        digest: String,
+    },
     /// Stands where the request reached the proxy.
     Request(Request),
     Object {

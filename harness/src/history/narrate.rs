@@ -16,6 +16,7 @@ impl History {
                     files.iter().map(|(path, text)| format!("{}{path}", if text.is_some() { '+' } else { '-' }));
                 ("git".into(), format!("commit {id:.7}: {}", files.collect::<Vec<_>>().join(" ")))
             }
+            Event::Published { tag, digest } => ("registry".into(), format!("publish {tag}@{digest:.14}")),
             Event::Request(request) => (request.actor.to_string(), describe_request(request)),
             Event::Object { change, object } => self.narrate_change(index, *change, object),
             Event::Command { command, exit, .. } => {

@@ -31,11 +31,24 @@ impl Activity {
         let began = Instant::now();
         while let Some(what) = missing().await? {
             self.wait_for(what);
-            // Quick at first, then rare enough that probing does not slow what it waits for.
-            let pause = (began.elapsed() / 20).clamp(Duration::from_millis(5), Duration::from_millis(200));
-            tokio::time::sleep(pause).await;
+            pause(began).await;
         }
         Ok(())
+    }
+
+    /// Probes until there is a result. `what` is what is waited for meanwhile.
+    pub async fn until_some<T, F>(&self, what: &str, mut probe: impl FnMut() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<Option<T>>>,
+    {
+        let began = Instant::now();
+        loop {
+            if let Some(result) = probe().await? {
+                return Ok(result);
+            }
+            self.wait_for(what);
+            pause(began).await;
+        }
     }
 
     /// Ends the run with an error. The first alarm is the cause; later ones are its echoes.
@@ -43,6 +56,17 @@ impl Activity {
         self.alarm.send_modify(|alarm| {
             alarm.get_or_insert(cause);
         });
+    }
+
+    /// Shows its progress in the same place, and has an alarm of its own.
+    pub fn sibling(&self) -> Self {
+        Self { waiting_for: self.waiting_for.clone(), alarm: Arc::default() }
+    }
+
+    /// Fails, with the cause, once the alarm is raised.
+    pub async fn raised(self) -> Result<()> {
+        let cause = self.alarm.subscribe().wait_for(Option::is_some).await?.clone();
+        Err(anyhow!(cause.unwrap_or_default()))
     }
 
     /// Runs `task` in the background, and raises the alarm if it fails.
@@ -57,20 +81,26 @@ impl Activity {
 
     /// Runs `work`, unless the alarm is raised or `limit` passes first.
     pub async fn bound<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let mut alarm = self.alarm.subscribe();
-        let raised = async { alarm.wait_for(Option::is_some).await.map(drop) };
-        let finished = tokio::select! {
-            finished = tokio::time::timeout(limit, work) => finished.ok(),
-            _ = raised => None,
-        };
-        if let Some(cause) = self.alarm.borrow().clone() {
-            return Err(anyhow!(cause));
-        }
-        finished.unwrap_or_else(|| {
+        let timed_out = |_| {
             let (limit, what) = (humantime::format_duration(limit), self.waiting_for.borrow());
-            Err(anyhow!("timed out after {limit} waiting for {}", *what))
-        })
+            anyhow!("timed out after {limit} waiting for {}", *what)
+        };
+        self.unless_raised(async { tokio::time::timeout(limit, work).await.map_err(timed_out)? }).await
     }
+
+    /// If the alarm is raised, its cause replaces whatever came of `work`.
+    pub async fn unless_raised<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let finished = tokio::select! {
+            finished = work => finished,
+            Err(cause) = self.clone().raised() => Err(cause),
+        };
+        self.alarm.borrow().clone().map_or(finished, |cause| Err(anyhow!(cause)))
+    }
+}
+
+/// Quick at first, then rare enough that probing does not slow what it waits for.
+async fn pause(began: Instant) {
+    tokio::time::sleep((began.elapsed() / 20).clamp(Duration::from_millis(5), Duration::from_millis(200))).await;
 }
 
 #[cfg(test)]

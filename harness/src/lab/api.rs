@@ -19,6 +19,7 @@ use super::discovery::{Discovery, Resource};
 use crate::object::{Kind, Object, ObjectId};
 
 const JSON: &str = "application/json";
+pub(super) const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 const MERGE: &str = "application/merge-patch+json";
 
 /// An API server, and a way to be let in.
@@ -45,16 +46,21 @@ impl Endpoint {
     }
 
     pub fn write_kubeconfig(&self, path: &Path) -> Result<()> {
+        let kubeconfig = self.kubeconfig(&json!({"token": self.token}));
+        std::fs::write(path, kubeconfig).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub fn kubeconfig(&self, credentials: &Value) -> String {
         let cluster = json!({"server": self.url, "certificate-authority-data": BASE64.encode(&self.ca)});
         let kubeconfig = json!({
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": "lab", "cluster": cluster}],
-            "users": [{"name": "lab", "user": {"token": self.token}}],
+            "users": [{"name": "lab", "user": credentials}],
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
             "current-context": "lab",
         });
-        std::fs::write(path, kubeconfig.to_string()).with_context(|| format!("cannot write {}", path.display()))
+        kubeconfig.to_string()
     }
 }
 
@@ -101,13 +107,13 @@ pub struct Api {
 }
 
 impl Api {
-    pub(super) fn new(client: kube::Client, discovery: Arc<Discovery>) -> Self {
-        Self { client, discovery }
+    pub(super) fn new(client: kube::Client) -> Self {
+        Self { discovery: Arc::new(Discovery::new(client.clone())), client }
     }
 
     /// The same cluster, through another client.
     pub(super) fn through(&self, client: kube::Client) -> Self {
-        Self::new(client, self.discovery.clone())
+        Self { client, discovery: self.discovery.clone() }
     }
 
     pub(super) fn client(&self) -> &kube::Client {
@@ -163,7 +169,11 @@ impl Api {
 
     /// In every namespace.
     pub async fn list(&self, kind: Kind) -> Result<Vec<Object>> {
-        Ok(items(get(&self.client, &self.path(&kind.id("", "")).await?, JSON).await?))
+        self.list_in(kind, "").await
+    }
+
+    pub async fn list_in(&self, kind: Kind, namespace: &str) -> Result<Vec<Object>> {
+        Ok(items(get(&self.client, &self.path(&kind.id(namespace, "")).await?, JSON).await?))
     }
 
     pub async fn events(&self, about: &ObjectId) -> Result<Vec<Object>> {
@@ -180,7 +190,21 @@ impl Api {
 
     /// Deletes in the background, as kubectl does.
     pub async fn delete(&self, id: &ObjectId) -> Result<()> {
-        let options = json!({"propagationPolicy": "Background"});
+        self.delete_with(id, json!({"propagationPolicy": "Background"})).await
+    }
+
+    /// Gives a pod no time to end, and does not mind if the object has already gone.
+    pub(super) async fn delete_now(&self, id: &ObjectId) -> Result<()> {
+        found(self.delete_with(id, json!({"propagationPolicy": "Background", "gracePeriodSeconds": 0})).await).map(drop)
+    }
+
+    /// Ends a terminating namespace, in place of the controller that would empty it first.
+    pub(super) async fn finalize(&self, namespace: &ObjectId) -> Result<()> {
+        let path = format!("{}/finalize", self.path(namespace).await?);
+        found(self.send(Method::PUT, &path, JSON, &json!({"metadata": {"name": namespace.name}})).await).map(drop)
+    }
+
+    async fn delete_with(&self, id: &ObjectId, options: Value) -> Result<()> {
         let deleted = self.send(Method::DELETE, &self.path(id).await?, JSON, &options).await;
         deleted.map(drop).with_context(|| format!("cannot delete {id}"))
     }

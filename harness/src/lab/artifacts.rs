@@ -1,7 +1,6 @@
 //! Stands between kustomize-controller and source-controller's artifact server.
 
 use std::collections::HashMap;
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -11,15 +10,15 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::controllers::{Launcher, Listener};
 use super::damage::Damage;
-use super::embedded::Port;
-use super::http::{LOOPBACK, PlainClient, Request, Response, Server, cut, reply};
+use super::http::{Network, Request, Response, Server, cut, reply};
 use super::journal::Journal;
 use super::switch::Switch;
 use crate::object::Kind;
 use crate::text::sha256;
 
-/// What happens to each download of an artifact.
+/// What happens to each download.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Download {
@@ -31,6 +30,20 @@ pub enum Download {
     Missing,
 }
 
+impl Download {
+    pub(super) fn spoil(self, body: Bytes) -> Response {
+        match self {
+            Self::Cut => Response::new(cut(body)),
+            Self::Missing => reply(StatusCode::NOT_FOUND, ""),
+            Self::Corrupt => {
+                let mut bytes = body.to_vec();
+                bytes.iter_mut().skip(body.len() / 2).take(1).for_each(|byte| *byte = !*byte);
+                reply(StatusCode::OK, bytes)
+            }
+        }
+    }
+}
+
 pub struct Artifacts {
     pub store: Arc<Store>,
     server: Server,
@@ -38,25 +51,23 @@ pub struct Artifacts {
 
 pub struct Store {
     pub downloads: Switch<Download>,
-    /// Where source-controller serves the real ones.
-    origin: Port,
-    client: PlainClient,
+    /// source-controller, which serves the real ones.
+    origin: Arc<Launcher>,
     journal: Journal,
     /// By digest.
     forged: Mutex<HashMap<String, Bytes>>,
 }
 
 impl Artifacts {
-    pub(super) async fn start(journal: Journal) -> Result<Self> {
-        let (downloads, client, forged) = Default::default();
-        let store = Arc::new(Store { downloads, origin: Port::reserve()?, client, journal, forged });
+    pub(super) async fn start(network: &Network, origin: Arc<Launcher>, journal: Journal) -> Result<Self> {
+        let store = Arc::new(Store { downloads: Switch::default(), origin, journal, forged: Mutex::default() });
         let serving = store.clone();
-        Ok(Self { store, server: Server::start(LOOPBACK, None, move |request| serving.clone().serve(request)).await? })
+        Ok(Self { store, server: Server::start(network, None, move |request| serving.clone().serve(request)).await? })
     }
 
-    /// Where source-controller has to listen, and the address that it has to advertise.
-    pub(super) fn addresses(&self) -> (SocketAddr, SocketAddr) {
-        (self.store.origin.address(), self.server.address)
+    /// What source-controller has to advertise.
+    pub(super) fn address(&self) -> &str {
+        &self.server.address
     }
 }
 
@@ -82,25 +93,17 @@ impl Store {
             return Ok(reply(status, body));
         };
         self.journal.fire(&fault);
-        Ok(match download {
-            Download::Cut => Response::new(cut(body)),
-            Download::Missing => reply(StatusCode::NOT_FOUND, ""),
-            Download::Corrupt => {
-                let mut bytes = body.to_vec();
-                bytes.iter_mut().skip(body.len() / 2).take(1).for_each(|byte| *byte = !*byte);
-                reply(status, bytes)
-            }
-        })
+        Ok(download.spoil(body))
     }
 
     fn forged_at(&self, path: &str) -> Option<Bytes> {
         let state = self.journal.read();
-        let source =
-            state.world.of(Kind::GIT_REPOSITORY).find(|source| source.text("/status/artifact/path") == path)?;
+        let mut sources = Kind::SOURCES.into_iter().flat_map(|kind| state.world.of(kind));
+        let source = sources.find(|source| source.text("/status/artifact/path") == path)?;
         self.forged.lock().get(source.text("/status/artifact/digest")).cloned()
     }
 
     async fn real(&self, path: &str) -> Result<(StatusCode, Bytes)> {
-        self.client.get(&format!("http://{}/{path}", self.origin)).await
+        self.origin.get(Listener::Artifacts, path).await
     }
 }

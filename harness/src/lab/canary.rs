@@ -8,7 +8,6 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::json;
 
 use super::Lab;
-use super::embedded::provisioned_folder;
 use super::pki::random_token;
 use crate::history::{CanaryState, Event};
 use crate::object::{Kind, ObjectId, World};
@@ -18,41 +17,55 @@ const NAME: &str = "fluxquake-canary";
 
 #[derive(Clone)]
 pub struct Canary {
-    bytes: String,
+    bytes: Vec<u8>,
     /// `None` for a Secret.
     file: Option<PathBuf>,
 }
 
 impl Lab {
     pub async fn plant(&self, holder: &ObjectId) -> Result<()> {
-        let world = self.rest().await?;
-        let live = world.get(holder).with_context(|| format!("{holder} does not exist"))?;
-        ensure!(!self.canaries.lock().contains_key(holder), "{holder} already has a canary");
-        let mut canary = Canary { bytes: random_token()?, file: None };
-        if holder.is(Kind::SECRET) {
-            self.admin.merge(holder, &json!({"stringData": {NAME: canary.bytes}})).await?;
+        let (world, text) = (self.rest().await?, random_token()?);
+        let file = if holder.is(Kind::SECRET) {
+            self.admin.merge(holder, &json!({"stringData": {NAME: text}})).await?;
+            None
         } else {
-            let volume = world.get(&Kind::VOLUME.id("", live.text("/spec/volumeName")));
-            let folder = volume.and_then(provisioned_folder);
-            let file = folder
-                .with_context(|| format!("{holder} is not bound to a volume of class standard or retain"))?
-                .join(NAME);
-            std::fs::write(&file, &canary.bytes).with_context(|| format!("cannot write to the volume of {holder}"))?;
-            canary.file = Some(file);
-        }
-        self.canaries.lock().insert(holder.clone(), canary);
+            let file = self.folder_of(holder, &world)?.join(NAME);
+            let written = self.cluster.host.write_file(&file, text.as_bytes()).await;
+            written.with_context(|| format!("cannot write to the volume of {holder}"))?;
+            Some(file)
+        };
+        self.keep_canary(holder, Canary { bytes: text.into(), file })
+    }
+
+    /// Takes a file that is already in a claim's volume as its canary.
+    pub async fn guard(&self, claim: &ObjectId, name: &Path) -> Result<()> {
+        let file = self.folder_of(claim, &self.rest().await?)?.join(name);
+        let bytes = self.cluster.host.read_file(&file).await?.filter(|bytes| !bytes.is_empty());
+        let bytes = bytes.with_context(|| format!("the volume of {claim} has no data in {}", name.display()))?;
+        self.keep_canary(claim, Canary { bytes, file: Some(file) })
+    }
+
+    fn keep_canary(&self, holder: &ObjectId, canary: Canary) -> Result<()> {
+        ensure!(self.canaries.lock().insert(holder.clone(), canary).is_none(), "{holder} already has a canary");
         self.journal.record(Event::Canary { holder: holder.clone(), state: CanaryState::Planted });
         Ok(())
+    }
+
+    fn folder_of<'w>(&self, claim: &ObjectId, world: &'w World) -> Result<&'w Path> {
+        let live = world.get(claim).with_context(|| format!("{claim} does not exist"))?;
+        let volume = world.get(&Kind::VOLUME.id("", live.text("/spec/volumeName")));
+        let folder = volume.and_then(|volume| self.cluster.host.folder_of(volume));
+        folder.with_context(|| format!("{claim} is not bound to a volume of class standard or retain"))
     }
 
     /// Whether the bytes can be read back. A volume is read where it was, even if its claim has gone.
     pub async fn read_canary(&self, holder: &ObjectId, world: &World) -> Result<bool> {
         let canary = self.canaries.lock().get(holder).cloned().with_context(|| format!("{holder} has no canary"))?;
         let found = match &canary.file {
-            Some(file) => read_if_there(file)?,
+            Some(file) => self.cluster.host.read_file(file).await?,
             None => world.get(holder).and_then(|secret| BASE64.decode(secret["data"][NAME].as_str()?).ok()),
         };
-        let intact = found.is_some_and(|bytes| bytes == canary.bytes.as_bytes());
+        let intact = found == Some(canary.bytes);
         let state = if intact { CanaryState::Intact } else { CanaryState::Lost };
         self.journal.record(Event::Canary { holder: holder.clone(), state });
         Ok(intact)
@@ -64,13 +77,5 @@ impl Lab {
             self.read_canary(&holder, &world).await?;
         }
         Ok(())
-    }
-}
-
-/// Any failure but "not found" says nothing about the data.
-fn read_if_there(file: &Path) -> Result<Option<Vec<u8>>> {
-    match std::fs::read(file) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).with_context(|| format!("cannot read {}", file.display())),
     }
 }

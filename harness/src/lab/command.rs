@@ -27,8 +27,12 @@ pub fn isolated(lab: &Path, program: impl AsRef<OsStr>) -> Command {
 
 /// The standard output of a command that has to succeed.
 pub async fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    stdout_from(command, &[]).await
+}
+
+pub async fn stdout_from(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
     let program = command.as_std().get_program().to_string_lossy().into_owned();
-    let output = Tethered::output(command).await.with_context(|| format!("cannot run {program}"))?;
+    let output = Tethered::filter(command, input).await.with_context(|| format!("cannot run {program}"))?;
     let complaint = crate::text::tail(&String::from_utf8_lossy(&output.stderr), 3);
     ensure!(output.status.success(), "{program} failed ({}): {complaint}", output.status);
     Ok(output.stdout)

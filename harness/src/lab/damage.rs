@@ -5,12 +5,11 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use flate2::Compression;
 use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::archive::gzip;
 use super::git::RepoPath;
 
 /// What is wrong with the files. A path that is not there is an error.
@@ -48,7 +47,7 @@ impl Damage {
 
     /// Rewrites a `.tar.gz`.
     pub fn to_archive(&self, archive: &[u8]) -> Result<Vec<u8>> {
-        let mut damaged = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+        let mut damaged = tar::Builder::new(Vec::new());
         let mut paths = Vec::new();
         for entry in tar::Archive::new(GzDecoder::new(archive)).entries()? {
             let mut entry = entry?;
@@ -69,25 +68,8 @@ impl Damage {
                 "cannot damage {listed}: it is not in the artifact"
             );
         }
-        Ok(damaged.into_inner()?.finish()?)
+        gzip(&damaged.into_inner()?)
     }
-}
-
-/// A `.tar.gz` of executable files, with each name exactly as given: `./a` stays `./a`.
-pub fn archive<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Vec<u8>> {
-    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    for (name, content) in files {
-        let mut header = tar::Header::new_ustar();
-        let field = &mut header.as_old_mut().name;
-        ensure!(name.len() < field.len(), "the archive entry {name} has too long a name");
-        field[..name.len()].copy_from_slice(name.as_bytes());
-        header.set_size(content.len() as u64);
-        header.set_mode(0o755);
-        header.set_entry_type(tar::EntryType::Regular);
-        header.set_cksum();
-        archive.append(&header, content)?;
-    }
-    Ok(archive.into_inner()?.finish()?)
 }
 
 #[cfg(test)]
@@ -100,7 +82,9 @@ mod tests {
 
     #[test]
     fn an_archive_loses_only_what_is_named() {
-        let whole = archive(["a/x", "a/y", "ab", "c"].map(|name| (name, &b"text"[..]))).unwrap();
+        let whole =
+            gzip(&crate::lab::archive::tar(["a/x", "a/y", "ab", "c"].map(|name| (name, &b"text"[..]))).unwrap())
+                .unwrap();
         let damaged = damage("{omit: [a], empty: [c]}").to_archive(&whole).unwrap();
         let mut damaged = tar::Archive::new(GzDecoder::new(&damaged[..]));
         let entries = damaged.entries().unwrap().map(Result::unwrap);

@@ -7,9 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::kind::engine;
+
 const PREFIX: &str = "fluxquake-lab-";
 const LOCK: &str = "in-use";
 const ADOPTED: &str = "adopted";
+const CONTAINERS: &str = "containers";
 
 pub struct LabDir {
     path: PathBuf,
@@ -25,7 +28,9 @@ impl LabDir {
             let lock = tempfile::NamedTempFile::new_in(&path)?;
             lock.as_file().lock()?;
             let dir = Self { _lock: lock.persist(path.join(LOCK))?, path: path.canonicalize()? };
-            [ADOPTED, "bin", "home", "logs", "tmp"].iter().try_for_each(|name| fs::create_dir(path.join(name)))?;
+            [ADOPTED, CONTAINERS, "bin", "home", "logs", "tmp"]
+                .iter()
+                .try_for_each(|name| fs::create_dir(path.join(name)))?;
             Ok(dir)
         };
         create().with_context(|| format!("cannot create a lab in {}", std::env::temp_dir().display()))
@@ -49,7 +54,16 @@ pub fn adopt(lab: &Path, folder: &Path) -> io::Result<()> {
     if link.is_symlink() { Ok(()) } else { std::os::unix::fs::symlink(folder, link) }
 }
 
+/// Has the container of this name, which is about to be created, removed with the lab.
+pub fn adopt_container(lab: &Path, name: &str) -> io::Result<()> {
+    fs::write(lab.join(CONTAINERS).join(name), engine::address())
+}
+
 fn remove(lab: &Path) -> io::Result<()> {
+    for note in fs::read_dir(lab.join(CONTAINERS)).into_iter().flatten() {
+        let note = note?;
+        engine::remove_container(&fs::read_to_string(note.path())?, &note.file_name())?;
+    }
     for link in fs::read_dir(lab.join(ADOPTED)).into_iter().flatten() {
         match fs::remove_dir_all(fs::read_link(link?.path())?) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),

@@ -1,6 +1,6 @@
 //! The plumbing that the lab's own servers and clients share.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr};
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -24,21 +24,40 @@ pub type Request = http::Request<Incoming>;
 pub type Response = http::Response<Body>;
 pub type Body = UnsyncBoxBody<Bytes, anyhow::Error>;
 
+/// Where a server listens, and what its clients call that place.
+#[derive(Clone)]
+pub struct Network {
+    pub bind: IpAddr,
+    pub host: String,
+}
+
+impl Network {
+    pub fn at(bind: IpAddr) -> Self {
+        Self { bind, host: bind.to_string() }
+    }
+
+    pub fn loopback() -> Self {
+        Self::at(LOOPBACK)
+    }
+}
+
 /// Stops, with all its connections, when dropped.
 pub struct Server {
-    pub address: SocketAddr,
+    /// `host:port`, for its clients.
+    pub address: String,
     _task: AbortOnDropHandle<()>,
 }
 
 impl Server {
     /// Serves on a free port. When `handle` fails, the client gets no reply at all.
-    pub async fn start<H, F>(ip: IpAddr, tls: Option<TlsAcceptor>, handle: H) -> Result<Self>
+    pub async fn start<H, F>(network: &Network, tls: Option<TlsAcceptor>, handle: H) -> Result<Self>
     where
         H: Fn(Request) -> F + Clone + Send + 'static,
         F: Future<Output = Result<Response>> + Send + 'static,
     {
-        let listener = TcpListener::bind((ip, 0)).await.with_context(|| format!("cannot listen on {ip}"))?;
-        let address = listener.local_addr()?;
+        let Network { bind, host } = network;
+        let listener = TcpListener::bind((*bind, 0)).await.with_context(|| format!("cannot listen on {bind}"))?;
+        let address = format!("{host}:{}", listener.local_addr()?.port());
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             loop {
@@ -110,7 +129,12 @@ impl Default for PlainClient {
 
 impl PlainClient {
     pub async fn get(&self, url: &str) -> Result<(StatusCode, Bytes)> {
-        let response = self.0.get(url.parse()?).await?;
-        Ok((response.status(), response.into_body().collect().await?.to_bytes()))
+        let response = self.send(http::Request::get(url).body(())?).await?;
+        Ok((response.status(), response.into_body()))
+    }
+
+    pub async fn send(&self, request: http::Request<()>) -> Result<http::Response<Bytes>> {
+        let (head, body) = self.0.request(request.map(|()| Full::default())).await?.into_parts();
+        Ok(http::Response::from_parts(head, body.collect().await?.to_bytes()))
     }
 }

@@ -17,7 +17,8 @@ pub async fn manifests(programs: &Programs, lab: &Path) -> Result<Vec<Object>> {
     let stock = crate::yaml::objects(&String::from_utf8(export)?).context("cannot read Flux's manifests")?;
     let mut manifests = Vec::new();
     for controller in Controller::ALL {
-        manifests.extend(crds(&programs.controller(controller).crds).with_context(|| format!("for {controller}"))?);
+        manifests
+            .extend(crds(&programs.controller(controller, None)?.crds).with_context(|| format!("for {controller}"))?);
     }
     manifests.extend(stock.into_iter().filter(|object| !object.is(Kind::CRD)));
     Ok(manifests)

@@ -105,6 +105,17 @@ impl Journal {
         });
     }
 
+    /// The objects that were created or updated from position `read` on, which moves to the end.
+    pub fn objects_since(&self, read: &mut usize) -> Vec<Object> {
+        let state = self.read();
+        let unread = &state.history.entries[std::mem::replace(read, state.history.entries.len())..];
+        let objects = unread.iter().filter_map(|entry| match &entry.event {
+            Event::Object { change: Change::Created | Change::Updated, object } => Some(object.clone()),
+            _ => None,
+        });
+        objects.collect()
+    }
+
     /// Marks a rest, provided that nothing has happened since `version`.
     pub fn rest_if_still(&self, version: u64) -> Option<World> {
         let mut state = self.state.lock();

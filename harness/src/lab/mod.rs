@@ -2,8 +2,11 @@
 
 mod activity;
 pub mod api;
+pub mod archive;
 pub mod artifacts;
+mod backend;
 mod canary;
+mod cluster;
 pub mod command;
 pub mod controllers;
 pub mod damage;
@@ -14,11 +17,13 @@ pub mod git;
 pub mod http;
 pub mod install;
 pub mod journal;
+mod kind;
 mod pki;
 mod programs;
 pub mod proxy;
 mod reconcile;
 mod recorder;
+pub mod registry;
 mod render;
 mod rest;
 mod service;
@@ -31,50 +36,33 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use tokio::sync::OnceCell;
 use tokio_util::task::AbortOnDropHandle;
 
 pub use activity::Activity;
+pub use backend::Backend;
+pub use cluster::Pool;
 pub use dir::sweep;
 pub use discovery::Resource;
-pub use programs::Programs;
+pub use kind::engine::examine as examine_engine;
+pub use programs::{Extras, Programs};
 pub use reconcile::NEVER;
 
 use self::api::{Api, Endpoint};
 use self::artifacts::Artifacts;
 use self::canary::Canary;
-use self::controllers::Controllers;
+use self::cluster::{Cluster, Host};
+use self::controllers::{Controllers, Launch, Launcher, Site, Slot};
 use self::dir::LabDir;
-use self::discovery::Discovery;
-use self::embedded::ControlPlane;
 use self::git::Git;
 use self::journal::Journal;
 use self::pki::Pki;
 use self::proxy::Proxy;
 use self::recorder::Recorder;
+use self::registry::Registry;
 use crate::history::Actor;
-use crate::object::{Kind, ObjectId, ObjectName};
-
-/// Where the cluster runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Backend {
-    /// The control plane and the controllers as child processes. No pods run.
-    #[default]
-    Embedded,
-}
-
-impl Backend {
-    pub fn runs_pods(self) -> bool {
-        self != Self::Embedded
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Embedded => "embedded",
-        }
-    }
-}
+use crate::object::{Kind, Object, ObjectId, ObjectName};
+use crate::version::Controller;
 
 pub struct Lab {
     /// Cluster admin, through the proxy: what a scenario does is part of its history.
@@ -90,76 +78,104 @@ pub struct Lab {
     pub pki: Pki,
     pub programs: Arc<Programs>,
     recorder: Arc<Recorder>,
+    registry: OnceCell<Registry>,
     detached: Mutex<BTreeSet<ObjectId>>,
     canaries: Mutex<BTreeMap<ObjectId, Canary>>,
-    control_plane: Arc<ControlPlane>,
-    _supervisors: [AbortOnDropHandle<()>; 2],
+    supervisors: [AbortOnDropHandle<()>; 3],
     dir: LabDir,
+    cluster: Cluster,
 }
 
 impl Lab {
-    pub async fn start(programs: Arc<Programs>, activity: Activity) -> Result<Self> {
-        let dir = LabDir::create()?;
-        let journal = Journal::default();
-        let pki = Pki::generate(&[http::LOOPBACK.to_string()])?;
-        let (control_plane, git) = tokio::try_join!(
-            ControlPlane::start(&programs, dir.path(), &activity),
-            Git::start(dir.path(), journal.clone())
-        )?;
-        let control_plane = Arc::new(control_plane);
-        let direct = control_plane.endpoint();
-
+    /// Everything but the cluster is new: the controllers, the proxy, the repository and the history.
+    pub async fn start(pool: &Pool, programs: Arc<Programs>, activity: Activity) -> Result<Self> {
+        let cluster = Box::pin(pool.take(&programs, &activity)).await?;
+        let (direct, network) = (cluster.host.endpoint(), &cluster.host.network());
+        let (dir, journal) = (LabDir::create()?, Journal::default());
         journal.keep_secret(&direct.token);
-        let discovery = Arc::new(Discovery::new(direct.client()?));
-        let backstage = Api::new(direct.client()?, discovery.clone());
+        let pki = Pki::generate(&[http::LOOPBACK.to_string(), network.host.clone()])?;
+        let backstage = Api::new(direct.client()?);
         let recorder = Arc::new(Recorder::new(backstage.clone(), journal.clone(), activity.clone()));
-        let proxy = Proxy::start(direct, &pki, recorder.clone(), journal.clone()).await?;
-        let admin = Api::new(proxy.endpoint(Actor::Admin, &direct.token).client()?, discovery);
-
-        let always_watched = [Kind::NAMESPACE, Kind::DEPLOYMENT, Kind::KUSTOMIZATION, Kind::GIT_REPOSITORY];
-        for kind in always_watched {
-            recorder.watch_kind(kind).await?;
-        }
-        let artifacts = Artifacts::start(journal.clone()).await?;
-        let site = controllers::Site {
-            lab: dir.path(),
-            proxy: &proxy,
-            artifacts: &artifacts,
-            api: &backstage,
-            journal: &journal,
-            activity: &activity,
+        let proxy = Proxy::start(direct, network, &pki, recorder.clone(), journal.clone()).await?;
+        let watch = async {
+            for kind in [Kind::NAMESPACE, Kind::DEPLOYMENT, Kind::KUSTOMIZATION].into_iter().chain(Kind::SOURCES) {
+                recorder.watch_kind(kind).await?;
+            }
+            Ok(())
         };
-        let controllers = Arc::new(Controllers::new(&programs, &site)?);
-        let supervisors = [
-            activity.guard(controllers.clone().supervise()),
-            activity.guard(control_plane.clone().supervise(journal.clone(), recorder.clone())),
-        ];
+        let (git, ()) = tokio::try_join!(Git::start(dir.path(), network, journal.clone()), watch)?;
+
+        let launcher = |controller: Controller| {
+            let (lab, proxy) = (dir.path().into(), proxy.endpoint(controller.into(), ""));
+            let (api, journal, activity) = (backstage.clone(), journal.clone(), activity.clone());
+            Launcher::new(&cluster.host, Site { controller, lab, proxy, api, journal, activity }).map(Arc::new)
+        };
+        let (kustomize, source) = (launcher(Controller::Kustomize)?, launcher(Controller::Source)?);
+        let artifacts = Artifacts::start(network, source.clone(), journal.clone()).await?;
+        let slot = |controller, launcher| {
+            let version = programs.controller(controller, None)?.clone();
+            anyhow::Ok(Slot::new(controller, launcher, Launch::new(controller, version, artifacts.address())))
+        };
+        let slots = [slot(Controller::Kustomize, kustomize)?, slot(Controller::Source, source)?];
+        let controllers = Arc::new(Controllers::new(slots, journal.clone(), proxy.feeds().clone()));
+
         let lab = Self {
-            admin,
+            admin: backstage.through(proxy.endpoint(Actor::Admin, &direct.token).client()?),
+            supervisors: [
+                activity.guard(cluster.alarm.clone().raised()),
+                activity.guard(cluster.host.clone().supervise(journal.clone(), recorder.clone())),
+                activity.guard(controllers.clone().supervise()),
+            ],
             backstage,
             journal,
             activity,
             proxy,
             git,
+            artifacts,
             controllers,
             pki,
             programs,
             recorder,
+            registry: OnceCell::new(),
             detached: Mutex::default(),
             canaries: Mutex::default(),
-            artifacts,
-            control_plane,
-            _supervisors: supervisors,
             dir,
+            cluster,
         };
         lab.link_programs()?;
+        if let Host::Kind(_) = lab.cluster.host {
+            let all_but_crds: Vec<_> = lab.manifests().await?.into_iter().filter(|it| !it.is(Kind::CRD)).collect();
+            install::apply_all(&lab.backstage, &lab.activity, &all_but_crds).await?;
+        }
         Ok(lab)
     }
 
-    /// Ends every process. The lab's files go when it is dropped.
-    pub async fn stop(&self) {
+    /// Ends the controllers, so that their logs are complete.
+    pub async fn halt(&self) {
+        self.supervisors.iter().for_each(AbortOnDropHandle::abort);
         self.controllers.shut_down().await;
-        self.control_plane.stop().await;
+    }
+
+    /// Takes the lab down. Its cluster goes to `pool` if it can be reset, and is taken down too otherwise.
+    pub async fn close(self: Arc<Self>, pool: Option<&Pool>) {
+        self.halt().await;
+        let pool = pool.filter(|_| self.cluster.can_be_reset_after(&self.journal.read().history));
+        // The rest of the lab is dropped here, and with it every way into the cluster.
+        match (Arc::into_inner(self).map(|lab| lab.cluster), pool) {
+            (Some(cluster), Some(pool)) => pool.put(cluster),
+            (Some(cluster), None) => cluster.stop().await,
+            (None, _) => {}
+        }
+    }
+
+    /// What `flux install` would apply.
+    pub async fn stock_manifests(&self) -> Result<&[Object]> {
+        self.cluster.manifests().await
+    }
+
+    /// The same, with Deployments that run this lab's controllers.
+    pub async fn manifests(&self) -> Result<Vec<Object>> {
+        self.controllers.adapt(self.stock_manifests().await?).await
     }
 
     pub fn path(&self) -> &Path {
@@ -168,7 +184,7 @@ impl Lab {
 
     /// Each process's name and output.
     pub fn logs(&self) -> Result<Vec<(String, String)>> {
-        service::logs(self.path())
+        Ok([service::logs(self.path())?, self.cluster.logs()?].concat())
     }
 
     /// The object that a scenario means. From here on its kind is recorded.
@@ -189,7 +205,7 @@ impl Lab {
         H: Fn(http::Request) -> F + Clone + Send + 'static,
         F: Future<Output = Result<http::Response>> + Send + 'static,
     {
-        let server = http::Server::start(http::LOOPBACK, Some(self.pki.acceptor()?), handle).await?;
+        let server = http::Server::start(&self.cluster.host.network(), Some(self.pki.acceptor()?), handle).await?;
         Ok((format!("https://{}", server.address), server))
     }
 
@@ -201,6 +217,6 @@ impl Lab {
     }
 
     fn direct(&self) -> &Endpoint {
-        self.control_plane.endpoint()
+        self.cluster.host.endpoint()
     }
 }

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use super::Lab;
 use super::api::found;
 use super::controllers::Phase;
+use super::registry::LATEST;
 use crate::history::{Actor, Verb};
 use crate::object::{Kind, Object, ObjectId, World, flux};
 use crate::text::closest;
@@ -51,7 +52,7 @@ impl Lab {
     pub async fn put_kustomization(&self, id: &ObjectId, spec: &Map<String, Value>) -> Result<()> {
         let world = self.rest().await?;
         self.require(Controller::Kustomize).await?;
-        let source = json!({"kind": Kind::GIT_REPOSITORY.kind, "name": id.name});
+        let source = json!({"kind": flux::source_named_as(id, &world).kind, "name": id.name});
         let defaults =
             json!({"prune": true, "suspend": false, "interval": NEVER, "retryInterval": NEVER, "sourceRef": source});
         let manifest = manifest(id, defaults, spec);
@@ -69,11 +70,15 @@ impl Lab {
         self.rest().await.map(drop)
     }
 
-    /// Creates or updates a GitRepository on the scenario's repository, and waits for its fetch.
+    /// Creates or updates a source on the scenario's repository or registry, and waits for its fetch.
     pub async fn put_source(&self, id: &ObjectId, spec: &Map<String, Value>) -> Result<()> {
         self.rest().await?;
         self.require(Controller::Source).await?;
-        let defaults = json!({"url": self.git.url(), "interval": NEVER, "ref": {"branch": super::git::MAIN}});
+        let defaults = if id.is(Kind::OCI_REPOSITORY) {
+            json!({"url": self.registry().await?.url(), "interval": NEVER, "insecure": true, "ref": {"tag": LATEST}})
+        } else {
+            json!({"url": self.git.url(), "interval": NEVER, "ref": {"branch": super::git::MAIN}})
+        };
         self.put(&manifest(id, defaults, spec)).await?;
         self.rest().await.map(drop)
     }

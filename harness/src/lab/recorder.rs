@@ -12,13 +12,11 @@ use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Activity;
-use super::api::{Api, found, get, items};
+use super::api::{Api, METADATA_ONLY, found, get, items};
 use super::discovery::Resource;
 use super::journal::Journal;
 use crate::history::Change;
 use crate::object::{Kind, Object, ObjectId};
-
-const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 pub struct Recorder {
     api: Api,

@@ -42,8 +42,7 @@ impl Lab {
 
     /// `None` if the commit does not render.
     async fn build(&self, recipe: &Recipe) -> Result<Option<Vec<Declared>>> {
-        let checkout =
-            self.git.export(&recipe.commit).await.with_context(|| format!("cannot render {}", recipe.commit))?;
+        let checkout = self.export(&recipe.commit).await.with_context(|| format!("cannot render {}", recipe.commit))?;
         let file = tempfile::Builder::new().suffix(".yaml").tempfile_in(self.path().join("tmp"))?;
         let manifest = json!({
             "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
@@ -74,6 +73,17 @@ impl Lab {
         self.journal.keep_secrets_in(&text);
         let objects = crate::yaml::objects(&text).context("cannot read what the flux CLI rendered")?;
         Ok(Some(objects.iter().map(|object| self.declared(object)).collect()))
+    }
+
+    /// The files of a commit, or those that were meant to be published under a digest, in a new folder.
+    async fn export(&self, revision: &str) -> Result<tempfile::TempDir> {
+        let archive = match self.registry.get().and_then(|registry| registry.published(revision)) {
+            Some(archive) => archive,
+            None => self.git.archive(revision).await?,
+        };
+        let folder = tempfile::tempdir_in(self.path().join("tmp"))?;
+        tar::Archive::new(&archive[..]).unpack(folder.path())?;
+        Ok(folder)
     }
 
     fn declared(&self, object: &Object) -> Declared {

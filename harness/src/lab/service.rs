@@ -33,7 +33,7 @@ pub struct Service {
 impl Service {
     pub fn spawn(mut command: Command, log: &Path, activity: &Activity, mut observer: impl Observer) -> Result<Self> {
         let program = Path::new(command.as_std().get_program()).display().to_string();
-        let mut log = File::options().create(true).append(true).open(log).context("cannot open a log")?;
+        let mut log = open_log(log)?;
         let (reader, writer) = std::io::pipe()?;
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         let mut process = Tethered::spawn(&mut command).with_context(|| format!("cannot start {program}"))?;
@@ -89,6 +89,15 @@ impl Observer for Vital {
 
 pub fn log_path(lab: &Path, name: &str) -> PathBuf {
     lab.join("logs").join(format!("{name}.log"))
+}
+
+pub fn open_log(path: &Path) -> Result<File> {
+    File::options().create(true).append(true).open(path).context("cannot open a log")
+}
+
+/// Empties every log. Their writers append, and so go on at the start.
+pub fn clear_logs(lab: &Path) -> std::io::Result<()> {
+    fs::read_dir(lab.join("logs"))?.try_for_each(|entry| fs::write(entry?.path(), ""))
 }
 
 /// The file name and text of every log in a lab.

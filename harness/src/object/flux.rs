@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Kind, Object, ObjectId};
+use super::{Kind, Object, ObjectId, World};
 
 pub const NAMESPACE: &str = "flux-system";
 pub const FINALIZER: &str = "finalizers.fluxcd.io";
@@ -16,10 +16,10 @@ pub fn kustomization_id(name: &str) -> ObjectId {
     Kind::KUSTOMIZATION.id(namespace, name)
 }
 
-/// A GitRepository, named in the same way.
-pub fn source_id(name: &str) -> ObjectId {
-    let id = kustomization_id(name);
-    Kind::GIT_REPOSITORY.id(&id.namespace, &id.name)
+/// The source that goes by a Kustomization's name: an OCIRepository if there is one, or else a GitRepository.
+pub fn source_named_as(kustomization: &ObjectId, world: &World) -> ObjectId {
+    let oci = kustomization.sibling(Kind::OCI_REPOSITORY);
+    if world.get(&oci).is_some() { oci } else { kustomization.sibling(Kind::GIT_REPOSITORY) }
 }
 
 /// The manifest of a Kustomization or a source.

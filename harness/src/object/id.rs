@@ -19,9 +19,12 @@ impl Kind {
     pub const JOB: Self = Self::new("Job", "batch");
     pub const KUSTOMIZATION: Self = Self::new("Kustomization", "kustomize.toolkit.fluxcd.io");
     pub const NAMESPACE: Self = Self::new("Namespace", "");
+    pub const OCI_REPOSITORY: Self = Self::new("OCIRepository", "source.toolkit.fluxcd.io");
+    pub const POD: Self = Self::new("Pod", "");
     pub const SECRET: Self = Self::new("Secret", "");
     pub const SERVICE_ACCOUNT: Self = Self::new("ServiceAccount", "");
     pub const VOLUME: Self = Self::new("PersistentVolume", "");
+    pub const SOURCES: [Self; 2] = [Self::GIT_REPOSITORY, Self::OCI_REPOSITORY];
 
     pub const fn new(kind: &'static str, group: &'static str) -> Self {
         Self { kind, group }
@@ -47,6 +50,11 @@ pub struct ObjectId {
 impl ObjectId {
     pub fn is(&self, kind: Kind) -> bool {
         self.kind == kind.kind && self.group == kind.group
+    }
+
+    /// The object of another kind that has the same namespace and name.
+    pub fn sibling(&self, kind: Kind) -> Self {
+        kind.id(&self.namespace, &self.name)
     }
 
     /// Reads `namespace_name_group_Kind`, where a name may hold `_`, and RBAC names write `:` as `__`.

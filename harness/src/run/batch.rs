@@ -4,17 +4,20 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use futures::StreamExt;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::play::play;
 use super::{Plan, RunResult, Store};
-use crate::lab::{Activity, Lab, Programs};
+use crate::lab::{Activity, Backend, Extras, Lab, Pool, Programs};
 use crate::tools::Tools;
 use crate::verdict::Outcome;
-use crate::version::{Controller, Spec, Versions};
+use crate::version::Versions;
+
+/// The least that kind is given to create a cluster.
+const TIME_FOR_KIND: Duration = Duration::from_secs(300);
 
 pub struct Settings {
     pub jobs: usize,
@@ -23,6 +26,8 @@ pub struct Settings {
     pub ignore_known: bool,
     /// Leaves each lab running.
     pub keep: bool,
+    /// Gives each run a cluster that no other has used.
+    pub fresh: bool,
 }
 
 /// Hears of runs as they go.
@@ -42,9 +47,10 @@ pub struct Batch {
     pub interrupt: CancellationToken,
     /// With `keep`: each lab that is still running, and what ran in it.
     pub kept: Mutex<Vec<(String, Arc<Lab>)>>,
+    pub pool: Pool,
 }
 
-type Needs = (Versions, Vec<(Controller, Spec)>);
+type Needs = (Backend, Versions, Extras);
 type Installed = Result<Arc<Programs>, String>;
 
 impl Batch {
@@ -54,16 +60,22 @@ impl Batch {
         let Some(installed) = self.interrupt.run_until_cancelled(self.install(&plans)).await else {
             return Ok(Vec::new());
         };
-        let runs =
-            plans.into_iter().enumerate().take_while(|_| !self.interrupt.is_cancelled()).map(|(position, plan)| {
-                let (batch, programs) = (self.clone(), installed.get(&needs(&plan)).cloned());
-                tokio::spawn(async move {
-                    let run = batch.one(&plan, programs).await;
-                    batch.observer.finished(&run);
-                    (position, run)
-                })
-            });
+        // Runs that can share a cluster follow each other.
+        let setting = |plan: &Plan| {
+            plans.iter().position(|other| (other.backend, &other.versions) == (plan.backend, &plan.versions))
+        };
+        let mut queue: Vec<_> = plans.iter().cloned().enumerate().collect();
+        queue.sort_by_cached_key(|(_, plan)| setting(plan));
+        let runs = queue.into_iter().take_while(|_| !self.interrupt.is_cancelled()).map(|(position, plan)| {
+            let (batch, programs) = (self.clone(), installed.get(&needs(&plan)).cloned());
+            tokio::spawn(async move {
+                let run = batch.one(&plan, programs).await;
+                batch.observer.finished(&run);
+                (position, run)
+            })
+        });
         let finished: Vec<_> = futures::stream::iter(runs).buffer_unordered(self.settings.jobs).collect().await;
+        self.pool.close().await;
         let mut finished =
             finished.into_iter().collect::<Result<Vec<_>, _>>().context("a run crashed, which is a bug")?;
         finished.sort_by_key(|(position, _)| *position);
@@ -75,8 +87,9 @@ impl Batch {
         let mut installed = HashMap::new();
         for plan in plans.iter().filter(|plan| skip_reason(plan).is_none()) {
             if let Entry::Vacant(entry) = installed.entry(needs(plan)) {
-                let programs = Programs::install(&self.tools, &entry.key().0, &entry.key().1).await;
-                entry.insert(programs.map(Arc::new).map_err(|error| format!("{:#}", anyhow!(error))));
+                let programs =
+                    Programs::install(&self.tools, plan.backend, &plan.versions, &plan.scenario.extras).await;
+                entry.insert(programs.map(Arc::new).map_err(|error| format!("{error:#}")));
             }
         }
         installed
@@ -110,7 +123,9 @@ impl Batch {
         let label = format!("{}   {}", blank.scenario, blank.setting());
         let activity = Activity::default();
         let announce = self.observer.started(label.clone(), &activity);
-        let start = activity.bound(self.settings.timeout, Lab::start(programs, activity.clone()));
+        let limit =
+            self.settings.timeout.max(if plan.backend == Backend::Kind { TIME_FOR_KIND } else { Duration::ZERO });
+        let start = activity.bound(limit, Lab::start(&self.pool, programs, activity.clone()));
         let lab = Arc::new(self.unless_interrupted(start).await.context("cannot start the lab")?);
 
         let played = self.unless_interrupted(play(&plan.scenario, &lab, self.settings.timeout, &announce)).await;
@@ -118,11 +133,16 @@ impl Batch {
             let state = lab.journal.read();
             (state.history.clone(), state.redactor.clone())
         };
-        if self.settings.keep && !self.interrupt.is_cancelled() {
+        let logs = if self.settings.keep && !self.interrupt.is_cancelled() {
             self.kept.lock().push((label, lab.clone()));
+            lab.logs()
         } else {
-            lab.stop().await;
-        }
+            lab.halt().await;
+            let logs = lab.logs();
+            // A run that broke off may have left its faults in the cluster.
+            lab.close(Some(&self.pool).filter(|_| played.is_ok() && !self.settings.fresh)).await;
+            logs
+        };
 
         tokio::task::block_in_place(|| {
             let redaction = redactor.compile()?;
@@ -138,7 +158,7 @@ impl Batch {
                 saved: Some(folder.clone()),
                 ..judged
             };
-            let logs: Vec<_> = lab.logs()?.into_iter().map(|(name, log)| (name, redaction.text(&log))).collect();
+            let logs: Vec<_> = logs?.into_iter().map(|(name, log)| (name, redaction.text(&log))).collect();
             Store::save_run(&folder, &run, &redaction.data(&history)?, &logs)?;
             Ok(run)
         })
@@ -150,7 +170,7 @@ impl Batch {
 }
 
 fn needs(plan: &Plan) -> Needs {
-    (plan.versions.clone(), plan.scenario.other_releases())
+    (plan.backend, plan.versions.clone(), plan.scenario.extras.clone())
 }
 
 fn skip_reason(plan: &Plan) -> Option<String> {

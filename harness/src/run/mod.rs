@@ -34,7 +34,7 @@ impl Plan {
         words
             .extend(self.versions.notable().flat_map(|(component, spec)| [format!("--{component}"), spec.to_string()]));
         if self.backend != Backend::default() {
-            words.extend(["--backend".into(), self.backend.name().into()]);
+            words.extend(["--backend".into(), self.backend.to_string()]);
         }
         words.iter().map(|word| crate::text::shell_word(word)).collect::<Vec<_>>().join(" ")
     }

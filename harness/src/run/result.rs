@@ -115,7 +115,7 @@ impl RunResult {
     /// Such as "kustomize v1.7.3", with whatever else is not the default.
     pub fn setting(&self) -> String {
         let versions = self.versions.notable().map(|(component, spec)| format!("{component} {spec}"));
-        let backend = (self.backend != Backend::default()).then(|| format!("on {}", self.backend.name()));
+        let backend = (self.backend != Backend::default()).then(|| format!("on {}", self.backend));
         versions.chain(backend).collect::<Vec<_>>().join(", ")
     }
 }

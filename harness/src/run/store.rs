@@ -49,7 +49,7 @@ impl Store {
     pub fn folder(&self, run: &RunResult) -> Result<PathBuf> {
         let scenario: PathBuf = run.scenario.split('/').map(file_name).collect();
         let versions = run.versions.notable().map(|(component, spec)| format!("{component}-{spec}"));
-        let setting = [run.backend.name().into()].into_iter().chain(versions).collect::<Vec<_>>().join("-");
+        let setting = [run.backend.to_string()].into_iter().chain(versions).collect::<Vec<_>>().join("-");
         let folder = self.root.join(scenario).join(file_name(&format!("{setting}-{}", run.repetition)));
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(folder)

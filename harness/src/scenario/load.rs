@@ -55,7 +55,7 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
         let problem = Problem::new(format!("`{namespace}` is not a namespace name")).at(namespace);
         return Err(file.refuse(problem.help("use at most 63 small letters, digits and `-`"), 1));
     }
-    Ok(Scenario { name, selector, document, steps: loader.steps })
+    Ok(Scenario { name, selector, document, steps: loader.steps, extras: loader.outline.extras })
 }
 
 fn is_label(name: &str) -> bool {

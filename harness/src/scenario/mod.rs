@@ -19,8 +19,9 @@ pub use outline::{Id, Outline};
 pub use placeholder::fill_lab_values;
 
 use crate::history::Location;
+use crate::lab::Extras;
 use crate::step::Step;
-use crate::version::{Controller, Spec, Versions};
+use crate::version::Versions;
 
 /// An incident to replay against Flux, and what should hold.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -76,6 +77,7 @@ pub struct Scenario {
     pub selector: String,
     pub document: Document,
     pub steps: Vec<(Location, Step)>,
+    pub extras: Extras,
 }
 
 impl Scenario {
@@ -85,15 +87,6 @@ impl Scenario {
 
     pub fn known_for<'a>(&'a self, versions: &'a Versions) -> impl Iterator<Item = &'a Known> {
         self.known().filter(|entry| entry.applies_to(versions))
-    }
-
-    /// The releases that it switches to, besides those under test.
-    pub fn other_releases(&self) -> Vec<(Controller, Spec)> {
-        let restarts = self
-            .steps
-            .iter()
-            .filter_map(|(_, step)| if let Step::Restart(restart) = step { Some(restart) } else { None });
-        restarts.filter_map(|restart| restart.other_release()).collect()
     }
 
     /// Whether it links the upstream issue `number`, in `repository` if one is given.

@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use super::Problem;
 use crate::check::INVARIANTS;
+use crate::lab::Extras;
 
 #[derive(Default)]
 pub struct Outline {
@@ -17,6 +18,7 @@ pub struct Outline {
     pub commands: BTreeSet<String>,
     pub canaries: BTreeSet<String>,
     pub detached: BTreeSet<String>,
+    pub extras: Extras,
 }
 
 impl Outline {

@@ -10,7 +10,7 @@ use serde_json::{Map, json};
 use super::{Action, Stage};
 use crate::lab::git::{Edit, MAIN, RepoPath};
 use crate::lab::{NEVER, install};
-use crate::object::{Object, flux};
+use crate::object::{Kind, Object, flux};
 
 /// Does what `flux bootstrap` does: commits Flux's manifests to `PATH/flux-system`, applies them, and has the
 /// Kustomization `flux-system` reconcile `PATH`.
@@ -32,8 +32,9 @@ impl Action for Bootstrap {
     }
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        let components = install::manifests(&lab.programs, lab.path()).await?;
-        let (source, root) = (flux::source_id(flux::NAMESPACE), flux::kustomization_id(flux::NAMESPACE));
+        let components = lab.manifests().await?;
+        let root = flux::kustomization_id(flux::NAMESPACE);
+        let source = root.sibling(Kind::GIT_REPOSITORY);
         let source_spec = json!({"url": lab.git.url(), "interval": NEVER, "ref": {"branch": MAIN}});
         let root_spec = json!({
             "path": format!("./{}", self.path),
@@ -64,7 +65,7 @@ impl Action for Reinstall {
     }
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        install::apply_all(&lab.admin, &lab.activity, &install::manifests(&lab.programs, lab.path()).await?).await?;
+        install::apply_all(&lab.admin, &lab.activity, &lab.manifests().await?).await?;
         lab.rest().await.map(drop)
     }
 }

@@ -17,7 +17,7 @@ impl Action for Kill {
     }
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        lab.controllers.kill(self.0, true).await;
+        lab.controllers.kill(self.0, true).await?;
         lab.rest().await.map(drop)
     }
 }

@@ -7,12 +7,14 @@ mod delete;
 mod detach;
 mod expect;
 mod git_ref;
+mod guard;
 mod inject;
 mod kill;
 mod kustomization;
 mod lift;
 mod patch;
 mod plant;
+mod publish;
 mod reconcile;
 mod restart;
 mod run;
@@ -84,6 +86,7 @@ steps! {
     Delete(delete::Delete),
     Detach(detach::Detach),
     Expect(expect::Expect),
+    Guard(guard::Guard),
     Inject(Box<inject::Inject>),
     Join(detach::Join),
     Kill(kill::Kill),
@@ -91,6 +94,7 @@ steps! {
     Lift(lift::Lift),
     Patch(patch::Patch),
     Plant(plant::Plant),
+    Publish(publish::Publish),
     Reconcile(reconcile::Reconcile),
     Reinstall(bootstrap::Reinstall),
     Restart(restart::Restart),

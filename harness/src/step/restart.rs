@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Action, Stage};
+use crate::lab::controllers::Launch;
 use crate::lab::install;
 use crate::scenario::{Outline, Problem};
 use crate::version::{Controller, Spec, parse_release};
@@ -32,11 +33,6 @@ pub struct Restart {
 }
 
 impl Restart {
-    /// The release that has to be installed besides those under test.
-    pub fn other_release(&self) -> Option<(Controller, Spec)> {
-        Some((self.controller, self.version.as_ref()?.0.clone()?))
-    }
-
     fn arguments(&self) -> Option<Vec<String>> {
         let gates = self.feature_gates.iter().flatten().map(|(gate, on)| format!("--feature-gates={gate}={on}"));
         let arguments = self.flags.iter().flatten().cloned().chain(gates).collect();
@@ -50,7 +46,11 @@ impl Action for Restart {
         format!("restart {}{version}", self.controller)
     }
 
-    fn validate(&self, _: &mut Outline) -> Result<(), Problem> {
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        outline
+            .extras
+            .releases
+            .extend(self.version.iter().filter_map(|version| Some((self.controller, version.0.clone()?))));
         if self.empty_storage && self.controller != Controller::Source {
             return Err(Problem::new("only source-controller has storage").at("emptyStorage"));
         }
@@ -63,21 +63,21 @@ impl Action for Restart {
     }
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        let switch = self.version.as_ref().map(|version| lab.programs.variant(self.controller, version.0.as_ref()));
+        let switch = self.version.as_ref().map(|version| lab.programs.controller(self.controller, version.0.as_ref()));
         let switch = switch.transpose()?;
-        if let Some((_, program)) = &switch {
-            install::apply_all(&lab.backstage, &lab.activity, &install::crds(&program.crds)?).await?;
+        if let Some(version) = switch {
+            install::apply_all(&lab.backstage, &lab.activity, &install::crds(&version.crds)?).await?;
         }
-        let change = |launch: &mut crate::lab::controllers::Launch| {
-            if let Some((spec, program)) = switch {
-                (launch.spec, launch.program) = (spec, program);
+        let change = |launch: &mut Launch| {
+            if let Some(version) = switch {
+                launch.version = version.clone();
             }
             if let Some(arguments) = self.arguments() {
                 launch.flags = arguments;
             }
         };
         lab.activity.wait_for(format!("{} to stop", self.controller));
-        lab.controllers.restart(self.controller, self.empty_storage, change).await?;
+        lab.controllers.restart(self.controller, lab.stock_manifests(), self.empty_storage, change).await?;
         lab.rest().await.map(drop)
     }
 }

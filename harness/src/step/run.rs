@@ -12,8 +12,10 @@ use tokio::process::Command;
 use super::text_rule::TextRule;
 use super::{Action, Stage};
 use crate::history::{Event, Failure};
+use crate::lab::archive::tar;
 use crate::lab::command::isolated;
 use crate::lab::git::{Edit, RepoPath};
+use crate::lab::registry::LATEST;
 use crate::object::{Kind, ObjectName};
 use crate::process::Tethered;
 use crate::scenario::{Id, Outline, Problem};
@@ -45,6 +47,8 @@ pub struct Run {
     output: TextRule,
     /// If the program exits with 0, commits its standard output as this file.
     commit_output: Option<RepoPath>,
+    /// If the program exits with 0, publishes its standard output as `latest`, in an artifact with this one file.
+    publish_output: Option<RepoPath>,
 }
 
 impl Action for Run {
@@ -58,6 +62,7 @@ impl Action for Run {
                 .at("command")
                 .help("write it as [flux, get, kustomizations]"));
         }
+        outline.extras.registry |= self.publish_output.is_some();
         self.account.iter().try_for_each(require_account)?;
         outline.commands.extend(self.id.as_deref().map(String::from));
         self.id.iter().try_for_each(|id| outline.add_check(id))
@@ -96,6 +101,9 @@ impl Action for Run {
         stage.conclude(self.id.as_deref(), failure)?;
         if let Some(path) = self.commit_output.as_ref().filter(|_| exit == Some(0)) {
             lab.git.commit(&[(path.as_str(), Edit::Write(&stdout))].into()).await?;
+        }
+        if let Some(path) = self.publish_output.as_ref().filter(|_| exit == Some(0)) {
+            lab.registry().await?.publish(LATEST, tar([(path.as_str(), &stdout[..])])?).await?;
         }
         lab.rest().await.map(drop)
     }

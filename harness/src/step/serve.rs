@@ -12,9 +12,9 @@ use serde::Deserialize;
 
 use super::text_or::TextOr;
 use super::{Action, Stage};
-use crate::lab::damage::archive;
+use crate::lab::archive::{gzip, tar};
 use crate::lab::git::RepoPath;
-use crate::lab::http::{LOOPBACK, Request, Server, reply};
+use crate::lab::http::{Network, Request, Server, reply};
 use crate::scenario::fill_lab_values;
 use crate::text::sha256;
 
@@ -49,7 +49,7 @@ impl Action for Serve {
         // Archives first, since texts name their digests.
         for (path, content) in &self.0 {
             if let TextOr::Other(Archive { archive: entries }) = content {
-                let bytes = archive(entries.iter().map(|(name, text)| (name.as_str(), text.as_bytes())))?;
+                let bytes = gzip(&tar(entries.iter().map(|(name, text)| (name.as_str(), text.as_bytes())))?)?;
                 files.lock().insert(path.to_string(), bytes.into());
             }
         }
@@ -71,7 +71,7 @@ impl Site {
             let file = served.lock().get(request.uri().path().trim_start_matches('/')).cloned();
             async { Ok(file.map_or_else(|| reply(StatusCode::NOT_FOUND, ""), |file| reply(StatusCode::OK, file))) }
         };
-        Ok(Self { server: Server::start(LOOPBACK, None, handle).await?, files })
+        Ok(Self { server: Server::start(&Network::loopback(), None, handle).await?, files })
     }
 }
 
@@ -83,7 +83,7 @@ impl Stage {
             Ok(match (name, &self.site) {
                 // As Go names them.
                 ("lab.os", _) => std::env::consts::OS.replace("macos", "darwin"),
-                ("lab.arch", _) => std::env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64"),
+                ("lab.arch", _) => crate::tools::processor().into(),
                 ("lab.home", _) => self.lab.path().join("home").display().to_string(),
                 ("served.url", Some(site)) => format!("http://{}", site.server.address),
                 (_, Some(site)) if let Some(digest) = digest(site) => digest,

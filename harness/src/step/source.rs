@@ -1,4 +1,4 @@
-//! `source`: a person creates or updates a GitRepository.
+//! `source`: a person creates or updates a source.
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -6,18 +6,30 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Action, Stage};
-use crate::object::flux::source_id;
+use crate::object::Kind;
+use crate::object::flux::kustomization_id;
 
-/// Creates or updates a GitRepository and waits for its fetch. A new revision wakes its Kustomizations.
+/// Creates or updates a source and waits for its fetch. A new revision wakes its Kustomizations.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
     /// A Kustomization of the same name uses it by default.
     name: String,
-    /// The whole spec, over these defaults: the scenario's repository, `main`, and an interval that never fires.
+    #[serde(default)]
+    kind: SourceKind,
+    /// The whole spec, over these defaults: the scenario's repository and `main`, or its registry and `latest`, and
+    /// an interval that never fires.
     /// `ref.commit` takes a tag or a branch, and pins the commit that it names now.
     #[serde(default)]
     spec: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+enum SourceKind {
+    #[default]
+    GitRepository,
+    #[serde(rename = "OCIRepository")]
+    OciRepository,
 }
 
 impl Action for Source {
@@ -30,6 +42,10 @@ impl Action for Source {
         if let Some(Value::String(commit)) = spec.get_mut("ref").and_then(|reference| reference.get_mut("commit")) {
             *commit = lab.git.resolve(commit).await?;
         }
-        lab.put_source(&source_id(&self.name), &spec).await
+        let kind = match self.kind {
+            SourceKind::GitRepository => Kind::GIT_REPOSITORY,
+            SourceKind::OciRepository => Kind::OCI_REPOSITORY,
+        };
+        lab.put_source(&kustomization_id(&self.name).sibling(kind), &spec).await
     }
 }

@@ -35,7 +35,7 @@ pub use self::error::Error;
 use self::error::{IoContext, Result};
 use self::install::Wanted;
 pub use self::options::Options;
-pub use self::package::Utility;
+pub use self::package::{Utility, processor};
 use crate::version::{Component, Controller, Spec};
 
 /// The programs that this user has, or can get.
@@ -80,7 +80,7 @@ impl Tools {
 
     pub async fn controller(&self, controller: Controller, spec: &Spec) -> Result<ControllerProgram> {
         let path = self.controller_path(controller, spec).await?;
-        let crds = self.crds(controller, spec, &path).await?;
+        let crds = self.crds(controller, spec).await?;
         Ok(ControllerProgram { path, crds })
     }
 
@@ -118,6 +118,27 @@ impl Tools {
         Ok(self.entry(Wanted::Package(package, &version)).await?.join(package.name))
     }
 
+    /// Without a control plane, unless that is installed already.
+    pub async fn kubectl(&self, kubernetes: &Spec) -> Result<PathBuf> {
+        let version = release_or_default(kubernetes);
+        let whole = Wanted::Package(&package::KUBERNETES, &version);
+        let wanted = if self.cached(whole).is_some() { whole } else { Wanted::Package(&package::KUBECTL, &version) };
+        Ok(self.entry(wanted).await?.join("kubectl"))
+    }
+
+    /// The user's own if there is one, since it has to suit their node images.
+    pub async fn kind(&self) -> Result<PathBuf> {
+        match which::which("kind") {
+            Ok(program) => Ok(program),
+            Err(_) => self.utility(Utility::Kind).await,
+        }
+    }
+
+    /// `sha256:…` of a program. The cache already knows those of its own.
+    pub fn digest(&self, program: &Path) -> Result<String> {
+        Ok(format!("sha256:{}", cache::sha256_of(program).at(program)?))
+    }
+
     /// The program that stands for a component. For Kubernetes, that is the API server.
     pub async fn path(&self, component: Component, spec: &Spec) -> Result<PathBuf> {
         match component {
@@ -146,12 +167,13 @@ impl Tools {
         }
     }
 
-    async fn crds(&self, controller: Controller, spec: &Spec, program: &Path) -> Result<String> {
+    /// As multi-document YAML.
+    pub async fn crds(&self, controller: Controller, spec: &Spec) -> Result<String> {
         if let Some(path) = self.options.crds_of(controller) {
             return crds::read(controller, path);
         }
-        if let Spec::Program { .. } = spec
-            && let Some(found) = crds::above(controller, program)?
+        if let Spec::Program { path, .. } = spec
+            && let Some(found) = crds::above(controller, path)?
         {
             return Ok(found);
         }
@@ -166,10 +188,12 @@ impl Tools {
         if let Some(path) = given {
             return Ok(path);
         }
-        let version = spec.version().or_else(|| Component::Kubernetes.default_spec().version());
-        let version = version.expect("defaults are releases");
-        Ok(self.entry(Wanted::Package(&package::KUBERNETES, &version)).await?.join(program))
+        Ok(self.entry(Wanted::Package(&package::KUBERNETES, &release_or_default(spec))).await?.join(program))
     }
+}
+
+fn release_or_default(kubernetes: &Spec) -> semver::Version {
+    kubernetes.version().or_else(|| Component::Kubernetes.default_spec().version()).expect("defaults are releases")
 }
 
 /// Runs file work that takes too long for an async thread.

@@ -19,12 +19,17 @@ pub struct Package {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Utility {
     Kustomize,
+    Kind,
+    /// Its `registry serve` is the lab's OCI registry.
+    Crane,
 }
 
 impl Utility {
     pub(super) fn pinned(self) -> (&'static Package, Version) {
         match self {
             Self::Kustomize => (&KUSTOMIZE, Version::new(5, 8, 1)),
+            Self::Kind => (&KIND, Version::new(0, 31, 0)),
+            Self::Crane => (&CRANE, Version::new(0, 21, 6)),
         }
     }
 }
@@ -39,6 +44,9 @@ pub const KUBERNETES: Package = Package {
         checksums: format!("{program}.sha256"),
     },
 };
+
+pub const KUBECTL: Package =
+    Package { name: "kubectl", programs: &["kubectl"], conda: &["kubernetes-client"], release: KUBERNETES.release };
 
 /// The newest etcd on conda-forge. It does not support Arm, so release files use a later one.
 pub const ETCD_PACKAGED: Version = Version::new(3, 4, 16);
@@ -77,13 +85,38 @@ const KUSTOMIZE: Package = Package {
     },
 };
 
+const KIND: Package = Package {
+    name: "kind",
+    programs: &["kind"],
+    conda: &["kubernetes-kind"],
+    release: |_, version| ReleaseFile {
+        folder: format!("github.com/kubernetes-sigs/kind/releases/download/v{version}"),
+        name: format!("kind-{}", platform('-')),
+        checksums: format!("kind-{}.sha256sum", platform('-')),
+    },
+};
+
+const CRANE: Package = Package {
+    name: "crane",
+    programs: &["crane"],
+    conda: &["crane"],
+    release: |_, version| ReleaseFile {
+        folder: format!("github.com/google/go-containerregistry/releases/download/v{version}"),
+        name: format!("go-containerregistry_Linux_{}.tar.gz", consts::ARCH.replace("aarch64", "arm64")),
+        checksums: "checksums.txt".into(),
+    },
+};
+
 /// This machine's system and processor, in Go's words.
 pub fn platform(separator: char) -> String {
     let system = if consts::OS == "macos" { "darwin" } else { consts::OS };
-    let processor = match consts::ARCH {
+    format!("{system}{separator}{}", processor())
+}
+
+pub fn processor() -> &'static str {
+    match consts::ARCH {
         "x86_64" => "amd64",
         "aarch64" => "arm64",
         other => other,
-    };
-    format!("{system}{separator}{processor}")
+    }
 }

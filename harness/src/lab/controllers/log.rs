@@ -33,6 +33,15 @@ impl LogReader {
         Self { controller, journal, feeds, working, last_line: String::new() }
     }
 
+    /// It ended though nobody stopped it.
+    pub fn ended(self, status: String) -> Result<()> {
+        let locked_out = self.feeds.is_locked_out(self.controller.into());
+        let started = self.working.load(Ordering::SeqCst);
+        ensure!(started || locked_out, "{} did not start ({status}): {}", self.controller, self.last_line);
+        self.record(ControllerChange::Exited { status, locked_out });
+        Ok(())
+    }
+
     fn record(&self, change: ControllerChange) {
         self.journal.record(Event::Controller { controller: self.controller, change });
     }
@@ -49,11 +58,7 @@ impl Observer for LogReader {
     }
 
     fn exited(self, status: ExitStatus) -> Result<()> {
-        let locked_out = self.feeds.is_locked_out(self.controller.into());
-        let started = self.working.load(Ordering::SeqCst);
-        ensure!(started || locked_out, "{} did not start ({status}): {}", self.controller, self.last_line);
-        self.record(ControllerChange::Exited { status: status.to_string(), locked_out });
-        Ok(())
+        self.ended(status.to_string())
     }
 }
 

@@ -1,54 +1,38 @@
 //! The two Flux controllers. Each lives as long as its Deployment does.
 
+mod deployment;
+mod launcher;
 mod log;
 mod metrics;
+mod pod;
 mod process;
 
-use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustix::process::Signal;
 use tokio::sync::Mutex;
 
+pub use launcher::{Launch, Launcher, Listener, Site};
 pub use metrics::Load;
 
-use self::process::{Launcher, Running};
-use super::api::Api;
-use super::artifacts::Artifacts;
+use self::launcher::Running;
+use self::log::LogReader;
 use super::journal::Journal;
-use super::proxy::Proxy;
-use super::{Activity, Programs};
+use super::proxy::Feeds;
 use crate::history::{ControllerChange, Event};
-use crate::object::{Kind, flux};
-use crate::tools::ControllerProgram;
-use crate::version::{Controller, Spec};
+use crate::object::{Kind, Object, ObjectId, flux};
+use crate::version::Controller;
 
 /// After this many crashes in a row a controller is left down, as a back-off would leave it.
 const MAX_CRASHES: u32 = 3;
 
 pub struct Controllers {
-    kustomize: Mutex<Slot>,
-    source: Mutex<Slot>,
+    /// In the order of `Controller::ALL`.
+    slots: [Mutex<Slot>; 2],
     journal: Journal,
-}
-
-/// The parts of a lab that its controllers are wired to.
-pub(super) struct Site<'a> {
-    pub lab: &'a Path,
-    pub proxy: &'a Proxy,
-    pub artifacts: &'a Artifacts,
-    pub api: &'a Api,
-    pub journal: &'a Journal,
-    pub activity: &'a Activity,
-}
-
-/// How a controller is started.
-#[derive(Clone)]
-pub struct Launch {
-    pub spec: Spec,
-    pub program: ControllerProgram,
-    pub flags: Vec<String>,
+    feeds: Arc<Feeds>,
 }
 
 /// How far a controller has come.
@@ -59,11 +43,13 @@ pub enum Phase {
     Working,
 }
 
-struct Slot {
+pub struct Slot {
     controller: Controller,
-    launcher: Launcher,
+    launcher: Arc<Launcher>,
     launch: Launch,
     running: Option<Running>,
+    /// Whether the running one has started its workers.
+    working: Arc<AtomicBool>,
     /// The UID of the Deployment that it last ran for.
     deployment: String,
     kept_down: bool,
@@ -72,29 +58,23 @@ struct Slot {
     crashes: u32,
 }
 
+impl Slot {
+    pub(super) fn new(controller: Controller, launcher: Arc<Launcher>, launch: Launch) -> Self {
+        let (running, working, deployment, kept_down, outlives, crashes) = Default::default();
+        Self { controller, launcher, launch, running, working, deployment, kept_down, outlives, crashes }
+    }
+}
+
+fn deployment_id(controller: Controller) -> ObjectId {
+    Kind::DEPLOYMENT.id(flux::NAMESPACE, controller.name())
+}
+
 impl Controllers {
-    pub(super) fn new(programs: &Programs, site: &Site) -> Result<Self> {
-        let slot = |controller: Controller| -> Result<_> {
-            let spec = programs.versions.get(controller.component()).clone();
-            Ok(Mutex::new(Slot {
-                controller,
-                launcher: Launcher::new(controller, site)?,
-                launch: Launch { spec, program: programs.controller(controller).clone(), flags: Vec::new() },
-                running: None,
-                deployment: String::new(),
-                kept_down: false,
-                outlives: None,
-                crashes: 0,
-            }))
-        };
-        Ok(Self {
-            kustomize: slot(Controller::Kustomize)?,
-            source: slot(Controller::Source)?,
-            journal: site.journal.clone(),
-        })
+    pub(super) fn new(slots: [Slot; 2], journal: Journal, feeds: Arc<Feeds>) -> Self {
+        Self { slots: slots.map(Mutex::new), journal, feeds }
     }
 
-    /// Plays the kubelet for as long as the lab lives.
+    /// Follows their Deployments for as long as the lab lives.
     pub(super) async fn supervise(self: Arc<Self>) -> Result<()> {
         let follow = async |controller| -> Result<()> {
             let mut version = self.journal.version();
@@ -110,86 +90,123 @@ impl Controllers {
     pub async fn converge(&self, controller: Controller) -> Result<Phase> {
         let mut slot = self.slot(controller).lock().await;
         let deployment = self.deployment(controller);
-        if slot.running.take_if(|running| !running.is_alive()).is_some() {
-            slot.crashes += 1;
-        }
         let is_abandoned = deployment.as_ref() != Some(&slot.deployment);
-        if let Slot { outlives: Some((fault, fired)), running: Some(_), .. } = &mut *slot {
+        if let Slot { outlives: Some((fault, fired)), running: Some(running), .. } = &mut *slot
+            && running.is_alive()
+        {
             if is_abandoned && !std::mem::replace(fired, true) {
                 self.journal.fire(fault);
             }
         } else if is_abandoned {
-            self.stop(&mut slot, Signal::TERM, "its Deployment is gone").await;
+            self.stop(&mut slot, Signal::TERM, "its Deployment is gone").await?;
             if let Some(uid) = &deployment {
                 (slot.deployment, slot.crashes) = (uid.clone(), 0);
                 slot.launcher.empty_storage()?;
             }
+        } else if let Some(ended) = slot.running.take_if(|running| !running.is_alive()) {
+            slot.launcher.stop(ended, Signal::TERM).await?;
+            slot.crashes += 1;
         }
         if slot.running.is_none() && deployment.is_some() && !slot.kept_down && slot.crashes < MAX_CRASHES {
-            slot.running = slot.launcher.start(&slot.launch).await?;
+            slot.working = Arc::default();
+            slot.running = slot.launcher.start(&slot.launch, || self.announce(&slot)).await?;
         }
-        Ok(slot.running.as_ref().map_or(Phase::Down, Running::phase))
+        Ok(match slot.running {
+            None => Phase::Down,
+            Some(_) if slot.working.load(Ordering::SeqCst) => Phase::Working,
+            Some(_) => Phase::Starting,
+        })
     }
 
     /// Sends SIGKILL. It comes straight back, unless it is to stay down until the next restart.
-    pub async fn kill(&self, controller: Controller, stay_down: bool) {
+    pub async fn kill(&self, controller: Controller, stay_down: bool) -> Result<()> {
         let mut slot = self.slot(controller).lock().await;
         slot.kept_down |= stay_down;
-        self.stop(&mut slot, Signal::KILL, "killed").await;
+        self.stop(&mut slot, Signal::KILL, "killed").await
     }
 
-    /// Replaces the process, after `change` has had its say in how the next one starts.
+    /// Replaces it, after `change` has had its say in how the next one starts. `stock` are Flux's manifests.
     pub async fn restart(
         &self,
         controller: Controller,
+        stock: impl Future<Output = Result<&[Object]>>,
         empty_storage: bool,
         change: impl FnOnce(&mut Launch),
     ) -> Result<()> {
         let mut slot = self.slot(controller).lock().await;
-        self.stop(&mut slot, Signal::TERM, "restarted").await;
         change(&mut slot.launch);
+        if let Launcher::Pod(pods) = &*slot.launcher {
+            let stock = stock.await?.iter().find(|manifest| manifest.id() == deployment_id(controller));
+            pods.roll_out(stock.context("Flux's manifests lack a Deployment")?, &slot.launch).await?;
+        }
+        self.stop(&mut slot, Signal::TERM, "restarted").await?;
         (slot.kept_down, slot.crashes) = (false, 0);
         if empty_storage { slot.launcher.empty_storage() } else { Ok(()) }
     }
 
-    pub async fn let_outlive_deployment(&self, controller: Controller, fault: Option<String>) {
-        self.slot(controller).lock().await.outlives = fault.map(|fault| (fault, false));
+    /// Flux's manifests, with each Deployment as its controller runs now.
+    pub(super) async fn adapt(&self, stock: &[Object]) -> Result<Vec<Object>> {
+        let mut manifests = stock.to_vec();
+        for controller in Controller::ALL {
+            let slot = self.slot(controller).lock().await;
+            for manifest in manifests.iter_mut().filter(|manifest| manifest.id() == deployment_id(controller)) {
+                *manifest = slot.launcher.deployment(manifest, &slot.launch).await?;
+            }
+        }
+        Ok(manifests)
+    }
+
+    pub async fn let_outlive_deployment(&self, controller: Controller, fault: Option<String>) -> Result<()> {
+        let mut slot = self.slot(controller).lock().await;
+        if let (Some(_), Launcher::Pod(pods), Some(Running::Pod(pod))) = (&fault, &*slot.launcher, &slot.running) {
+            pods.release(pod).await?;
+        }
+        slot.outlives = fault.map(|fault| (fault, false));
+        Ok(())
     }
 
     /// `None` if it does not answer, as when it has just died.
     pub async fn load(&self, controller: Controller) -> Option<Load> {
-        self.slot(controller).lock().await.launcher.metrics().await.map(|text| Load::read(&text))
+        let launcher = self.slot(controller).lock().await.launcher.clone();
+        let (status, body) = launcher.get(Listener::Metrics, "metrics").await.ok()?;
+        status.is_success().then(|| Load::read(&String::from_utf8_lossy(&body)))
     }
 
+    /// A pod goes with the reset or the end of its cluster, and has no way to the API server until then.
     pub(super) async fn shut_down(&self) {
-        for controller in Controller::ALL {
-            let mut slot = self.slot(controller).lock().await;
+        for slot in &self.slots {
+            let mut slot = slot.lock().await;
             slot.kept_down = true;
-            if let Some(running) = slot.running.take() {
-                running.stop(Signal::KILL).await;
+            if let Some(Running::Process(service)) = slot.running.take() {
+                service.stop(Signal::KILL).await;
             }
         }
     }
 
-    async fn stop(&self, slot: &mut Slot, signal: Signal, why: &str) {
+    fn announce(&self, Slot { controller, launch, working, .. }: &Slot) -> LogReader {
+        self.feeds.reset((*controller).into());
+        let change = ControllerChange::Started { version: launch.version.spec.to_string() };
+        self.journal.record(Event::Controller { controller: *controller, change });
+        LogReader::new(*controller, self.journal.clone(), self.feeds.clone(), working.clone())
+    }
+
+    async fn stop(&self, slot: &mut Slot, signal: Signal, why: &str) -> Result<()> {
         if let Some(running) = slot.running.take() {
-            running.stop(signal).await;
+            slot.launcher.stop(running, signal).await?;
             let change = ControllerChange::Stopped { why: why.into() };
             self.journal.record(Event::Controller { controller: slot.controller, change });
         }
+        Ok(())
     }
 
     /// The UID of the controller's Deployment, if that asks for a pod.
     fn deployment(&self, controller: Controller) -> Option<String> {
         let state = self.journal.read();
-        let deployment = state.world.get(&Kind::DEPLOYMENT.id(flux::NAMESPACE, controller.name()))?;
+        let deployment = state.world.get(&deployment_id(controller))?;
         (!deployment.is_terminating() && deployment["spec"]["replicas"] != 0).then(|| deployment.uid().into())
     }
 
     fn slot(&self, controller: Controller) -> &Mutex<Slot> {
-        match controller {
-            Controller::Kustomize => &self.kustomize,
-            Controller::Source => &self.source,
-        }
+        &self.slots[controller as usize]
     }
 }

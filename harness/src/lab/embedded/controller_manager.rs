@@ -9,7 +9,6 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::ControlPlane;
-use crate::history::{Change, Event};
 use crate::lab::command::isolated;
 use crate::lab::dir::adopt;
 use crate::lab::journal::Journal;
@@ -49,7 +48,7 @@ impl ControlPlane {
         let mut version = journal.version();
         let mut read = 0;
         loop {
-            let objects = unread_objects(&journal, &mut read);
+            let objects = journal.objects_since(&mut read);
             if self.controller_manager.get().is_none() && objects.iter().any(needs_controller_manager) {
                 recorder.watch_kind(Kind::VOLUME).await?;
                 let service = self.start_controller_manager()?;
@@ -60,6 +59,11 @@ impl ControlPlane {
             }
             version.changed().await?;
         }
+    }
+
+    /// It changes objects that every cluster has, such as the aggregated roles.
+    pub fn has_run_controller_manager(&self) -> bool {
+        self.controller_manager.get().is_some()
     }
 
     fn start_controller_manager(&self) -> Result<Service> {
@@ -83,16 +87,6 @@ impl ControlPlane {
         ]);
         self.launcher.spawn("kube-controller-manager", command)
     }
-}
-
-fn unread_objects(journal: &Journal, read: &mut usize) -> Vec<Object> {
-    let state = journal.read();
-    let unread = &state.history.entries[std::mem::replace(read, state.history.entries.len())..];
-    let objects = unread.iter().filter_map(|entry| match &entry.event {
-        Event::Object { change: Change::Created | Change::Updated, object } => Some(object.clone()),
-        _ => None,
-    });
-    objects.collect()
 }
 
 fn needs_controller_manager(object: &Object) -> bool {

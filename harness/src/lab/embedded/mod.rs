@@ -6,7 +6,7 @@ mod seed;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 use rustix::process::Signal;
@@ -22,6 +22,7 @@ use super::http::LOOPBACK;
 use super::pki::{Pki, random_token};
 use super::service::{Service, Vital, log_path};
 use super::{Activity, Programs, install};
+use crate::tools;
 
 /// A socket file in the lab's private folder: etcd has no authentication, so it gets no port.
 const ETCD: &str = "unix://etcd:0";
@@ -37,9 +38,14 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     /// Starts one that holds Flux's manifests.
-    pub async fn start(programs: &Programs, lab: &Path, activity: &Activity) -> Result<Self> {
-        seed::copy_to(&lab.join("etcd"), programs, activity).await?;
-        let plane = Self::boot(programs, lab, activity).await?;
+    pub async fn start(
+        own: &tools::ControlPlane,
+        programs: &Programs,
+        lab: &Path,
+        activity: &Activity,
+    ) -> Result<Self> {
+        seed::copy_to(&lab.join("etcd"), own, programs, activity).await?;
+        let plane = Self::boot(own, lab, activity).await?;
         plane.warm_flux_kinds().await?;
         Ok(plane)
     }
@@ -66,9 +72,8 @@ impl ControlPlane {
     }
 
     /// Starts one on whatever the lab's `etcd` folder holds.
-    async fn boot(programs: &Programs, lab: &Path, activity: &Activity) -> Result<Self> {
-        let launcher =
-            Launcher { lab: lab.into(), programs: programs.control_plane.clone(), activity: activity.clone() };
+    async fn boot(programs: &tools::ControlPlane, lab: &Path, activity: &Activity) -> Result<Self> {
+        let launcher = Launcher { lab: lab.into(), programs: programs.clone(), activity: activity.clone() };
         let port = Port::reserve()?;
         let endpoint = write_credentials(lab, &port).context("cannot write the API server's credentials")?;
         let etcd = launcher.etcd()?;
@@ -87,12 +92,11 @@ impl ControlPlane {
     }
 
     /// Fills the lab's `etcd` folder with Flux's manifests, and shuts down cleanly.
-    async fn prepare(programs: &Programs, lab: &Path, activity: &Activity) -> Result<()> {
+    async fn prepare(own: &tools::ControlPlane, programs: &Programs, lab: &Path, activity: &Activity) -> Result<()> {
         let (plane, mut manifests) =
-            tokio::try_join!(Self::boot(programs, lab, activity), install::manifests(programs, lab))?;
+            tokio::try_join!(Self::boot(own, lab, activity), install::manifests(programs, lab))?;
         manifests.extend(controller_manager::storage_classes());
-        let client = plane.endpoint.client()?;
-        install::apply_all(&Api::new(client.clone(), Arc::new(Discovery::new(client))), activity, &manifests).await?;
+        install::apply_all(&Api::new(plane.endpoint.client()?), activity, &manifests).await?;
         plane.api_server.stop(Signal::KILL).await;
         plane.etcd.stop(Signal::TERM).await;
         Ok(())
@@ -113,7 +117,7 @@ fn write_credentials(lab: &Path, port: &Port) -> Result<Endpoint> {
 
 struct Launcher {
     lab: PathBuf,
-    programs: crate::tools::ControlPlane,
+    programs: tools::ControlPlane,
     activity: Activity,
 }
 

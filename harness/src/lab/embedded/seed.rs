@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -10,29 +9,28 @@ use anyhow::{Context, Result};
 use super::ControlPlane;
 use crate::lab::dir::LabDir;
 use crate::lab::{Activity, Programs};
-use crate::text::sha256;
-use crate::version::Controller;
+use crate::tools;
 
 /// Part of every seed's name. Raise it when `ControlPlane::prepare` installs something else.
 const RECIPE: u32 = 1;
 
-pub async fn copy_to(target: &Path, programs: &Programs, activity: &Activity) -> Result<()> {
+pub async fn copy_to(target: &Path, own: &tools::ControlPlane, programs: &Programs, activity: &Activity) -> Result<()> {
     static PREPARING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
-    let seed = programs.derived.join(format!("etcd-{:.16}", fingerprint(programs)?));
+    let seed = programs.derived.join(format!("etcd-{RECIPE}-{:.16}", programs.cluster_fingerprint));
     if !seed.exists() {
         activity.wait_for("Flux to be installed, once for these versions");
         let _one_at_a_time = PREPARING.lock().await;
         if !seed.exists() {
-            prepare(&seed, programs, activity).await?;
+            prepare(&seed, own, programs, activity).await?;
         }
     }
     copy_tree(&seed, target).with_context(|| format!("cannot copy {} into the lab", seed.display()))
 }
 
-async fn prepare(seed: &Path, programs: &Programs, activity: &Activity) -> Result<()> {
+async fn prepare(seed: &Path, own: &tools::ControlPlane, programs: &Programs, activity: &Activity) -> Result<()> {
     let lab = LabDir::create()?;
-    ControlPlane::prepare(programs, lab.path(), activity).await?;
+    ControlPlane::prepare(own, programs, lab.path(), activity).await?;
     let publish = || {
         fs::create_dir_all(&programs.derived)?;
         let staging = tempfile::tempdir_in(&programs.derived)?;
@@ -41,16 +39,6 @@ async fn prepare(seed: &Path, programs: &Programs, activity: &Activity) -> Resul
         fs::rename(staging.path(), seed).or_else(|error| if seed.exists() { Ok(()) } else { Err(error) })
     };
     publish().with_context(|| format!("cannot write {}", seed.display()))
-}
-
-fn fingerprint(programs: &Programs) -> Result<String> {
-    let mut inputs = format!("{RECIPE}");
-    for program in [&programs.control_plane.etcd, &programs.control_plane.api_server, &programs.flux] {
-        let file = fs::metadata(program).with_context(|| format!("cannot read {}", program.display()))?;
-        inputs += &format!(" {} {} {}", program.display(), file.size(), file.mtime());
-    }
-    inputs.extend(Controller::ALL.map(|controller| programs.controller(controller).crds.as_str()));
-    Ok(sha256(inputs))
 }
 
 fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {

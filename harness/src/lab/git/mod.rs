@@ -16,7 +16,7 @@ pub use server::Outage;
 
 use super::command::{isolated, stdout};
 use super::damage::Damage;
-use super::http::Server;
+use super::http::{Network, Server};
 use super::journal::Journal;
 use super::switch::Switch;
 use crate::history::Event;
@@ -53,12 +53,12 @@ struct State {
 }
 
 impl Git {
-    pub(super) async fn start(lab: &Path, journal: Journal) -> Result<Self> {
+    pub(super) async fn start(lab: &Path, network: &Network, journal: Journal) -> Result<Self> {
         let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, WORK_TREE];
         stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
         let state = Mutex::new(State { branch: MAIN.into(), ..State::default() });
         let (outages, checkout_damage) = (Switch::default(), Switch::default());
-        let server = server::start(lab, outages.clone(), journal.clone()).await?;
+        let server = server::start(lab, network, outages.clone(), journal.clone()).await?;
         Ok(Self { lab: lab.into(), checkout_damage, outages, server, journal, state })
     }
 
@@ -149,12 +149,17 @@ impl Git {
         Ok(folder)
     }
 
-    /// The files of one commit, in a new folder.
-    pub async fn export(&self, commit: &str) -> Result<tempfile::TempDir> {
-        let archive = stdout(self.git().args(["archive", "--format=tar", commit])).await?;
-        let folder = tempfile::tempdir_in(self.lab.join("tmp"))?;
-        tar::Archive::new(&archive[..]).unpack(folder.path())?;
-        Ok(folder)
+    /// The files of one commit, as a tar archive.
+    pub async fn archive(&self, commit: &str) -> Result<Vec<u8>> {
+        stdout(self.git().args(["archive", "--format=tar", commit])).await
+    }
+
+    /// The files in one folder of the latest commit, as a tar archive.
+    pub async fn archive_latest(&self, folder: Option<&RepoPath>) -> Result<Vec<u8>> {
+        let (head, folder) = (self.head().context("there is no commit yet")?, folder.map_or("", RepoPath::as_str));
+        self.archive(&format!("{head}:{folder}"))
+            .await
+            .with_context(|| format!("the repository has no folder {folder}"))
     }
 
     fn head(&self) -> Option<String> {

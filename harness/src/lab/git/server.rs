@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::WORK_TREE;
 use crate::lab::command::{isolated, stdout};
-use crate::lab::http::{LOOPBACK, Request, Response, Server, cut, full, reply};
+use crate::lab::http::{Network, Request, Response, Server, cut, full, reply};
 use crate::lab::journal::Journal;
 use crate::lab::switch::Switch;
 use crate::process::Tethered;
@@ -54,9 +54,9 @@ impl Outage {
     }
 }
 
-pub async fn start(lab: &Path, outages: Switch<Outage>, journal: Journal) -> Result<Server> {
+pub async fn start(lab: &Path, network: &Network, outages: Switch<Outage>, journal: Journal) -> Result<Server> {
     let lab = lab.to_owned();
-    Server::start(LOOPBACK, None, move |request| handle(lab.clone(), outages.current(), journal.clone(), request)).await
+    Server::start(network, None, move |request| handle(lab.clone(), outages.current(), journal.clone(), request)).await
 }
 
 async fn handle(

@@ -21,7 +21,7 @@ pub use rules::{Effect, Hook, Rule, Rules};
 
 use self::upstream::Upstream;
 use super::api::Endpoint;
-use super::http::{LOOPBACK, Server};
+use super::http::{Network, Server};
 use super::journal::Journal;
 use super::pki::Pki;
 use super::recorder::Recorder;
@@ -57,7 +57,13 @@ impl Open {
 }
 
 impl Proxy {
-    pub(super) async fn start(target: &Endpoint, pki: &Pki, recorder: Arc<Recorder>, journal: Journal) -> Result<Self> {
+    pub(super) async fn start(
+        target: &Endpoint,
+        network: &Network,
+        pki: &Pki,
+        recorder: Arc<Recorder>,
+        journal: Journal,
+    ) -> Result<Self> {
         let shared = Arc::new(Shared {
             upstream: Upstream::new(target)?,
             recorder,
@@ -70,7 +76,8 @@ impl Proxy {
         for actor in [Actor::Kustomize, Actor::Source, Actor::Cli, Actor::Admin] {
             let shared = shared.clone();
             let handle = move |request| exchange::handle(shared.clone(), actor, request);
-            servers.insert(actor, Server::start(LOOPBACK, Some(pki.acceptor()?), handle).await?);
+            let network = if actor.controller().is_some() { network } else { &Network::loopback() };
+            servers.insert(actor, Server::start(network, Some(pki.acceptor()?), handle).await?);
         }
         Ok(Self { shared, servers, ca: pki.ca.clone() })
     }

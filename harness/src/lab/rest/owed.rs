@@ -17,8 +17,10 @@ pub fn first(
     let actor = Actor::from(controller);
     let heard = |kind: &Kind| feeds.reaches(actor, kind.kind);
     let (reconciled, watched): (&[Kind], &[Kind]) = match controller {
-        Controller::Kustomize => (&[Kind::KUSTOMIZATION], &[Kind::KUSTOMIZATION, Kind::GIT_REPOSITORY]),
-        Controller::Source => (&[Kind::GIT_REPOSITORY], &[Kind::GIT_REPOSITORY]),
+        Controller::Kustomize => {
+            (&[Kind::KUSTOMIZATION], &[Kind::KUSTOMIZATION, Kind::GIT_REPOSITORY, Kind::OCI_REPOSITORY])
+        }
+        Controller::Source => (&Kind::SOURCES, &Kind::SOURCES),
     };
     let objects =
         |kinds: &'static [Kind]| kinds.iter().filter(|kind| heard(kind)).flat_map(|kind| state.world.of(*kind));

@@ -21,7 +21,7 @@ use crate::check::evidence;
 use crate::health::Expressions;
 use crate::history::Failure;
 use crate::lab::Lab;
-use crate::object::flux::{kustomization_id, source_id};
+use crate::object::flux::{kustomization_id, source_named_as};
 use crate::object::{ObjectId, ObjectName, World};
 use crate::scenario::{Id, Outline, Problem};
 
@@ -41,7 +41,7 @@ struct Expectation {
     id: Option<Id>,
     /// The Kustomization that `reason`, `message`, `events` and `inventory` are about.
     kustomization: Option<String>,
-    /// Or the GitRepository that the first three are about.
+    /// Or the source that the first three are about.
     source: Option<String>,
     /// The reason of its Ready condition.
     reason: Option<String>,
@@ -138,8 +138,11 @@ impl Action for Until {
 }
 
 impl Expectation {
-    fn subject(&self) -> Option<ObjectId> {
-        self.kustomization.as_deref().map(kustomization_id).or(self.source.as_deref().map(source_id))
+    fn subject(&self, world: &World) -> Option<ObjectId> {
+        self.kustomization
+            .as_deref()
+            .map(kustomization_id)
+            .or_else(|| Some(source_named_as(&kustomization_id(self.source.as_ref()?), world)))
     }
 
     fn names(&self) -> impl Iterator<Item = &ObjectName> {
@@ -206,7 +209,7 @@ impl Expectation {
     }
 
     async fn about_subject(&self, lab: &Lab, world: &World) -> Result<Vec<Complaint>> {
-        let Some(id) = self.subject() else { return Ok(Vec::new()) };
+        let Some(id) = self.subject(world) else { return Ok(Vec::new()) };
         let mut complaints = Vec::new();
         if let Some(rule) = &self.events {
             complaints.extend(said::in_events(rule, &id, lab).await?);

@@ -85,6 +85,15 @@ impl Manifest {
     }
 }
 
+/// From the manifest beside the file if that is still true of it, since hashing a program takes a while.
+pub fn sha256_of(file: &Path) -> io::Result<String> {
+    let recorded = || Manifest::read(file.parent()?)?.files.remove(Path::new(file.file_name()?));
+    match recorded() {
+        Some(record) if record.stat == Stat::of(file)? => Ok(record.sha256),
+        _ => Ok(Record::of(file)?.sha256),
+    }
+}
+
 impl Record {
     fn of(path: &Path) -> io::Result<Self> {
         let stat = Stat::of(path)?;

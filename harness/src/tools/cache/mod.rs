@@ -21,6 +21,7 @@ use std::{fs, io};
 pub use self::key::{Key, Origin};
 use self::lock::Lock;
 use self::manifest::Manifest;
+pub use self::manifest::sha256_of;
 pub use self::staging::Staging;
 pub use self::upkeep::{Cleaned, Installed};
 use super::blocking;

@@ -10,7 +10,8 @@ steps:
   - run:
       command: &pipeline [bash, ((option)), pipefail, -c, kustomize build src | flux envsubst]
       env: {STAGE: staging}
-      commitOutput: rendered/all.yaml
+      ((delivery)): rendered/all.yaml
+  - source: {name: apps, kind: ((source))}
   - kustomization: {name: apps, spec: {path: ./rendered}}
   - expect: {id: delivered, cel: {object: ConfigMap/app/b, rule: self.data.stage == 'staging'}}
 
@@ -19,7 +20,7 @@ steps:
       id: build-breaks
       command: *pipeline
       env: {STAGE: staging}
-      commitOutput: rendered/all.yaml
+      ((delivery)): rendered/all.yaml
       exit: ((exit))
       output: {has: [b.yaml, no such file], lacks: ["kind: ConfigMap"]}
   - reconcile: apps

@@ -1,0 +1,7 @@
+format: 1
+title: A layer that the registry has lost prunes nothing
+links: [https://github.com/fluxcd/source-controller/pull/2263]
+tags: [oci, control]
+namespaces: [app]
+steps:
+  - use: {file: _layer.yaml, with: {way: missing}}
