@@ -3,18 +3,26 @@
 //! The product is the `fluxquake` program. Its manual is in the repository's `docs` folder. Other programs can
 //! use [`kstatus`], which judges an object's health.
 
+mod bisect;
 mod catalogue;
 mod check;
 mod cli;
 mod expression;
 mod fault;
+mod format;
+mod gate;
 mod health;
 mod history;
 pub mod kstatus;
 mod lab;
+mod matrix;
+mod mutant;
 mod object;
 mod process;
+#[cfg(test)]
+mod properties;
 mod report;
+mod results;
 mod run;
 mod scenario;
 mod step;

@@ -65,7 +65,10 @@ pub fn some_of(items: &[impl AsRef<str>]) -> String {
 
 /// Makes control characters visible, so that text from a cluster cannot drive the terminal.
 pub fn printable(text: &str) -> String {
-    let escape = |c: char| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() };
+    // XML forbids the last two, and the others reverse the text around them.
+    let is_unsafe = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+    let escape =
+        |c: char| if (c.is_control() && c != '\n') || is_unsafe(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(escape).collect()
 }
 

@@ -65,8 +65,46 @@ fn check_reports_every_file() {
     fs::write(folder.path().join("c.yaml"), b"format: 1\ntitle: caf\xe9\n").unwrap();
     let report = json(fluxquake(folder.path()).args(["check", "."]), 2);
     assert_eq!(report["valid"][0], "./a.yml");
-    assert!(report["errors"][0].as_str().unwrap().contains("reads scenario format 1, not 2"));
+    assert!(report["errors"][0].as_str().unwrap().contains("reads format 1, not 2"));
     assert!(report["errors"][1].as_str().unwrap().contains("line 2 is not UTF-8"));
+}
+
+#[rstest]
+#[case::size(format!("tags: [{}]", "a".repeat(33 << 20)), "larger than 32 MiB")]
+#[case::nesting(format!("steps: [patch: {{object: A/b, merge: {}}}]", "[".repeat(100) + &"]".repeat(100)), "nest")]
+#[case::aliases(format!("steps: [patch: {{object: A/b, merge: {{a0: &a0 [x]{}}}}}]", alias_bomb()), "alias")]
+fn a_file_beyond_the_limits_is_refused(#[case] body: String, #[case] why: &str) {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("s.yaml"), format!("format: 1\ntitle: t\n{body}")).unwrap();
+    let error = json(fluxquake(folder.path()).args(["check", "s.yaml"]), 2)["errors"][0].to_string();
+    assert!(error.lines().next().unwrap().split("\\n").next().unwrap().contains(why), "{error:.400}");
+}
+
+fn alias_bomb() -> String {
+    (1..12).map(|level| format!(", a{level}: &a{level} [{}]", format!("*a{}, ", level - 1).repeat(9))).collect()
+}
+
+#[rstest]
+#[case("rows: []", "m.yaml has no rows")]
+#[case("rows: [{kustomise: []}]", "did you mean `kustomize`?")]
+#[case("rows: [{scenarios: [refused-delet]}]", "Did you mean `refused-delete`?")]
+#[case("rows: [{}]\nwaivers: [{scenario: a, check: b}]", "reason")]
+fn a_bad_matrix_file_is_refused(#[case] body: &str, #[case] why: &str) {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("m.yaml"), format!("format: 1\n{body}")).unwrap();
+    fluxquake(folder.path()).args(["run", "--matrix=m.yaml"]).assert().code(2).stderr(contains(why));
+}
+
+#[test]
+fn the_committed_results_open_whole() {
+    let folder = tempdir().unwrap();
+    let results = concat!(env!("CARGO_MANIFEST_DIR"), "/../results");
+    let files = ["--json=nightly.json", "--markdown=README.md"];
+    fluxquake(folder.path()).args(["report", &format!("{results}/nightly.json")]).args(files).assert().success();
+    for file in ["nightly.json", "README.md"] {
+        let [written, committed] = [folder.path(), Path::new(results)].map(|at| fs::read(at.join(file)).unwrap());
+        assert!(written == committed, "results/{file} does not follow from results/nightly.json");
+    }
 }
 
 #[test]

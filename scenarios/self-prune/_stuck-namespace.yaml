@@ -1,10 +1,7 @@
 # The controller outlives its Deployment, and installing Flux again lets it finish what it began.
 format: 1
 steps:
-  # The API server remembers a token for up to ten seconds after its account has gone. This pins that grace.
-  - patch:
-      object: ServiceAccount/flux-system/kustomize-controller
-      merge: {metadata: {finalizers: [example.com/grace]}}
+  - use: {file: _token-grace.yaml, with: {finalizers: [example.com/grace]}}
   - inject: {name: kubelet-down, outliveDeployment: kustomize}
   - inject: {name: after-revoking, fires: optional, api: {verb: delete, object: ClusterRole/*, action: hold}}
   - commit: {clusters/staging/kustomization.yaml: "resources: [apps.yaml]"}
@@ -25,7 +22,7 @@ steps:
   - lift: apps-go-first
   - lift: kubelet-down
   - lift: last-request
-  - patch: {object: ServiceAccount/flux-system/kustomize-controller, merge: {metadata: {finalizers: null}}}
+  - use: {file: _token-grace.yaml, with: {finalizers: []}}
   - expect:
       id: stuck
       gone: [Namespace/app, Secret/flux-system/deploy-key, CustomResourceDefinition/gitrepositories.source.toolkit.fluxcd.io]

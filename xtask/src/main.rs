@@ -1,7 +1,15 @@
 //! The project's own jobs. Each has a file.
 
+mod bench;
+mod engine;
 mod generate;
+mod kind;
+mod mutants;
+mod nightly;
+mod parity;
+mod saved;
 mod test;
+mod trust;
 
 use std::path::PathBuf;
 
@@ -9,11 +17,34 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use xshell::{Cmd, Shell, cmd};
 
+use self::engine::Engine;
+use self::saved::Saved;
+
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Job {
     /// Format, lints, unit tests, generated files, then real runs.
     Test,
+    /// A few real runs on kind.
+    Kind(Engine),
+    /// The whole catalogue on both backends, which have to agree.
+    Parity(Long),
+    /// The nightly matrix, into results/.
+    Nightly(Long),
+    /// The catalogue ten times, shuffled and under load.
+    Trust(Saved),
+    /// Disable each fault and invariant in turn, and see a scenario go red.
+    Mutants,
+    /// Measure speed and memory against their targets.
+    Bench {
+        /// Default: all of them.
+        only: Vec<bench::Part>,
+        #[command(flatten)]
+        engine: Engine,
+    },
+    /// The part of `bench` that runs where the engine is.
+    #[command(hide = true)]
+    Peer { fluxquake: PathBuf },
     /// Rewrite the files that follow from the program.
     Generate {
         /// Only fail if one is stale.
@@ -22,19 +53,44 @@ enum Job {
     },
 }
 
+#[derive(clap::Args)]
+struct Long {
+    #[command(flatten)]
+    engine: Engine,
+    #[command(flatten)]
+    saved: Saved,
+}
+
 fn main() -> Result<()> {
     let job = Job::parse();
     let shell = Shell::new()?;
     shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
     match job {
         Job::Test => test::run(&shell),
+        Job::Kind(engine) => kind::run(&shell, &build(&shell)?, &engine),
+        Job::Parity(Long { engine, saved }) => parity::run(&shell, &release(&shell)?, &engine, &saved),
+        Job::Nightly(Long { engine, saved }) => nightly::run(&shell, &release(&shell)?, &engine, &saved),
+        Job::Trust(saved) => trust::run(&shell, &release(&shell)?, &saved),
+        Job::Mutants => mutants::run(&shell),
+        Job::Bench { only, engine } => bench::run(&shell, &release(&shell)?, &engine, &only),
+        Job::Peer { fluxquake } => bench::peer::run(&shell, &fluxquake),
         Job::Generate { check } => generate::run(&shell, &build(&shell)?, check),
     }
 }
 
 /// Builds `fluxquake` and returns its path.
 fn build(shell: &Shell) -> Result<PathBuf> {
-    let messages = cargo(shell, "build --locked --message-format json-render-diagnostics").read()?;
+    executable(cargo(shell, "build --locked"))
+}
+
+/// For the long jobs, which soon win back the time that it takes.
+fn release(shell: &Shell) -> Result<PathBuf> {
+    executable(cargo(shell, "build --locked --release"))
+}
+
+/// Runs a build, and returns the last program that it made.
+fn executable(build: Cmd) -> Result<PathBuf> {
+    let messages = build.arg("--message-format=json-render-diagnostics").read()?;
     let executable = |line| Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into());
     messages.lines().rev().find_map(executable).context("cargo built no program")
 }

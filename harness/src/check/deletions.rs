@@ -67,6 +67,7 @@ pub fn by_flux(history: &History) -> Vec<Deletion<'_>> {
             doomed.remove(&object.id());
         }
         Event::Object { change, object } if *change == Change::Deleted || object.is_terminating() => {
+            declared.notice(object);
             let Some(before) = moment.world.get(&object.id()).filter(|before| !before.is_terminating()) else { return };
             let cascade = || doomed.values().filter(|(other, _)| other.contains(before)).min_by_key(|(_, o)| o.index);
             let order = ordered.get(object.uid()).or_else(|| cascade().map(|(_, order)| order)).cloned();
@@ -77,7 +78,7 @@ pub fn by_flux(history: &History) -> Vec<Deletion<'_>> {
                 deletions.push(Deletion { index: moment.index, object: before.clone(), live_owner, order });
             }
         }
-        Event::Object { object, .. } if object.is(Kind::KUSTOMIZATION) => declared = DeclaredCache::default(),
+        Event::Object { object, .. } => declared.notice(object),
         _ => {}
     });
     deletions
@@ -88,6 +89,12 @@ pub fn by_flux(history: &History) -> Vec<Deletion<'_>> {
 struct DeclaredCache(HashMap<Option<ObjectId>, Rc<HashMap<ObjectId, String>>>);
 
 impl DeclaredCache {
+    fn notice(&mut self, changed: &Object) {
+        if changed.is(Kind::KUSTOMIZATION) {
+            self.0.clear();
+        }
+    }
+
     fn get(&mut self, all: &Declarations, world: &World, deleter: &Option<ObjectId>) -> Rc<HashMap<ObjectId, String>> {
         let in_force = || Rc::new(all.in_force(world, deleter.as_ref().and_then(|id| world.get(id))));
         self.0.entry(deleter.clone()).or_insert_with(in_force).clone()

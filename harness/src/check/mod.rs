@@ -41,7 +41,8 @@ pub fn failures(history: &History) -> Vec<(String, Failure)> {
         let evidence = requests.map(|(index, _)| index).chain([fired?]).collect();
         Some((name.to_owned(), Failure { summary, evidence, ..Failure::default() }))
     });
-    let invariants = INVARIANTS.iter().filter_map(|invariant| Some((invariant.id.into(), (invariant.judge)(history)?)));
+    let enabled = INVARIANTS.iter().filter(|invariant| !crate::mutant::disables(invariant.id));
+    let invariants = enabled.filter_map(|invariant| Some((invariant.id.into(), (invariant.judge)(history)?)));
     expectations.chain(forbidden).chain(invariants).collect()
 }
 

@@ -112,6 +112,14 @@ mod tests {
     }
 
     #[test]
+    fn a_kustomization_that_prunes_itself_declares_nothing_from_then_on() {
+        let mut story = Story::synced(&[kustomization_id("apps"), map("kept")]);
+        story.attempt("apps", "2", Some(&[map("kept")])).terminate(Kustomize, &kustomization_id("apps"));
+        story.delete(Kustomize, &map("kept"));
+        assert!(details(&story).is_empty());
+    }
+
+    #[test]
     fn a_sibling_declares_at_the_deleters_commit_before_it_has_seen_it() {
         let mut story = Story::synced(&[map("a")]);
         story.kustomization("b", json!({})).sync("b", "1", &[]).declare("b", "2", Some(&[map("a")]));

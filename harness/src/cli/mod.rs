@@ -1,12 +1,18 @@
 //! The command line. Each command has a file.
 
+mod batch;
+mod bisect;
 mod check;
+mod gate;
 mod generate;
 mod list;
+mod matrix;
 mod new;
 mod output;
 mod progress;
+mod report;
 mod run;
+mod selection;
 mod status;
 mod tools;
 
@@ -43,6 +49,14 @@ struct Cli {
 enum Command {
     /// Run scenarios against real Flux controllers.
     Run(run::Args),
+    /// Find the release in which the failed checks change.
+    Bisect(bisect::Args),
+    /// Exit with 1 if a candidate fails a check that a baseline passes.
+    Gate(gate::Args),
+    /// Merge saved results, and render them.
+    Report(report::Args),
+    /// Print a matrix file with its ranges replaced by the versions that they pick today.
+    Matrix(matrix::Args),
     /// Show the scenarios of the catalogue.
     List(list::Args),
     /// Validate scenario files without a cluster.
@@ -65,6 +79,12 @@ struct Session {
     interrupt: CancellationToken,
 }
 
+impl Session {
+    async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.interrupt.run_until_cancelled(work).await.context("interrupted")?
+    }
+}
+
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = cli.output;
@@ -85,18 +105,21 @@ fn dispatch(Cli { command, output, tools }: Cli) -> Result<ExitCode> {
         Command::New(args) => new::run(&args, output).map(Into::into),
         Command::Status(args) => status::run(&args, output).map(Into::into),
         Command::Generate(args) => generate::run(&args).map(Into::into),
-        Command::Run(args) => in_session(tools, output, async |session| run::run(args, session).await.map(Into::into)),
+        Command::Run(args) => in_session(tools, output, async |session| run::run(args, session).await),
+        Command::Report(args) => report::run(&args, output).map(Into::into),
+        Command::Bisect(args) => in_session(tools, output, async |session| bisect::run(args, session).await),
+        Command::Gate(args) => in_session(tools, output, async |session| gate::run(args, session).await),
+        Command::Matrix(args) => in_session(tools, output, async |session| matrix::run(args, session).await),
         Command::Tools(args) => in_session(tools, output, async |session| {
-            let work = tools::run(args, &session.tools, output == Output::Json);
-            session.interrupt.run_until_cancelled(work).await.context("interrupted")?
+            session.unless_interrupted(tools::run(args, &session.tools, output == Output::Json)).await
         }),
     }
 }
 
-fn in_session(
+fn in_session<E: Into<ExitCode>>(
     options: crate::tools::Options,
     output: Output,
-    command: impl AsyncFnOnce(&Session) -> Result<ExitCode>,
+    command: impl AsyncFnOnce(&Session) -> Result<E>,
 ) -> Result<ExitCode> {
     let bars = MultiProgress::new();
     let session = Session {
@@ -112,7 +135,7 @@ fn in_session(
             let (mut signals, interrupt) = (signal(kind)?, session.interrupt.clone());
             tokio::spawn(async move { signals.recv().await.map(|()| interrupt.cancel()) });
         }
-        command(&session).await
+        command(&session).await.map(Into::into)
     });
     // A thread may still be waiting for another process's lock.
     runtime.shutdown_timeout(std::time::Duration::from_secs(1));

@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 use super::output::Output;
 use crate::lab::Activity;
 use crate::report::terminal;
-use crate::run::{Observer, RunResult};
+use crate::results::RunResult;
+use crate::run::Observer;
 use crate::text::printable;
 use crate::verdict::Outcome;
 

@@ -1,153 +1,99 @@
 //! `fluxquake run`.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use parking_lot::Mutex;
+use anyhow::{Result, bail, ensure};
+use serde_json::json;
 
 use super::Session;
-use super::progress::Progress;
-use crate::catalogue;
-use crate::lab::{Backend, Lab, Pool};
+use super::batch::BatchOptions;
+use super::selection::Selection;
+use crate::lab::Lab;
 use crate::report::terminal;
-use crate::run::{Batch, Plan, Settings, Shard, Store, results_json};
-use crate::text::{Span, shell_word};
+use crate::results::{Part, Results, Shard};
+use crate::run::{self, Plan};
+use crate::text::{count, sha256, shell_word};
 use crate::verdict::Exit;
-use crate::version::{Component, Spec, Versions};
 
 /// A lab takes more than half a gigabyte.
 const MAX_KEPT: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, names from the catalogue, or upstream issues (1664, kc#1664). Default: the catalogue.
-    what: Vec<String>,
     #[command(flatten)]
-    versions: VersionLists,
-    /// Where the cluster runs.
-    #[arg(long, value_enum, default_value_t)]
-    backend: Backend,
-    /// How many runs to make side by side. Default: what the machine's cores and memory allow.
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    selection: Selection,
     /// Make each run N times.
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
     /// Make only part I of N of the runs, counted from 1.
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Where to save results, histories and logs. Default: a new folder in the cache.
-    #[arg(long, value_name = "DIR")]
-    results: Option<PathBuf>,
+    #[command(flatten)]
+    batch: BatchOptions,
     /// Leave the lab up after the run, until Ctrl-C, and print how to reach it.
-    #[arg(long)]
+    #[arg(long, conflicts_with = "resume")]
     keep: bool,
-    /// Give each run a new cluster, instead of resetting a used one.
+    /// Install the programs that these runs need, and stop.
     #[arg(long)]
-    fresh: bool,
-    /// Judge as if no scenario declared anything as known.
-    #[arg(long)]
-    ignore_known: bool,
-    /// How long one step may take.
-    #[arg(long, value_name = "TIME", default_value = "2m")]
-    timeout: Span,
-}
-
-#[derive(clap::Args)]
-struct VersionLists {
-    /// kustomize-controller: a release (v1.9.6), a program (./bin/manager[@v1.9.6]) or image:REF. A list makes a matrix.
-    #[arg(long, value_name = "SPEC", value_delimiter = ',', default_values_t = [Component::Kustomize.default_spec()])]
-    kustomize: Vec<Spec>,
-    /// source-controller, likewise.
-    #[arg(long, value_name = "SPEC", value_delimiter = ',', default_values_t = [Component::Source.default_spec()])]
-    source: Vec<Spec>,
-    /// The flux CLI, likewise.
-    #[arg(long, value_name = "SPEC", value_delimiter = ',', default_values_t = [Component::Flux.default_spec()])]
-    flux: Vec<Spec>,
-    /// Kubernetes, likewise.
-    #[arg(long, value_name = "SPEC", value_delimiter = ',', default_values_t = [Component::Kubernetes.default_spec()])]
-    kubernetes: Vec<Spec>,
-}
-
-impl VersionLists {
-    /// Every combination, each once.
-    fn matrix(&self) -> Vec<Versions> {
-        let lists = [&self.kustomize, &self.source, &self.flux, &self.kubernetes];
-        Component::ALL.into_iter().zip(lists).fold(vec![Versions::default()], |matrix, (component, specs)| {
-            let distinct = || specs.iter().enumerate().filter(|(at, spec)| !specs[..*at].contains(spec));
-            matrix
-                .iter()
-                .flat_map(|row| distinct().map(|(_, spec)| row.clone().with(component, spec.clone())))
-                .collect()
-        })
-    }
-}
-
-impl Args {
-    fn plans(&self) -> Result<Vec<Plan>> {
-        let (matrix, mut plans) = (self.versions.matrix(), Vec::new());
-        for scenario in catalogue::select(&self.what)?.into_iter().map(Arc::new) {
-            for versions in &matrix {
-                plans.extend((1..=self.repeat.get()).map(|repetition| Plan {
-                    scenario: scenario.clone(),
-                    backend: self.backend,
-                    versions: versions.clone(),
-                    repetition,
-                }));
-            }
-        }
-        Ok(match self.shard {
-            Some(shard) => shard.select(plans),
-            None => plans,
-        })
-    }
+    install_only: bool,
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let began = Instant::now();
-    let plans = args.plans()?;
-    let planned = plans.len();
-    ensure!(planned > 0, "this shard has no runs");
+    let (plans, _) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
+    let (plans, part) = share(plans, args.repeat, args.shard.unwrap_or(Shard::WHOLE));
+    if args.install_only {
+        return session.unless_interrupted(install(&plans, session)).await;
+    }
     ensure!(
-        !args.keep || planned <= MAX_KEPT,
-        "--keep leaves at most {MAX_KEPT} labs up, and these are {planned} runs"
+        !args.keep || part.runs <= MAX_KEPT,
+        "--keep leaves at most {MAX_KEPT} labs up, and these are {} runs",
+        part.runs
     );
-    let jobs = args.jobs.map_or_else(|| args.backend.default_jobs(), NonZeroUsize::get);
-    let batch = Arc::new(Batch {
-        tools: session.tools.clone(),
-        settings: Settings {
-            jobs,
-            timeout: args.timeout.0,
-            ignore_known: args.ignore_known,
-            keep: args.keep,
-            fresh: args.fresh,
-        },
-        store: match &args.results {
-            Some(folder) => Store::at(folder)?,
-            None => Store::rotating(&session.tools.cache_dir().join("results"))?,
-        },
-        observer: Box::new(Progress::new(session.bars.clone(), session.output, !args.what.is_empty())),
-        interrupt: session.interrupt.clone(),
-        kept: Mutex::default(),
-        pool: Pool::default(),
-    });
+    let mut batch = args.batch.open(session, !args.selection.what.is_empty())?;
+    batch.settings.keep = args.keep;
+    let batch = Arc::new(batch);
 
-    let runs = batch.run(plans).await?;
-    ensure!(!runs.is_empty(), "interrupted");
-    batch.store.save_results(&runs)?;
-    let summary = terminal::summary(&runs, began.elapsed().as_secs_f64());
-    session.output.either(format_args!("\n{summary}\nresults: {}", batch.store.root().display()), results_json(&runs));
-    let exit = match Exit::of(runs.iter().map(|run| run.outcome)) {
-        Exit::Success if runs.len() < planned => Exit::NoVerdict,
-        exit => exit,
-    };
+    let results = Results::new(vec![part], batch.run(plans).await?);
+    ensure!(!results.runs.is_empty() || results.planned() == 0, "interrupted");
+    // Even for an empty shard, which a report would miss.
+    batch.store.save_results(&results)?;
+    ensure!(results.planned() > 0, "this shard has no runs");
+    let summary = terminal::summary(&results.runs);
+    let (seconds, folder) = (began.elapsed().as_secs_f64(), batch.store.root().display());
+    session.output.either(format_args!("\n{summary}\ntook {seconds:.1}s; results: {folder}"), json!(results));
+    if session.interrupt.is_cancelled() {
+        session.output.say(format_args!("interrupted; {}", batch.how_to_resume()));
+    }
 
     let kept = std::mem::take(&mut *batch.kept.lock());
     visit(kept, session).await?;
-    Ok(exit)
+    Ok(results.exit())
+}
+
+fn share(plans: Vec<Plan>, repeat: NonZeroU32, shard: Shard) -> (Vec<Plan>, Part) {
+    let repeated = |plan: Plan| (1..=repeat.get()).map(move |repetition| Plan { repetition, ..plan.clone() });
+    let plans: Vec<_> = plans.into_iter().flat_map(repeated).collect();
+    let whole: Vec<_> = plans.iter().map(|plan| (plan.key(), &plan.scenario.digest)).collect();
+    let plan = sha256(json!(whole).to_string());
+    let plans = shard.select(plans);
+    let part = Part { plan, shard, runs: plans.len() };
+    (plans, part)
+}
+
+async fn install(plans: &[Plan], session: &Session) -> Result<Exit> {
+    let errors = run::install(&session.tools, plans).await.into_values().filter_map(Result::err);
+    let errors = run::distinct(errors.map(|error| format!("{error:#}")), Clone::clone);
+    if !errors.is_empty() {
+        bail!(errors.join("\n"));
+    }
+    session
+        .output
+        .either(format_args!("installed the programs for {}", count(plans.len(), "run")), json!({"runs": []}));
+    Ok(Exit::Success)
 }
 
 /// The proxy and the git server live in this process, so it stays for as long as the labs do.

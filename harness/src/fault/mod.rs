@@ -55,7 +55,8 @@ macro_rules! faults {
 
             /// `None` unless there is exactly one.
             pub fn fault(&self) -> Option<&dyn Fault> {
-                let mut given = [$(self.$field.as_ref().map(|fault| fault as &dyn Fault)),*].into_iter().flatten();
+                let all = [$(self.$field.as_ref().map(|fault| unless_disabled($key, fault))),*];
+                let mut given = all.into_iter().flatten();
                 given.next().filter(|_| given.next().is_none())
             }
         }
@@ -75,6 +76,24 @@ faults! {
     "partialLayer" => partial_layer: layer::PartialLayer,
     "revoke" => revoke: revoke::Revoke,
     "stallWatch" => stall_watch: stall_watch::StallWatch,
+}
+
+fn unless_disabled<'a>(key: &str, fault: &'a dyn Fault) -> &'a dyn Fault {
+    if crate::mutant::disables(key) { &Dud } else { fault }
+}
+
+/// Claims to fire, and does nothing.
+struct Dud;
+
+impl Fault for Dud {
+    fn summary(&self) -> String {
+        "a disabled fault".into()
+    }
+
+    fn inject(&self, name: String, lab: Arc<Lab>) -> BoxFuture<'_, Result<Lift>> {
+        lab.journal.fire(&name);
+        Box::pin(async { Ok(lift_by(|| ())) })
+    }
 }
 
 /// For a fault that ends at once.

@@ -103,7 +103,7 @@ impl Lab {
             }
             Ok(())
         };
-        let (git, ()) = tokio::try_join!(Git::start(dir.path(), network, journal.clone()), watch)?;
+        let (git, ()) = tokio::try_join!(Git::start(dir.path(), network, journal.clone(), activity.clone()), watch)?;
 
         let launcher = |controller: Controller| {
             let (lab, proxy) = (dir.path().into(), proxy.endpoint(controller.into(), ""));

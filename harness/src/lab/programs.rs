@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::Backend;
 use super::kind::{self, engine};
+use super::render::Renders;
 use crate::text::sha256;
 use crate::tools::{ControlPlane, Tools, Utility};
 use crate::version::{Component, Controller, Spec, Versions};
@@ -30,6 +31,7 @@ pub struct Programs {
     pub(super) cluster_fingerprint: String,
     /// Where labs keep what they have worked out from these programs.
     pub(super) derived: PathBuf,
+    pub(super) renders: Renders,
     controllers: HashMap<(Controller, Spec), ControllerBuild>,
     kubectl: PathBuf,
     kustomize: PathBuf,
@@ -87,6 +89,7 @@ impl Programs {
             },
             kustomize: tools.utility(Utility::Kustomize).await?,
             derived: tools.cache_dir().join("derived"),
+            renders: Renders::default(),
             versions: versions.clone(),
             digests,
             platform,

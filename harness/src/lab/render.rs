@@ -2,11 +2,16 @@
 //!
 //! The artifact is never used: it is one of the things under test.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use futures::{StreamExt, TryStreamExt};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 
 use super::Lab;
 use super::command::isolated;
@@ -16,6 +21,10 @@ use crate::object::{Kind, Object};
 use crate::process::Tethered;
 
 const SIDE_BY_SIDE: usize = 4;
+
+/// What one CLI has printed for each recipe. A scenario has the same commit ids in every run.
+#[derive(Default)]
+pub struct Renders(Mutex<HashMap<String, Arc<OnceCell<Option<String>>>>>);
 
 impl Lab {
     pub async fn record_declarations(&self) -> Result<()> {
@@ -42,7 +51,18 @@ impl Lab {
 
     /// `None` if the commit does not render.
     async fn build(&self, recipe: &Recipe) -> Result<Option<Vec<Declared>>> {
+        let key = json!([recipe.commit, recipe.spec, recipe.ignore]).to_string();
+        let rendered = self.programs.renders.0.lock().entry(key).or_default().clone();
+        let Some(text) = rendered.get_or_try_init(|| self.render(recipe)).await? else { return Ok(None) };
+        self.journal.keep_secrets_in(text);
+        let objects = crate::yaml::objects(text).context("cannot read what the flux CLI rendered")?;
+        Ok(Some(objects.iter().map(|object| self.declared(object)).collect()))
+    }
+
+    async fn render(&self, recipe: &Recipe) -> Result<Option<String>> {
         let checkout = self.export(&recipe.commit).await.with_context(|| format!("cannot render {}", recipe.commit))?;
+        // The CLI would overlook a `.sourceignore` above the path.
+        self.git.remove_ignored(checkout.path(), &recipe.ignore).await?;
         let file = tempfile::Builder::new().suffix(".yaml").tempfile_in(self.path().join("tmp"))?;
         let manifest = json!({
             "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
@@ -63,16 +83,11 @@ impl Lab {
             &format!("./{path}"),
         ]);
         command.arg("--kustomization-file").arg(file.path());
-        command.args(recipe.ignore.iter().map(|pattern| format!("--ignore-paths={pattern}")));
         let output = Tethered::output(&mut command).await.context("cannot run the flux CLI")?;
         anyhow::ensure!(output.status.code().is_some(), "the flux CLI was killed while rendering ({})", output.status);
-        if !output.status.success() {
-            return Ok(None);
-        }
-        let text = String::from_utf8_lossy(&output.stdout);
-        self.journal.keep_secrets_in(&text);
-        let objects = crate::yaml::objects(&text).context("cannot read what the flux CLI rendered")?;
-        Ok(Some(objects.iter().map(|object| self.declared(object)).collect()))
+        let is_full = String::from_utf8_lossy(&output.stderr).contains("no space left on device");
+        anyhow::ensure!(!is_full, "the flux CLI has no space left on the disk");
+        Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into()))
     }
 
     /// The files of a commit, or those that were meant to be published under a digest, in a new folder.

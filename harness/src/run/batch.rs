@@ -10,9 +10,11 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::play::play;
-use super::{Plan, RunResult, Store};
+use super::{Plan, distinct};
 use crate::lab::{Activity, Backend, Extras, Lab, Pool, Programs};
-use crate::tools::Tools;
+use crate::results::{RunResult, Store};
+use crate::text::shell_word;
+use crate::tools::{self, Tools};
 use crate::verdict::Outcome;
 use crate::version::Versions;
 
@@ -20,7 +22,8 @@ use crate::version::Versions;
 const TIME_FOR_KIND: Duration = Duration::from_secs(300);
 
 pub struct Settings {
-    pub jobs: usize,
+    /// `None` leaves it to the backend.
+    pub jobs: Option<usize>,
     /// For each step.
     pub timeout: Duration,
     pub ignore_known: bool,
@@ -28,6 +31,10 @@ pub struct Settings {
     pub keep: bool,
     /// Gives each run a cluster that no other has used.
     pub fresh: bool,
+    /// Takes the verdicts that the store already has.
+    pub resume: bool,
+    /// The seed of the order in which runs start.
+    pub shuffle: Option<u64>,
 }
 
 /// Hears of runs as they go.
@@ -51,65 +58,66 @@ pub struct Batch {
 }
 
 type Needs = (Backend, Versions, Extras);
-type Installed = Result<Arc<Programs>, String>;
+type Installed = Result<Arc<Programs>, Arc<anyhow::Error>>;
 
 impl Batch {
     /// Returns the results in the order of the plans. After an interruption, those of the runs that began.
     pub async fn run(self: &Arc<Self>, plans: Vec<Plan>) -> Result<Vec<RunResult>> {
         crate::lab::sweep();
-        let Some(installed) = self.interrupt.run_until_cancelled(self.install(&plans)).await else {
+        let Some(installed) = self.interrupt.run_until_cancelled(install(&self.tools, &plans)).await else {
             return Ok(Vec::new());
         };
         // Runs that can share a cluster follow each other.
-        let setting = |plan: &Plan| {
-            plans.iter().position(|other| (other.backend, &other.versions) == (plan.backend, &plan.versions))
-        };
-        let mut queue: Vec<_> = plans.iter().cloned().enumerate().collect();
-        queue.sort_by_cached_key(|(_, plan)| setting(plan));
-        let runs = queue.into_iter().take_while(|_| !self.interrupt.is_cancelled()).map(|(position, plan)| {
-            let (batch, programs) = (self.clone(), installed.get(&needs(&plan)).cloned());
-            tokio::spawn(async move {
-                let run = batch.one(&plan, programs).await;
-                batch.observer.finished(&run);
-                (position, run)
-            })
-        });
-        let finished: Vec<_> = futures::stream::iter(runs).buffer_unordered(self.settings.jobs).collect().await;
-        self.pool.close().await;
+        let settings = distinct(plans.iter().map(|plan| plan.versions.clone()), Clone::clone);
+        let mut queue: Vec<_> = plans.into_iter().enumerate().collect();
+        if let Some(seed) = self.settings.shuffle {
+            fastrand::Rng::with_seed(seed).shuffle(&mut queue);
+        }
+        queue.sort_by_cached_key(|(_, plan)| (plan.backend, settings.iter().position(|it| *it == plan.versions)));
+
+        let mut finished = Vec::new();
+        for group in queue.chunk_by(|(_, a), (_, b)| a.backend == b.backend) {
+            let jobs = self.settings.jobs.unwrap_or_else(|| group[0].1.backend.default_jobs());
+            let runs = group.iter().take_while(|_| !self.interrupt.is_cancelled()).cloned().map(|(position, plan)| {
+                let (batch, programs) = (self.clone(), installed.get(&needs(&plan)).cloned());
+                tokio::spawn(async move {
+                    let run = batch.one(&plan, programs).await;
+                    batch.observer.finished(&run);
+                    (position, run)
+                })
+            });
+            finished.extend(futures::stream::iter(runs).buffer_unordered(jobs).collect::<Vec<_>>().await);
+            self.pool.close().await;
+        }
         let mut finished =
             finished.into_iter().collect::<Result<Vec<_>, _>>().context("a run crashed, which is a bug")?;
         finished.sort_by_key(|(position, _)| *position);
         Ok(finished.into_iter().map(|(_, run)| run).collect())
     }
 
-    /// Before any run, so that a build does not starve one.
-    async fn install(&self, plans: &[Plan]) -> HashMap<Needs, Installed> {
-        let mut installed = HashMap::new();
-        for plan in plans.iter().filter(|plan| skip_reason(plan).is_none()) {
-            if let Entry::Vacant(entry) = installed.entry(needs(plan)) {
-                let programs =
-                    Programs::install(&self.tools, plan.backend, &plan.versions, &plan.scenario.extras).await;
-                entry.insert(programs.map(Arc::new).map_err(|error| format!("{error:#}")));
-            }
-        }
-        installed
+    pub fn how_to_resume(&self) -> String {
+        format!("to go on, add --resume --results {}", shell_word(&self.store.root().to_string_lossy()))
     }
 
+    /// A run that is to be skipped has no `programs`.
     async fn one(&self, plan: &Plan, programs: Option<Installed>) -> RunResult {
         let began = Instant::now();
-        let blank = RunResult::new(plan, self.settings.ignore_known);
-        if let Some(reason) = skip_reason(plan) {
-            return blank.without_verdict(Outcome::Skip, reason);
-        }
-        let run = match programs.unwrap_or_else(|| Err("its programs were not installed".into())) {
-            Ok(programs) => {
-                self.in_lab(plan, programs, blank.clone(), began).await.map_err(|error| format!("{error:#}"))
+        let mut blank = RunResult::new(plan, self.settings.ignore_known);
+        let programs = match (skip_reason(plan), programs) {
+            (None, Some(Ok(programs))) => programs,
+            (None, Some(Err(error))) => {
+                blank.unavailable = matches!(error.downcast_ref(), Some(tools::Error::Unavailable { .. }));
+                return blank.without_verdict(Outcome::Error, format!("{error:#}"));
             }
-            Err(message) => Err(message),
+            (reason, _) => return blank.without_verdict(Outcome::Skip, reason.unwrap_or_default()),
         };
-        run.unwrap_or_else(|message| RunResult {
+        blank.digests.clone_from(&programs.digests);
+        if let Some(earlier) = self.settings.resume.then(|| self.store.finished(&blank)).flatten() {
+            return earlier;
+        }
+        self.in_lab(plan, programs, blank.clone(), began).await.unwrap_or_else(|error| RunResult {
             seconds: seconds_since(began),
-            ..blank.without_verdict(Outcome::Error, message)
+            ..blank.without_verdict(Outcome::Error, format!("{error:#}"))
         })
     }
 
@@ -146,27 +154,30 @@ impl Batch {
 
         tokio::task::block_in_place(|| {
             let redaction = redactor.compile()?;
-            let folder = self.store.folder(&blank)?;
             let judged = blank.judged(&history, played.err().map(|error| format!("{error:#}")));
             let (findings, evidence) = redaction.data(&(judged.findings, judged.evidence))?;
             let message = judged.message.map(|message| redaction.text(&message));
-            let run = RunResult {
-                findings,
-                evidence,
-                message,
-                seconds: seconds_since(began),
-                saved: Some(folder.clone()),
-                ..judged
-            };
+            let run = RunResult { findings, evidence, message, seconds: seconds_since(began), ..judged };
             let logs: Vec<_> = logs?.into_iter().map(|(name, log)| (name, redaction.text(&log))).collect();
-            Store::save_run(&folder, &run, &redaction.data(&history)?, &logs)?;
-            Ok(run)
+            self.store.save_run(run, redaction.data(&history)?, &logs)
         })
     }
 
     async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.interrupt.run_until_cancelled(Box::pin(work)).await.context("interrupted")?
     }
+}
+
+/// Before any run, so that a build does not starve one.
+pub async fn install(tools: &Tools, plans: &[Plan]) -> HashMap<Needs, Installed> {
+    let mut installed = HashMap::new();
+    for plan in plans.iter().filter(|plan| skip_reason(plan).is_none()) {
+        if let Entry::Vacant(entry) = installed.entry(needs(plan)) {
+            let programs = Programs::install(tools, plan.backend, &plan.versions, &plan.scenario.extras).await;
+            entry.insert(programs.map(Arc::new).map_err(Arc::new));
+        }
+    }
+    installed
 }
 
 fn needs(plan: &Plan) -> Needs {

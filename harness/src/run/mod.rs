@@ -2,20 +2,18 @@
 
 mod batch;
 mod play;
-mod result;
-mod shard;
-mod store;
+mod trials;
 
+use std::collections::HashSet;
+use std::hash::Hash;
 use std::sync::Arc;
 
-pub use batch::{Batch, Observer, Settings};
-pub use result::RunResult;
-pub use shard::Shard;
-pub use store::{Store, results_json};
+pub use batch::{Batch, Observer, Settings, install};
+pub use trials::Trials;
 
 use crate::lab::Backend;
 use crate::scenario::Scenario;
-use crate::version::Versions;
+use crate::version::{Component, Spec, Versions};
 
 /// One run that is to be made.
 #[derive(Clone)]
@@ -27,7 +25,25 @@ pub struct Plan {
     pub repetition: u32,
 }
 
+/// What tells runs apart: the scenario's name, the backend, the versions and the repetition.
+pub type Key = (String, Backend, Versions, u32);
+
+/// The first item with each key, in order.
+pub fn distinct<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(key(item))).collect()
+}
+
 impl Plan {
+    #[must_use]
+    pub fn with(self, component: Component, spec: &Spec) -> Self {
+        Self { versions: self.versions.with(component, spec.clone()), ..self }
+    }
+
+    pub fn key(&self) -> Key {
+        (self.scenario.name.clone(), self.backend, self.versions.clone(), self.repetition)
+    }
+
     /// The command that makes this run again.
     pub fn command(&self) -> String {
         let mut words = vec!["fluxquake".into(), "run".into(), self.scenario.selector.clone()];

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_saphyr::Spanned;
 
-use super::{Document, Format, Invalid, Outline, Problem, Scenario, placeholder};
+use super::{Document, Invalid, Outline, Problem, Scenario, placeholder};
+use crate::format::Format;
 use crate::history::Location;
 use crate::step::{Step, Use};
 use crate::yaml;
@@ -37,7 +38,7 @@ struct File {
 pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<Scenario, Invalid> {
     let file = File::read(path, read).map_err(|problem| problem.in_file(&path.display().to_string()))?;
     let mut document: Document = file.parse()?;
-    let mut loader = Loader { read, outline: Outline::with_invariants(), steps: Vec::new() };
+    let mut loader = Loader { read, outline: Outline::with_invariants(), steps: Vec::new(), text: String::new() };
     loader.add(&file, std::mem::take(&mut document.steps), 0)?;
     if loader.steps.is_empty() {
         let problem =
@@ -55,7 +56,8 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
         let problem = Problem::new(format!("`{namespace}` is not a namespace name")).at(namespace);
         return Err(file.refuse(problem.help("use at most 63 small letters, digits and `-`"), 1));
     }
-    Ok(Scenario { name, selector, document, steps: loader.steps, extras: loader.outline.extras })
+    let digest = format!("sha256:{}", crate::text::sha256(loader.text));
+    Ok(Scenario { name, digest, selector, document, steps: loader.steps, extras: loader.outline.extras })
 }
 
 fn is_label(name: &str) -> bool {
@@ -67,10 +69,13 @@ struct Loader<'a> {
     read: Read<'a>,
     outline: Outline,
     steps: Vec<(Location, Step)>,
+    /// Of every file so far.
+    text: String,
 }
 
 impl Loader<'_> {
     fn add(&mut self, file: &File, steps: Vec<Spanned<Step>>, depth: usize) -> Result<(), Invalid> {
+        self.text += &file.text;
         for Spanned { value: step, referenced, .. } in steps {
             let line = referenced.line();
             if let Step::Use(shared) = &step {

@@ -18,6 +18,7 @@ pub use load::load;
 pub use outline::{Id, Outline};
 pub use placeholder::fill_lab_values;
 
+use crate::format::Format;
 use crate::history::Location;
 use crate::lab::Extras;
 use crate::step::Step;
@@ -57,22 +58,12 @@ pub struct Document {
     steps: Vec<Spanned<Step>>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "u32")]
-struct Format;
-
-impl TryFrom<u32> for Format {
-    type Error = String;
-
-    fn try_from(format: u32) -> Result<Self, String> {
-        if format == 1 { Ok(Self) } else { Err(format!("this fluxquake reads scenario format 1, not {format}")) }
-    }
-}
-
 /// A valid scenario, with its shared steps in place.
 #[derive(Debug)]
 pub struct Scenario {
     pub name: String,
+    /// Of its text and that of its shared steps.
+    pub digest: String,
     /// What to pass to `fluxquake run` to select it.
     pub selector: String,
     pub document: Document,

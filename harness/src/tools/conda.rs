@@ -45,11 +45,15 @@ impl Conda {
         Ok(())
     }
 
+    pub async fn listed(&self, package: &Package) -> Result<Vec<Version>> {
+        let mut search = Command::new(&self.program);
+        search.args(["search", "--json"]).args(CHANNEL).args(package.conda.first());
+        Ok(versions(&client::run(&mut search).await?.json()?))
+    }
+
     /// Whether a failed install was refused. The clients word that differently, but their listings agree.
     async fn refusal(&self, package: &Package, version: &Version, stderr: &str) -> Option<Error> {
-        let mut search = Command::new(&self.program);
-        search.args(["search", "--json"]).args(CHANNEL).arg(package.conda.first()?);
-        let listed = versions(&client::run(&mut search).await.ok()?.json().ok()?);
+        let listed = self.listed(package).await.ok()?;
         let why = if listed.is_empty() {
             return None;
         } else if !listed.contains(version) {

@@ -26,14 +26,13 @@ pub struct ReleaseFile {
 
 pub struct Downloads {
     client: Client,
-    /// What goes before a release's host.
     prefix: String,
 }
 
 impl Downloads {
     pub fn new(mirror: Option<&Url>) -> Result<Self> {
         crate::tls::provider();
-        let prefix = mirror.map_or("https://".into(), |url| format!("{}/", url.as_str().trim_end_matches('/')));
+        let prefix = prefix(mirror);
         let client = Client::builder().user_agent(USER_AGENT).connect_timeout(PATIENCE).read_timeout(PATIENCE);
         let client = if mirror.is_some_and(is_loopback) { client.no_proxy() } else { client.https_only(true) };
         Ok(Self { client: client.build().map_err(|error| failed("release files", error))?, prefix })
@@ -88,6 +87,11 @@ impl Downloads {
         }
         response.error_for_status().map_err(|error| failed(url, error))
     }
+}
+
+/// What goes before a release's host.
+pub fn prefix(mirror: Option<&Url>) -> String {
+    mirror.map_or("https://".into(), |url| format!("{}/", url.as_str().trim_end_matches('/')))
 }
 
 fn failed(url: &str, error: reqwest::Error) -> Error {

@@ -30,7 +30,7 @@ pub enum Wanted<'a> {
 
 impl Wanted<'_> {
     /// The origin that needs a client.
-    fn packaged(self) -> Origin {
+    pub(super) fn packaged(self) -> Origin {
         match self {
             Self::Package(..) | Self::Etcd => Origin::Conda,
             Self::Controller(..) | Self::Crds(..) => Origin::Go,
@@ -80,7 +80,7 @@ impl Tools {
         Ok(self.ensure(key, async |staging| image.extract(program, staging).await).await?.join(program))
     }
 
-    fn origin(&self, packaged: Origin) -> Origin {
+    pub(super) fn origin(&self, packaged: Origin) -> Origin {
         let has_client = || if packaged == Origin::Go { go::find().is_ok() } else { Conda::find().is_ok() };
         match self.options.install_from {
             InstallFrom::Packages => packaged,

@@ -18,6 +18,7 @@ mod local;
 mod options;
 mod package;
 mod progress;
+mod published;
 #[cfg(test)]
 mod tests;
 

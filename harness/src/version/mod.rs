@@ -1,5 +1,6 @@
 //! The programs under test, and how a user names a version of each.
 
+mod choice;
 mod range;
 mod spec;
 
@@ -8,6 +9,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use choice::Choice;
 pub use range::Range;
 pub use spec::{Spec, parse_release};
 

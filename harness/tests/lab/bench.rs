@@ -2,8 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -17,6 +19,7 @@ pub struct Bench(TempDir);
 pub struct Report {
     pub exit: i32,
     pub runs: Vec<Value>,
+    pub json: Value,
     pub printed: String,
 }
 
@@ -50,14 +53,39 @@ impl Bench {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Report {
-        let mut command = self.command();
-        let output =
-            command.args(["run", "--output=json", "--results=results", "--jobs=1"]).args(arguments).output().unwrap();
+        self.json(&[&["run", "--results=results", "--jobs=1"], arguments].concat())
+    }
+
+    pub fn json(&self, arguments: &[&str]) -> Report {
+        let output = self.command().args(arguments).arg("--output=json").output().unwrap();
         let printed = String::from_utf8(output.stderr).unwrap();
         println!("{printed}");
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(report["format"], 1);
-        Report { exit: output.status.code().unwrap(), runs: report["runs"].as_array().unwrap().clone(), printed }
+        let runs = report["runs"].as_array().unwrap().clone();
+        Report { exit: output.status.code().unwrap(), runs, json: report, printed }
+    }
+
+    /// The `/proc` folders of the processes that work in one of its labs.
+    pub fn processes(&self) -> Vec<PathBuf> {
+        let all = fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().path());
+        all.filter(|process| fs::read_link(process.join("cwd")).is_ok_and(|cwd| cwd.starts_with(self.labs()))).collect()
+    }
+
+    /// Where an installed program is.
+    pub fn program(&self, which: &str) -> PathBuf {
+        let output = self.command().args(["tools", "path", which]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    }
+
+    /// A tar archive with that program as `/manager`.
+    pub fn layer(&self, which: &str) -> PathBuf {
+        let path = self.path().join("layer.tar");
+        let mut archive = tar::Builder::new(fs::File::create(&path).unwrap());
+        archive.append_path_with_name(self.program(which), "manager").unwrap();
+        archive.finish().unwrap();
+        path
     }
 }
 
@@ -78,5 +106,37 @@ impl Report {
     pub fn events(&self, run: usize) -> Vec<Value> {
         let saved: Value = serde_json::from_slice(&fs::read(self.saved(run).join("history.json")).unwrap()).unwrap();
         saved["history"].as_array().unwrap().iter().map(|entry| entry["event"].clone()).collect()
+    }
+}
+
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds() {
+        assert!(Instant::now() < deadline, "timed out waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+pub fn send(child: &Child, signal: Signal) {
+    kill_process(Pid::from_child(child), signal).unwrap();
+}
+
+/// A server that a test has started. It ends with the test, also with one that fails.
+pub struct Server(pub Child);
+
+impl Server {
+    /// Reads the port from the first line of `log` that has `words` before it.
+    pub fn start(mut command: Command, log: &Path, words: &str) -> (Self, u16) {
+        let file = fs::File::create(log).unwrap();
+        let server = Self(command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap());
+        let port = || fs::read_to_string(log).ok()?.split_once(words)?.1.split_once(['.', '\n'])?.0.parse().ok();
+        eventually("the server to name its port", || port().is_some());
+        (server, port().unwrap())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

@@ -3,31 +3,12 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
 
 use rstest::rstest;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
-use crate::bench::{Bench, SYNCED};
-
-/// The `/proc` folders of the processes that work in one of the bench's labs.
-fn processes(bench: &Bench) -> Vec<PathBuf> {
-    let all = fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().path());
-    all.filter(|process| fs::read_link(process.join("cwd")).is_ok_and(|cwd| cwd.starts_with(bench.labs()))).collect()
-}
-
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !holds() {
-        assert!(Instant::now() < deadline, "timed out waiting for {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
-fn send(child: &Child, signal: Signal) {
-    kill_process(Pid::from_child(child), signal).unwrap();
-}
+use crate::bench::{Bench, SYNCED, eventually, send};
 
 #[rstest]
 #[case(Signal::INT, Some(2))]
@@ -43,11 +24,11 @@ fn no_process_survives(#[case] signal: Signal, #[case] exit: Option<i32>) {
     );
     let mut harness = bench.command().args(["run", "s.yaml", "--results=results"]).spawn().unwrap();
     eventually("the command to run", || marker.exists());
-    assert_eq!(processes(&bench).len(), 6, "etcd, the API server, two controllers, the shell and its child");
+    assert_eq!(bench.processes().len(), 6, "etcd, the API server, two controllers, the shell and its child");
 
     send(&harness, signal);
     assert_eq!(harness.wait().unwrap().code(), exit);
-    eventually("every process to end", || processes(&bench).is_empty());
+    eventually("every process to end", || bench.processes().is_empty());
 
     if exit.is_none() {
         assert!(bench.command().args(["tools", "clean", "--cache=unused"]).status().unwrap().success());
@@ -61,7 +42,7 @@ fn a_command_that_hangs_is_cut_off() {
     let report = bench.scenario("s", "", "\n  - run: {command: [sleep, '600']}").run(&["s.yaml", "--timeout=20s"]);
     assert_eq!(report.verdicts(), ["error"]);
     assert!(report.printed.contains("timed out after 20s waiting for sleep to exit"));
-    eventually("every process to end", || processes(&bench).is_empty());
+    eventually("every process to end", || bench.processes().is_empty());
 }
 
 #[test]
@@ -86,7 +67,7 @@ fn a_kept_lab_can_be_reached_as_printed_and_only_with_credentials_on_loopback() 
         shell("KUBECONFIG=${KUBECONFIG%/*}/kustomize-controller/kubeconfig kubectl get namespaces --token wrong"),
     ];
     let addresses =
-        listening_addresses(processes(&bench).into_iter().chain([format!("/proc/{}", harness.id()).into()]));
+        listening_addresses(bench.processes().into_iter().chain([format!("/proc/{}", harness.id()).into()]));
     send(&harness, Signal::INT);
 
     assert!(harness.wait().unwrap().success());
@@ -94,7 +75,7 @@ fn a_kept_lab_can_be_reached_as_printed_and_only_with_credentials_on_loopback() 
         assert!(output.contains(expected), "{output}");
     }
     assert!(addresses.len() > 5 && addresses.iter().all(|address| address.starts_with("0100007F:")), "{addresses:?}");
-    assert!(processes(&bench).is_empty());
+    assert!(bench.processes().is_empty());
 }
 
 /// As the kernel's tables write them.

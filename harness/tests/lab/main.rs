@@ -2,8 +2,13 @@
 #![allow(clippy::unwrap_used)]
 
 mod bench;
+mod broken;
+mod browser;
+mod compare;
 mod faults;
+mod images;
 mod lifetime;
+mod results;
 mod secrets;
 mod steps;
 mod verdicts;

@@ -46,8 +46,8 @@ pub enum Listener {
 }
 
 pub enum Launcher {
-    Process(process::Launcher),
-    Pod(pod::Launcher),
+    Process(Box<process::Launcher>),
+    Pod(Box<pod::Launcher>),
 }
 
 pub enum Running {
@@ -74,8 +74,8 @@ impl Launch {
 impl Launcher {
     pub fn new(host: &Host, site: Site) -> Result<Self> {
         Ok(match host {
-            Host::Embedded(_) => Self::Process(process::Launcher::new(site)?),
-            Host::Kind(node) => Self::Pod(pod::Launcher::new(site, node.clone())),
+            Host::Embedded(_) => Self::Process(process::Launcher::new(site)?.into()),
+            Host::Kind(node) => Self::Pod(pod::Launcher::new(site, node.clone()).into()),
         })
     }
 

@@ -14,6 +14,7 @@ use tokio::process::Command;
 pub use path::RepoPath;
 pub use server::Outage;
 
+use super::Activity;
 use super::command::{isolated, stdout};
 use super::damage::Damage;
 use super::http::{Network, Server};
@@ -53,12 +54,12 @@ struct State {
 }
 
 impl Git {
-    pub(super) async fn start(lab: &Path, network: &Network, journal: Journal) -> Result<Self> {
+    pub(super) async fn start(lab: &Path, network: &Network, journal: Journal, activity: Activity) -> Result<Self> {
         let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, WORK_TREE];
         stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
         let state = Mutex::new(State { branch: MAIN.into(), ..State::default() });
         let (outages, checkout_damage) = (Switch::default(), Switch::default());
-        let server = server::start(lab, network, outages.clone(), journal.clone()).await?;
+        let server = server::start(lab, network, outages.clone(), journal.clone(), activity).await?;
         Ok(Self { lab: lab.into(), checkout_damage, outages, server, journal, state })
     }
 
@@ -160,6 +161,20 @@ impl Git {
         self.archive(&format!("{head}:{folder}"))
             .await
             .with_context(|| format!("the repository has no folder {folder}"))
+    }
+
+    /// Removes from an export what its `.sourceignore` files and these patterns name, both in git's own syntax.
+    pub async fn remove_ignored(&self, export: &Path, patterns: &[String]) -> Result<()> {
+        let mut list = isolated(&self.lab, "git");
+        // With no index, every file is among the "others".
+        list.current_dir(export).env("GIT_DIR", self.lab.join(WORK_TREE).join(".git"));
+        list.env("GIT_WORK_TREE", export).env("GIT_INDEX_FILE", self.lab.join("no-index"));
+        list.args(["ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.sourceignore"]);
+        let ignored = stdout(list.args(patterns.iter().map(|pattern| format!("--exclude={pattern}")))).await?;
+        for file in String::from_utf8(ignored)?.split_terminator('\0') {
+            std::fs::remove_file(export.join(file))?;
+        }
+        Ok(())
     }
 
     fn head(&self) -> Option<String> {

@@ -1,8 +1,9 @@
 //! Serves the lab's repository over smart HTTP, read-only, through `git http-backend`.
 
 use std::path::{Path, PathBuf};
+use std::process::Output;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use http::request::Parts;
 use http::{Method, StatusCode};
@@ -11,11 +12,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::WORK_TREE;
+use crate::lab::Activity;
 use crate::lab::command::{isolated, stdout};
 use crate::lab::http::{Network, Request, Response, Server, cut, full, reply};
 use crate::lab::journal::Journal;
 use crate::lab::switch::Switch;
 use crate::process::Tethered;
+use crate::text::tail;
 
 /// How the git server fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -54,15 +57,23 @@ impl Outage {
     }
 }
 
-pub async fn start(lab: &Path, network: &Network, outages: Switch<Outage>, journal: Journal) -> Result<Server> {
+pub async fn start(
+    lab: &Path,
+    network: &Network,
+    outages: Switch<Outage>,
+    journal: Journal,
+    activity: Activity,
+) -> Result<Server> {
     let lab = lab.to_owned();
-    Server::start(network, None, move |request| handle(lab.clone(), outages.current(), journal.clone(), request)).await
+    let serve = move |request| handle(lab.clone(), outages.current(), journal.clone(), activity.clone(), request);
+    Server::start(network, None, serve).await
 }
 
 async fn handle(
     lab: PathBuf,
     outage: Option<(String, Outage)>,
     journal: Journal,
+    activity: Activity,
     request: Request,
 ) -> Result<Response> {
     let (head, body) = request.into_parts();
@@ -70,11 +81,13 @@ async fn handle(
     let outage = outage.filter(|(_, outage)| *outage != Outage::Cut || head.method == Method::POST);
     let outage = outage.inspect(|(fault, _)| journal.fire(fault)).map(|(_, outage)| outage);
     let path = head.uri.path().replacen(WORK_TREE, outage.and_then(Outage::decoy).unwrap_or(WORK_TREE), 1);
-    Ok(match outage {
-        Some(Outage::Fail) => reply(StatusCode::INTERNAL_SERVER_ERROR, "the git server is out of order"),
-        Some(Outage::Cut) => backend(&lab, &path, &head, &body).await?.map(cut),
-        _ => backend(&lab, &path, &head, &body).await?.map(full),
-    })
+    if outage == Some(Outage::Fail) {
+        return Ok(reply(StatusCode::INTERNAL_SERVER_ERROR, "the git server is out of order"));
+    }
+    // To Flux this is one more outage, and nothing pruned would pass for a good verdict.
+    let raise = |error: &anyhow::Error| activity.raise(format!("the git server broke: {error:#}"));
+    let response = backend(&lab, &path, &head, &body).await.inspect_err(raise)?;
+    Ok(response.map(if outage == Some(Outage::Cut) { cut } else { full }))
 }
 
 async fn backend(lab: &Path, path: &str, head: &Parts, body: &[u8]) -> Result<http::Response<Bytes>> {
@@ -94,7 +107,14 @@ async fn backend(lab: &Path, path: &str, head: &Parts, body: &[u8]) -> Result<ht
             command.env(variable, value.to_str()?);
         }
     }
-    read_cgi(Tethered::filter(&mut command, body).await?.stdout.into())
+    let Output { status, stdout, stderr } = Tethered::filter(&mut command, body).await?;
+    let complaint = String::from_utf8_lossy(&stderr);
+    // It also fails, and rightly, when it is asked for a commit that does not exist.
+    ensure!(status.success() || complaint.contains("not our ref"), "git ended with {status}: {}", tail(&complaint, 3));
+    let response = read_cgi(stdout.into())?;
+    let is_ours = path.strip_prefix('/').and_then(|path| path.strip_suffix("/info/refs")) == Some(WORK_TREE);
+    ensure!(response.status().is_success() || !is_ours, "its repository is gone");
+    Ok(response)
 }
 
 fn read_cgi(output: Bytes) -> Result<http::Response<Bytes>> {

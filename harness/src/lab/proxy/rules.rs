@@ -104,4 +104,19 @@ mod tests {
         let hits = (0..5).map(|_| if !send(Verb::Get) && send(Verb::Delete) { 'x' } else { '.' });
         assert_eq!(hits.collect::<String>(), expected);
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::properties::seeded())]
+
+        #[test]
+        fn a_rule_takes_exactly_its_occurrences(matching: Vec<bool>, nth in 1..9u32, times in 0..9u32) {
+            let (rules, request) = (Rules::default(), Request::new(Actor::Kustomize, Verb::Get, map("a")));
+            let rule = Rule::new("f", Effect::LoseReply, |_, body| body == [1]);
+            rules.add(rule.occurrences(NonZeroU32::new(nth), NonZeroU32::new(times)));
+            let taken = (0..matching.len()).filter(|at| rules.take(&request, &[matching[*at].into()]).is_some());
+            let matches = (0..matching.len()).filter(|at| matching[*at]).skip(nth as usize - 1);
+            let limit = if times == 0 { usize::MAX } else { times as usize };
+            proptest::prop_assert!(taken.eq(matches.take(limit)));
+        }
+    }
 }

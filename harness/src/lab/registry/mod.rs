@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 use http::StatusCode;
 use http::header::ACCEPT;
 use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
+use oci_client::errors::OciDistributionError;
+use oci_client::manifest::OciImageManifest;
 use oci_client::secrets::RegistryAuth;
 use parking_lot::Mutex;
 
@@ -87,7 +89,15 @@ impl Registry {
         self.front.layers.lock().push(sha256(&layer));
         let layer = ImageLayer::new(layer, "application/vnd.cncf.flux.content.v1.tar+gzip".into(), None);
         let config = Config::new("{}", "application/vnd.cncf.flux.config.v1+json".into(), None);
-        client.push(&reference, &[layer], config, &RegistryAuth::Anonymous, None).await.context("cannot publish")?;
+        let manifest = OciImageManifest::build(std::slice::from_ref(&layer), &config, None);
+        for (blob, digest) in [(layer.data, &manifest.layers[0].digest), (config.data, &manifest.config.digest)] {
+            match client.push_blob(&reference, blob, digest).await {
+                // crane stores the blob, but does not say where.
+                Ok(_) | Err(OciDistributionError::RegistryNoLocationError) => {}
+                Err(error) => return Err(error).context("cannot publish"),
+            }
+        }
+        client.push_manifest(&reference, &manifest.into()).await.context("cannot publish")?;
 
         let digest = client.fetch_manifest_digest(&reference, &RegistryAuth::Anonymous).await?;
         self.published.lock().insert(digest.trim_start_matches("sha256:").into(), archive);

@@ -21,6 +21,18 @@ pub fn find() -> Result<PathBuf> {
     which::which("go").map_err(|_| Error::NoClient("Go"))
 }
 
+/// The versions that the module proxy lists.
+pub async fn listed(controller: Controller) -> Result<Vec<Version>> {
+    let mut go = Command::new(find()?);
+    go.args(["list", "-m", "-versions", &module(controller)]).current_dir("/");
+    let reply = client::run(go.env("GOTOOLCHAIN", "local").env("GOWORK", "off")).await?.checked()?;
+    Ok(reply.stdout.split_whitespace().filter_map(parse_release).collect())
+}
+
+fn module(controller: Controller) -> String {
+    format!("github.com/fluxcd/{controller}")
+}
+
 /// One release of a controller, and a Go that is new enough for it.
 pub struct Release<'a> {
     go: PathBuf,
@@ -84,7 +96,8 @@ impl<'a> Release<'a> {
 
         self.staging.progress.step("compiling, which takes minutes the first time");
         let program = self.staging.contents().join(self.controller.name());
-        let build = ["build", "-trimpath", "-buildvcs=false", "-o", &program.to_string_lossy(), &self.module()];
+        let build =
+            ["build", "-trimpath", "-buildvcs=false", "-o", &program.to_string_lossy(), &module(self.controller)];
         self.go(&build).await?.checked().map(drop)
     }
 
@@ -102,9 +115,7 @@ impl<'a> Release<'a> {
     }
 
     async fn refusal(&self, why: &str) -> Error {
-        let listing = self.go(&["list", "-m", "-versions", &self.module()]).await;
-        let listed = listing.iter().flat_map(|reply| reply.stdout.split_whitespace()).filter_map(parse_release);
-        Error::refused(self.controller.name(), self.version, why, listed.collect())
+        Error::refused(self.controller.name(), self.version, why, listed(self.controller).await.unwrap_or_default())
     }
 
     async fn go(&self, arguments: &[&str]) -> Result<Reply> {
@@ -115,12 +126,8 @@ impl<'a> Release<'a> {
         client::run(go.env("GOTMPDIR", self.staging.scratch())).await
     }
 
-    fn module(&self) -> String {
-        format!("github.com/fluxcd/{}", self.controller)
-    }
-
     fn query(&self) -> String {
-        format!("{}@v{}", self.module(), self.version)
+        format!("{}@v{}", module(self.controller), self.version)
     }
 }
 

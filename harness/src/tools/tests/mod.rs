@@ -3,6 +3,7 @@
 mod by_path;
 mod clients;
 mod images;
+mod published;
 mod releases;
 mod server;
 

@@ -1,16 +1,16 @@
 //! The result of one run, as it is printed and saved.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Plan;
 use crate::check;
 use crate::history::{History, Location};
 use crate::lab::Backend;
+use crate::run::{Key, Plan};
 use crate::verdict::Outcome;
-use crate::version::Versions;
+use crate::version::{Component, Versions};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,6 +19,9 @@ pub struct RunResult {
     pub title: String,
     pub backend: Backend,
     pub versions: Versions,
+    /// The SHA-256 of each program, or the id of its image. Empty if they were not installed.
+    pub digests: BTreeMap<Component, String>,
+    pub scenario_digest: String,
     pub repetition: u32,
     pub outcome: Outcome,
     /// The ids of the checks that failed.
@@ -29,6 +32,8 @@ pub struct RunResult {
     pub why: Vec<String>,
     /// Why it was skipped, or why there is no verdict.
     pub message: Option<String>,
+    /// The error is that one of its versions cannot be installed.
+    pub unavailable: bool,
     pub findings: Vec<Finding>,
     /// The events that explain the findings, in order.
     pub evidence: Vec<Line>,
@@ -65,12 +70,15 @@ impl RunResult {
             title: plan.scenario.document.title.clone(),
             backend: plan.backend,
             versions: plan.versions.clone(),
+            digests: BTreeMap::new(),
+            scenario_digest: plan.scenario.digest.clone(),
             repetition: plan.repetition,
             outcome: Outcome::Error,
             failed: Vec::new(),
             known: entries().flat_map(|entry| entry.fails.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
             why: entries().filter_map(|entry| entry.why.clone()).collect(),
             message: None,
+            unavailable: false,
             findings: Vec::new(),
             evidence: Vec::new(),
             seconds: 0.0,
@@ -112,6 +120,15 @@ impl RunResult {
         self
     }
 
+    pub fn key(&self) -> Key {
+        (self.scenario.clone(), self.backend, self.versions.clone(), self.repetition)
+    }
+
+    /// Whether `failed` is the whole truth.
+    pub fn has_verdict(&self) -> bool {
+        !matches!(self.outcome, Outcome::Skip | Outcome::Error)
+    }
+
     /// Such as "kustomize v1.7.3", with whatever else is not the default.
     pub fn setting(&self) -> String {
         let versions = self.versions.notable().map(|(component, spec)| format!("{component} {spec}"));
@@ -124,5 +141,20 @@ impl Line {
     fn at(history: &History, index: usize) -> Self {
         let (who, summary) = history.narrate(index);
         Self { index, seconds: history.entries[index].at, who, summary }
+    }
+}
+
+#[cfg(test)]
+impl RunResult {
+    /// A run in which these checks failed, and none is declared to.
+    pub fn example(scenario: &str, kustomize: &str, failed: &[&str]) -> Self {
+        let plan = Plan {
+            scenario: crate::catalogue::select(&["prune/refused-delete".into()]).unwrap().remove(0).into(),
+            backend: Backend::default(),
+            versions: Versions::default().with(Component::Kustomize, kustomize.parse().unwrap()),
+            repetition: 1,
+        };
+        let failed: Vec<_> = failed.iter().map(ToString::to_string).collect();
+        Self { scenario: scenario.into(), outcome: Outcome::of(&failed, &[]), failed, ..Self::new(&plan, true) }
     }
 }

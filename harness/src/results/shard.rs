@@ -3,18 +3,33 @@
 use std::str::FromStr;
 
 /// Part `index` of `count`, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shard {
     index: usize,
     count: usize,
 }
 
 impl Shard {
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+
+    /// All shards of the same split, with this one.
+    pub fn siblings(self) -> impl Iterator<Item = Self> {
+        (1..=self.count).map(move |index| Self { index, ..self })
+    }
+
     /// Deals the runs out in turn, so that slow neighbours go to different shards.
     pub fn select<T>(self, runs: Vec<T>) -> Vec<T> {
         runs.into_iter().skip(self.index - 1).step_by(self.count).collect()
     }
 }
+
+impl std::fmt::Display for Shard {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+crate::text::serde_as_text!(Shard, "Part I of N, such as 2/4.");
 
 impl FromStr for Shard {
     type Err = String;

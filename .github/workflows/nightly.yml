@@ -1,0 +1,55 @@
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  # Once, so that a release in mid-run cannot give the shards different plans.
+  pin:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+      - run: fluxquake matrix ci/nightly.yaml | tee pinned.json
+        shell: bash
+      - uses: actions/upload-artifact@v4
+        with: {name: pinned, path: pinned.json}
+
+  shard:
+    needs: pin
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4, 5, 6]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with: {name: pinned}
+      - uses: ./
+        with:
+          args: run --matrix pinned.json --shard ${{ matrix.shard }}/${{ strategy.job-total }} --results fluxquake-results
+          artifact: shard-${{ matrix.shard }}
+
+  report:
+    needs: shard
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with: {pattern: shard-*, path: shards}
+      - uses: ./
+      - run: |
+          mkdir report
+          fluxquake report shards --markdown "$GITHUB_STEP_SUMMARY" \
+            --html report/index.html --junit report/junit.xml --json report/results.json
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with: {name: report, path: report}

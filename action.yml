@@ -1,0 +1,47 @@
+name: fluxquake
+description: Run chaos and regression tests against Flux
+
+inputs:
+  args:
+    description: The arguments of fluxquake, split at white space. Left empty, it is only put on the PATH.
+    required: false
+    default: ""
+  artifact:
+    description: Keeps the folder fluxquake-results as an artifact of this name.
+    required: false
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        digest=$(find Cargo.* harness scenarios -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+        echo "digest=${digest:0:32}" >>"$GITHUB_OUTPUT"
+    - id: program
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/fluxquake
+        key: fluxquake-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
+    - if: steps.program.outputs.cache-hit != 'true'
+      shell: bash
+      run: cargo install --locked --path "$GITHUB_ACTION_PATH/harness" --root "$RUNNER_TEMP/fluxquake"
+    - shell: bash
+      run: |
+        echo "$RUNNER_TEMP/fluxquake/bin" >>"$GITHUB_PATH"
+        # A runner has Go, but a download takes seconds where a build takes minutes.
+        echo "FLUXQUAKE_INSTALL_FROM=${FLUXQUAKE_INSTALL_FROM:-releases}" >>"$GITHUB_ENV"
+    - if: inputs.args != ''
+      shell: bash
+      env:
+        ARGS: ${{ inputs.args }}
+      run: |
+        read -r -a args <<<"${ARGS//$'\n'/ }"
+        fluxquake "${args[@]}"
+    - if: always() && inputs.artifact != ''
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: fluxquake-results

@@ -1,0 +1,8 @@
+# The image for job.yaml. Its context holds the `fluxquake` program and `cache`, which has all that the runs need.
+ARG BASE=debian:stable-slim
+FROM $BASE
+RUN command -v git || (apt-get update && apt-get install -y --no-install-recommends git && rm -r /var/lib/apt/lists)
+COPY fluxquake /usr/local/bin/
+COPY --chown=65534:65534 cache /cache
+ENV FLUXQUAKE_CACHE=/cache
+USER 65534:65534

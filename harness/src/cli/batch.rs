@@ -1,0 +1,64 @@
+//! The flags that say how runs are made and where they are saved.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use super::Session;
+use super::progress::Progress;
+use crate::lab::Pool;
+use crate::results::Store;
+use crate::run::{Batch, Settings};
+use crate::text::Span;
+
+#[derive(clap::Args)]
+pub struct BatchOptions {
+    /// How many runs to make side by side. Default: what the machine's cores and memory allow.
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Where to save results, histories and logs. Default: a new folder in the cache.
+    #[arg(long, value_name = "DIR")]
+    results: Option<PathBuf>,
+    /// Keep the verdicts that the results folder already has for the same scenario text and programs.
+    #[arg(long, requires = "results")]
+    resume: bool,
+    /// Give each run a new cluster, instead of resetting a used one.
+    #[arg(long)]
+    fresh: bool,
+    /// Start the runs in the order that this seed gives.
+    #[arg(long, value_name = "SEED")]
+    shuffle: Option<u64>,
+    /// Judge as if no scenario declared anything as known.
+    #[arg(long)]
+    ignore_known: bool,
+    /// How long one step may take.
+    #[arg(long, value_name = "TIME", default_value = "2m")]
+    timeout: Span,
+}
+
+impl BatchOptions {
+    pub fn open(&self, session: &Session, explains_known: bool) -> Result<Batch> {
+        Ok(Batch {
+            tools: session.tools.clone(),
+            settings: Settings {
+                jobs: self.jobs.map(NonZeroUsize::get),
+                timeout: self.timeout.0,
+                ignore_known: self.ignore_known,
+                keep: false,
+                fresh: self.fresh,
+                resume: self.resume,
+                shuffle: self.shuffle,
+            },
+            store: match &self.results {
+                Some(folder) => Store::at(folder)?,
+                None => Store::rotating(&session.tools.cache_dir().join("results"))?,
+            },
+            observer: Box::new(Progress::new(session.bars.clone(), session.output, explains_known)),
+            interrupt: session.interrupt.clone(),
+            kept: Mutex::default(),
+            pool: Pool::default(),
+        })
+    }
+}

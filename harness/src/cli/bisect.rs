@@ -1,0 +1,84 @@
+//! `fluxquake bisect`.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use semver::Version;
+use serde_json::json;
+
+use super::Session;
+use super::batch::BatchOptions;
+use super::selection::Selection;
+use crate::bisect::{self, Boundary, Failures};
+use crate::run::{Plan, Trials};
+use crate::text::printable;
+use crate::verdict::Exit;
+use crate::version::{Component, Spec, parse_release};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// The component whose releases are searched.
+    #[arg(long, value_enum)]
+    component: Component,
+    /// The release to start from. It may be the newer one.
+    #[arg(long, value_name = "VERSION", value_parser = release)]
+    from: Version,
+    /// The release at the other end.
+    #[arg(long, value_name = "VERSION", value_parser = release)]
+    to: Version,
+    #[command(flatten)]
+    batch: BatchOptions,
+}
+
+fn release(text: &str) -> Result<Version, &'static str> {
+    parse_release(text).ok_or("write a release, such as v1.9.6")
+}
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let (component, tools) = (args.component, &session.tools);
+    let (plans, _) = session.unless_interrupted(args.selection.plans(tools)).await?;
+    let is_alike = |plan: &Plan| (plan.backend, &plan.versions) == (plans[0].backend, &plans[0].versions);
+    ensure!(plans.iter().all(is_alike), "bisect takes one backend, and one version of each other component");
+    let listing = async { tools.published(component).await.context("cannot list the releases") };
+    let line = bisect::line(&session.unless_interrupted(listing).await?, &args.from, &args.to);
+
+    let batch = Arc::new(args.batch.open(session, false)?);
+    let mut trials = Trials::new(batch.clone());
+    let at = |version: &Version| {
+        plans.iter().map(|plan| plan.clone().with(component, &Spec::Release(version.clone()))).collect()
+    };
+    let at_hand = |version: &Version| tools.holds(component, version);
+    let found = bisect::search(&line, at_hand, async |version| trials.run(at(version)).await).await?;
+
+    let listed = |failures: &Failures, without| {
+        let entry = |(scenario, check): &(String, String)| json!({"scenario": scenario, "check": check});
+        failures.difference(without).map(entry).collect::<Vec<_>>()
+    };
+    let json = json!({
+        "before": format!("v{}", found.before.0),
+        "after": format!("v{}", found.after.0),
+        "untested": found.untested.keys().map(|version| format!("v{version}")).collect::<Vec<_>>(),
+        "fixed": listed(&found.before.1, &found.after.1),
+        "broken": listed(&found.after.1, &found.before.1),
+        "moreChanges": found.is_one_of_several,
+        "runs": trials.results().runs,
+    });
+    let text = printable(&describe(&found, &args));
+    session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
+    Ok(Exit::Success)
+}
+
+fn describe(found: &Boundary, args: &Args) -> String {
+    let Boundary { before: (before, was), after: (after, is), untested, .. } = found;
+    let mut lines = vec![format!("{} changes between v{before} and v{after}", args.component)];
+    lines.extend(was.difference(is).map(|(scenario, check)| format!("  fixed     {scenario}: {check}")));
+    lines.extend(is.difference(was).map(|(scenario, check)| format!("  broken    {scenario}: {check}")));
+    lines.extend(untested.iter().map(|(version, why)| format!("  untested  v{version}: {why}")));
+    if found.is_one_of_several {
+        let next = if args.from < args.to { after } else { before };
+        lines.push(format!("v{} differs again. For the next change, bisect --from v{next}.", args.to));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,118 @@
+//! `fluxquake gate`.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use clap::ValueEnum;
+use serde_json::json;
+
+use super::Session;
+use super::batch::BatchOptions;
+use super::report::write;
+use super::selection::Selection;
+use crate::gate::{Decision, Pair};
+use crate::report;
+use crate::run::{Plan, Trials, distinct};
+use crate::tools::Tools;
+use crate::verdict::Exit;
+use crate::version::{Component, Spec};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// What is trusted, such as kustomize=v1.10.3 or release=v2.8.8. A list sets several components.
+    #[arg(long, value_name = "C=SPEC", value_delimiter = ',', required = true)]
+    baseline: Vec<Override>,
+    /// What is to ship, likewise.
+    #[arg(long, value_name = "C=SPEC", value_delimiter = ',', required = true)]
+    candidate: Vec<Override>,
+    /// Make each run N times from the start.
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroU32,
+    /// How many more times both sides run where they differ.
+    #[arg(long, value_name = "N", default_value = "2")]
+    reruns: NonZeroU32,
+    /// Also write the decision as Markdown.
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    #[command(flatten)]
+    batch: BatchOptions,
+}
+
+#[derive(Clone)]
+enum Override {
+    Release(Spec),
+    Component(Component, Spec),
+}
+
+impl FromStr for Override {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, spec) = text.split_once('=').context("write C=SPEC, such as kustomize=v1.10.3")?;
+        if name == "release" {
+            return Ok(Self::Release(spec.parse()?));
+        }
+        let unknown = |_| anyhow!("`{name}` is not kustomize, source, flux, kubernetes or release");
+        Ok(Self::Component(Component::from_str(name, false).map_err(unknown)?, spec.parse()?))
+    }
+}
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let (plans, matrix) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
+    let baseline = session.unless_interrupted(side(&args.baseline, &plans, &session.tools)).await?;
+    let candidate = session.unless_interrupted(side(&args.candidate, &plans, &session.tools)).await?;
+    let sides =
+        distinct(baseline.into_iter().zip(candidate), |(baseline, candidate)| (baseline.key(), candidate.key()));
+    let mut pairs: Vec<_> = sides.iter().map(|_| Pair { baseline: Vec::new(), candidate: Vec::new() }).collect();
+
+    let batch = Arc::new(args.batch.open(session, false)?);
+    let mut trials = Trials::new(batch.clone());
+    round(&mut trials, sides.iter().zip(&mut pairs).collect(), args.repeat).await?;
+    let differing: Vec<_> = sides.iter().zip(&mut pairs).filter(|(_, pair)| pair.needs_rerun()).collect();
+    if !differing.is_empty() {
+        session.output.say("\nRunning the differences again.");
+        round(&mut trials, differing, args.reruns).await?;
+    }
+
+    let decision = Decision::of(&pairs, &matrix.waivers);
+    let mut json = json!(trials.results());
+    json["gate"] = json!(decision);
+    let text = report::gate::text(&decision);
+    session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
+    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision)))?;
+    Ok(decision.exit())
+}
+
+/// The plans with one side's versions in place. Later overrides win.
+async fn side(overrides: &[Override], plans: &[Plan], tools: &Tools) -> Result<Vec<Plan>> {
+    let mut specs = Vec::new();
+    for choice in overrides {
+        match choice {
+            Override::Component(component, spec) => specs.push((*component, spec.clone())),
+            Override::Release(flux) => {
+                let shipped = tools.shipped_with(flux).await?;
+                let components = [Component::Kustomize, Component::Source, Component::Flux];
+                specs.extend(components.map(|component| (component, shipped.get(component).clone())));
+            }
+        }
+    }
+    let overridden =
+        |plan: &Plan| specs.iter().fold(plan.clone(), |plan, (component, spec)| plan.with(*component, spec));
+    Ok(plans.iter().map(overridden).collect())
+}
+
+async fn round(trials: &mut Trials, pairs: Vec<(&(Plan, Plan), &mut Pair)>, times: NonZeroU32) -> Result<()> {
+    let times = times.get() as usize;
+    let plans = pairs.iter().flat_map(|((baseline, candidate), _)| [baseline, candidate]);
+    let mut runs = trials.run(plans.flat_map(|plan| vec![plan.clone(); times]).collect()).await?.into_iter();
+    for (_, pair) in pairs {
+        pair.baseline.extend(runs.by_ref().take(times));
+        pair.candidate.extend(runs.by_ref().take(times));
+    }
+    Ok(())
+}

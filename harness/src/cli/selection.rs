@@ -1,0 +1,63 @@
+//! The arguments that say which scenarios run, where, and against what.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::lab::Backend;
+use crate::matrix::{Matrix, Row};
+use crate::run::Plan;
+use crate::tools::Tools;
+use crate::version::{Choice, Spec};
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Files, folders, names from the catalogue, or upstream issues (1664, kc#1664). Default: the catalogue.
+    pub what: Vec<String>,
+    /// kustomize-controller: a release (v1.9.6), a program (./bin/manager[@v1.9.6]) or image:REF. A list makes a
+    /// matrix. Default: v1.10.3.
+    #[arg(long, value_name = "SPEC", value_delimiter = ',')]
+    kustomize: Vec<Spec>,
+    /// source-controller, likewise. Default: v1.10.3.
+    #[arg(long, value_name = "SPEC", value_delimiter = ',')]
+    source: Vec<Spec>,
+    /// The flux CLI, likewise. Default: v2.8.8.
+    #[arg(long, value_name = "SPEC", value_delimiter = ',')]
+    flux: Vec<Spec>,
+    /// Kubernetes, likewise. Default: v1.34.3.
+    #[arg(long, value_name = "SPEC", value_delimiter = ',')]
+    kubernetes: Vec<Spec>,
+    /// Take the CLI and the controllers that this Flux release shipped as the defaults.
+    #[arg(long, value_name = "SPEC", value_delimiter = ',')]
+    release: Vec<Spec>,
+    /// Where the cluster runs. With --matrix, only the runs on it are made. Default: embedded.
+    #[arg(long, value_enum, value_delimiter = ',')]
+    backend: Vec<Backend>,
+    /// Take backends, versions and scenarios from a matrix file.
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kustomize", "source", "flux", "kubernetes", "release"])]
+    matrix: Option<PathBuf>,
+}
+
+impl Selection {
+    /// With the matrix that they come from.
+    pub async fn plans(&self, tools: &Tools) -> Result<(Vec<Plan>, Matrix)> {
+        let mut matrix = match &self.matrix {
+            Some(file) => Matrix::read(file)?,
+            None => Matrix::of(self.row()),
+        };
+        if !self.backend.is_empty() {
+            matrix.rows.retain_mut(|row| {
+                row.backend = row.backends().into_iter().filter(|backend| self.backend.contains(backend)).collect();
+                !row.backend.is_empty()
+            });
+        }
+        Ok((matrix.plans(&self.what, tools).await?, matrix))
+    }
+
+    fn row(&self) -> Row {
+        let [kustomize, source, flux, kubernetes, release] =
+            [&self.kustomize, &self.source, &self.flux, &self.kubernetes, &self.release]
+                .map(|specs| specs.iter().cloned().map(Choice::One).collect());
+        Row { scenarios: Vec::new(), backend: self.backend.clone(), release, kustomize, source, flux, kubernetes }
+    }
+}

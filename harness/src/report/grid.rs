@@ -1,0 +1,126 @@
+//! Results laid out by scenario and setting.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::lab::Backend;
+use crate::results::RunResult;
+use crate::run::distinct;
+use crate::verdict::Outcome;
+use crate::version::{Component, Versions};
+
+pub struct Grid<'a> {
+    pub columns: Vec<Column<'a>>,
+    pub rows: Vec<Row<'a>>,
+}
+
+pub struct Column<'a> {
+    pub runs: Vec<&'a RunResult>,
+}
+
+pub struct Row<'a> {
+    pub scenario: &'a str,
+    pub title: &'a str,
+    /// One for each column.
+    pub cells: Vec<Cell<'a>>,
+}
+
+/// The repetitions of one run. Empty where the matrix has none.
+pub struct Cell<'a>(pub Vec<&'a RunResult>);
+
+/// An outcome, or what a reader needs to know in its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mark {
+    Outcome(Outcome),
+    Unavailable,
+    Flaky,
+}
+
+impl<'a> Grid<'a> {
+    pub fn of(runs: &'a [RunResult]) -> Self {
+        let setting = |run: &'a RunResult| (run.backend, &run.versions);
+        let mut settings = distinct(runs.iter().map(setting), |setting| *setting);
+        settings.sort_by_cached_key(|(backend, versions)| order(*backend, versions));
+        let runs_in = |wanted| runs.iter().filter(|run| setting(run) == wanted).collect();
+        let columns: Vec<_> = settings.into_iter().map(|setting| Column { runs: runs_in(setting) }).collect();
+        let row = |RunResult { scenario, title, .. }: &'a RunResult| {
+            let cell = |column: &Column<'a>| {
+                Cell(column.runs.iter().copied().filter(|run| run.scenario == *scenario).collect())
+            };
+            Row { scenario, title, cells: columns.iter().map(cell).collect() }
+        };
+        let rows = distinct(runs, |run| run.scenario.clone()).into_iter().map(row).collect();
+        Self { columns, rows }
+    }
+}
+
+/// Columns that vary the same components stand together, oldest first, and builds without a version last.
+fn order(backend: Backend, versions: &Versions) -> impl Ord + use<> {
+    let varied: Vec<_> = versions.notable().map(|(component, _)| component).collect();
+    let age = |component| versions.get(component).version().ok_or_else(|| versions.get(component).to_string());
+    (backend, varied, Component::ALL.map(age))
+}
+
+impl Column<'_> {
+    pub fn name(&self) -> String {
+        self.runs[0].setting()
+    }
+}
+
+impl Row<'_> {
+    pub fn marks(&self) -> impl Iterator<Item = Mark> {
+        self.cells.iter().filter_map(Cell::mark)
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = &RunResult> {
+        self.cells.iter().flat_map(|cell| cell.0.iter().copied())
+    }
+
+    /// Whether the failed checks depend on the setting.
+    pub fn varies(&self) -> bool {
+        differ(self.runs())
+    }
+}
+
+impl Cell<'_> {
+    pub fn mark(&self) -> Option<Mark> {
+        if differ(self.0.iter().copied()) { Some(Mark::Flaky) } else { self.0.iter().copied().map(Mark::of).max() }
+    }
+}
+
+fn differ<'a>(runs: impl Iterator<Item = &'a RunResult>) -> bool {
+    distinct(runs.filter(|run| run.has_verdict()), |run| run.failed.clone()).len() > 1
+}
+
+impl Mark {
+    pub fn of(run: &RunResult) -> Self {
+        if run.unavailable { Self::Unavailable } else { Self::Outcome(run.outcome) }
+    }
+
+    pub fn needs_attention(self) -> bool {
+        self > Self::Outcome(Outcome::Skip)
+    }
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Outcome(outcome) => outcome.fmt(f),
+            Self::Unavailable => f.write_str("not-installable"),
+            Self::Flaky => f.write_str("flaky"),
+        }
+    }
+}
+
+pub fn tally<'a>(runs: impl IntoIterator<Item = &'a RunResult>) -> BTreeMap<Mark, usize> {
+    let mut tally = BTreeMap::new();
+    for run in runs {
+        *tally.entry(Mark::of(run)).or_default() += 1;
+    }
+    tally
+}
+
+/// Such as "70 pass, 3 known".
+pub fn tally_in_words<'a>(runs: impl IntoIterator<Item = &'a RunResult>) -> String {
+    tally(runs).into_iter().map(|(mark, number)| format!("{number} {mark}")).collect::<Vec<_>>().join(", ")
+}

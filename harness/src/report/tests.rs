@@ -1,0 +1,85 @@
+//! What all reports have to get right.
+
+use super::*;
+use crate::history::fixture::{Story, map};
+use crate::history::{Actor, Verb};
+use crate::results::RunResult;
+use crate::verdict::Outcome;
+
+const HOSTILE: &str = "</pre><script>x</script> ]]> ``` | [a](b) @all \u{1b}[2J\u{0}\u{ffff}\u{202e}";
+
+fn hostile() -> [RunResult; 1] {
+    let run = RunResult::example(HOSTILE, "v1.10.3", &[HOSTILE]).without_verdict(Outcome::Error, HOSTILE.into());
+    [RunResult { title: HOSTILE.into(), again: HOSTILE.into(), why: vec![HOSTILE.into()], ..run }]
+}
+
+/// The refused delete, as old releases handle it.
+fn orphaning() -> (RunResult, Story) {
+    let mut story = Story::synced(&[map("old"), map("kept")]);
+    story.attempt("apps", "2", Some(&[map("kept")])).request(Actor::Kustomize, Verb::Delete, &map("old"), 422);
+    story.finish("apps", &[map("kept")]);
+    (RunResult::example("prune/a", "v1.7.3", &[]).judged(&story.history, None), story)
+}
+
+#[test]
+fn no_report_passes_control_characters_on() {
+    let runs = hostile();
+    let page = html::render(&runs, |_| Ok(None)).unwrap();
+    let terminal = console::strip_ansi_codes(&terminal::headline(&runs[0])).into_owned() + &terminal::detail(&runs[0]);
+    for report in [page, junit::render(&runs).unwrap(), markdown::render(&runs), terminal] {
+        assert!(report.contains("2J") && !report.contains(['\u{1b}', '\u{0}', '\u{ffff}', '\u{202e}']), "{report}");
+    }
+}
+
+#[test]
+fn markup_stays_text_in_html_and_xml() {
+    let runs = hostile();
+    let story = Story::synced(&[map(HOSTILE)]);
+    for report in [html::render(&runs, |_| Ok(Some(story.history.clone()))).unwrap(), junit::render(&runs).unwrap()] {
+        assert!(
+            report.contains("&lt;script&gt;") && !report.contains("<script") && !report.contains("]]>"),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn markup_stays_text_in_markdown() {
+    let page = markdown::render(&hostile());
+    let [before, inside, after] = page.split("````").collect::<Vec<_>>()[..] else { panic!("{page}") };
+    assert!(inside.contains("<script>"));
+    let outside = [before, after].concat();
+    assert!(outside.contains(r"\<script\>x\</script\> \]\]\> \`\`\` \| \[a\](b) @&#8288;all"), "{outside}");
+    assert!(!outside.contains("<script>") && !outside.contains("@all"), "{outside}");
+}
+
+#[test]
+fn junit_has_the_evidence_in_the_failure() {
+    let xml = junit::render(&[orphaning().0, RunResult::example("b", "v1.7.3", &[])]).unwrap();
+    let failure = xml.split_once("<failure").unwrap().1.split_once("</failure>").unwrap().0;
+    assert!(failure.contains("no-orphan") && failure.contains("DELETE ConfigMap/app/old   422"), "{xml}");
+    assert!(xml.contains(r#"tests="2""#) && xml.contains(r#"failures="1""#), "{xml}");
+}
+
+#[test]
+fn the_timeline_highlights_the_harmful_request_alone() {
+    let (run, story) = orphaning();
+    let page = html::render(&[run], |_| Ok(Some(story.history.clone()))).unwrap();
+    let harmful: Vec<_> = page.split(r#"<g class="harm""#).skip(1).map(|rest| rest.split("</g>").next()).collect();
+    assert!(matches!(harmful[..], [Some(mark)] if mark.contains("DELETE refused, 422")), "{harmful:?}");
+    assert_eq!(page.matches(r#"<rect class="untracked""#).count(), 1);
+}
+
+#[test]
+fn repetitions_that_disagree_are_flaky() {
+    let runs = [RunResult::example("a", "v1.9.0", &[]), RunResult::example("a", "v1.9.0", &["x"])];
+    assert!(terminal::summary(&runs).contains("flaky: a with kustomize v1.9.0"));
+    assert!(markdown::render(&runs).contains("| a | **flaky** | x |"));
+}
+
+#[test]
+fn a_version_that_cannot_be_installed_keeps_its_column() {
+    let refused = RunResult::example("a", "v1.8.0", &[]).without_verdict(Outcome::Error, "refused".into());
+    let runs = [RunResult::example("a", "v1.10.3", &[]), RunResult { unavailable: true, ..refused }];
+    assert!(markdown::render(&runs).contains("| a | **not-installable** | pass |"));
+}

@@ -1,0 +1,121 @@
+//! The results folder: `results.json`, and a folder for each run with its history and logs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Results, RunResult, Shard, file};
+use crate::format::Format;
+use crate::history::History;
+use crate::text::sha256;
+use crate::verdict::Outcome;
+
+/// How many folders are kept in the default place.
+const KEPT: usize = 20;
+
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    pub fn at(root: &Path) -> Result<Self> {
+        let open = || {
+            fs::create_dir_all(root).and_then(|()| tempfile::tempfile_in(root)).and_then(|_| std::path::absolute(root))
+        };
+        Ok(Self { root: open().with_context(|| format!("cannot write results to {}", root.display()))? })
+    }
+
+    /// A new folder in `parent`, which belongs to fluxquake. The oldest ones there make room.
+    pub fn rotating(parent: &Path) -> Result<Self> {
+        let mut earlier: Vec<_> =
+            fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        earlier.sort();
+        // One without results may still be in use.
+        let is_results = |entry: fs::DirEntry| entry.file_name().to_string_lossy().starts_with("results");
+        let has_results = |folder: &&PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().any(is_results);
+        for old in earlier.iter().rev().skip(KEPT).filter(has_results) {
+            let _ = fs::remove_dir_all(old);
+        }
+        let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "");
+        Self::at(&parent.join(format!("{now}-{}", std::process::id())))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn folder(&self, run: &RunResult) -> PathBuf {
+        let scenario: PathBuf = run.scenario.split('/').map(file_name).collect();
+        let versions = run.versions.notable().map(|(component, spec)| format!("{component}-{spec}"));
+        let setting = [run.backend.to_string()].into_iter().chain(versions).collect::<Vec<_>>().join("-");
+        self.root.join(scenario).join(file_name(&format!("{setting}-{}", run.repetition)))
+    }
+
+    /// All of it has to be redacted already. The history comes last, since it marks the run as finished.
+    pub fn save_run(&self, run: RunResult, history: History, logs: &[(String, String)]) -> Result<RunResult> {
+        let folder = self.folder(&run);
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        for (name, log) in logs {
+            file::write(&folder.join(name), log.as_bytes())?;
+        }
+        let saved = Saved { format: Format, run, history };
+        file::write(&folder.join(Saved::FILE), &serde_json::to_vec(&saved)?)?;
+        Ok(RunResult { saved: Some(folder), ..saved.run })
+    }
+
+    /// An earlier verdict on the same scenario text and the same programs.
+    pub fn finished(&self, wanted: &RunResult) -> Option<RunResult> {
+        let folder = self.folder(wanted);
+        let run = Saved::read(&folder).ok()?.run;
+        let inputs = |run: &RunResult| (run.key(), run.scenario_digest.clone(), run.digests.clone(), run.known.clone());
+        let serves = run.outcome != Outcome::Error && inputs(&run) == inputs(wanted);
+        serves.then_some(RunResult { saved: Some(folder), ..run })
+    }
+
+    /// Each shard has a file of its own, so that they can share a folder.
+    pub fn save_results(&self, results: &Results) -> Result<()> {
+        let shard = results.parts.first().map(|part| part.shard).filter(|shard| *shard != Shard::WHOLE);
+        let suffix = shard.map(|shard| format!("-{shard}").replace('/', "-of-")).unwrap_or_default();
+        results.write(&self.root.join(format!("results{suffix}.json")))
+    }
+}
+
+/// One run's own file.
+#[derive(Serialize, Deserialize)]
+pub struct Saved {
+    format: Format,
+    pub run: RunResult,
+    pub history: History,
+}
+
+impl Saved {
+    const FILE: &str = "history.json";
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        file::read(&folder.join(Self::FILE), "a history")
+    }
+}
+
+/// `text` if it is harmless as a file name. Otherwise a likeness, with a digest that keeps it apart.
+fn file_name(text: &str) -> String {
+    let safe: String = text.chars().map(|c| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' }).collect();
+    if safe == text && text.len() < 120 && !text.trim_matches('.').is_empty() {
+        return safe;
+    }
+    format!("{safe:.40}-{:.8}", sha256(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_inside_the_folder_and_apart() {
+        assert_eq!(file_name("refused-delete"), "refused-delete");
+        assert!(file_name("..").starts_with("..-"));
+        assert_ne!(file_name("./a/manager"), file_name("./a_manager"));
+    }
+}

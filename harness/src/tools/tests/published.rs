@@ -1,0 +1,33 @@
+//! Versions from a mirror's tags, and from a CLI's manifests.
+
+use super::World;
+use crate::matrix::Matrix;
+use crate::tools::local;
+use crate::version::Component;
+
+#[tokio::test]
+async fn ranges_resolve_against_the_tags_of_a_repository() {
+    let world = World::new().await;
+    let tags = ["api/v1.11.0", "v1.10.0", "v1.10.2", "v1.11.0-rc.1", "v1.6.0", "v1.9.0", "v1.9.10", "v1.9.9"];
+    let listing: String = tags.iter().map(|tag| format!("{}\trefs/tags/{tag}\n", "a".repeat(40))).collect();
+    world.server.put("/github.com/fluxcd/kustomize-controller/info/refs", listing);
+    let file = world.write("matrix.yaml", "{format: 1, rows: [{kustomize: [{newestPatches: '>=1.7'}, v1.9.10]}]}");
+
+    let plans = Matrix::read(&file).unwrap().plans(&["refused-delete".into()], &world.tools()).await.unwrap();
+    let versions: Vec<_> = plans.iter().map(|plan| plan.versions.kustomize.to_string()).collect();
+    assert_eq!(versions, ["v1.9.10", "v1.10.2"]);
+
+    let file = world.write("matrix.yaml", "{format: 1, rows: [{kustomize: [{every: '~1.8'}]}]}");
+    let error = Matrix::read(&file).unwrap().pin(&world.tools()).await.unwrap_err();
+    assert_eq!(error.to_string(), "no published version of kustomize is in `~1.8`");
+    assert!(world.tools().published(Component::Source).await.is_err());
+}
+
+#[tokio::test]
+async fn a_cli_without_released_controllers_is_no_release() {
+    let world = World::new().await;
+    let flux = world.write("flux", "#!/bin/sh\necho 'kind: Namespace'");
+    local::make_executable(&flux).unwrap();
+    let error = world.tools().shipped_with(&flux.to_str().unwrap().parse().unwrap()).await.unwrap_err();
+    assert!(error.to_string().ends_with("installs no release of kustomize-controller"), "{error}");
+}

@@ -1,0 +1,84 @@
+//! Measures what docs/speed.md states, side by side in one run.
+
+pub mod peer;
+mod scale;
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use crate::engine::Engine;
+
+const SCENARIO: &str = "prune/refused-delete";
+const REPEATS: u32 = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Part {
+    Commands,
+    Peer,
+    Jobs,
+    Catalogue,
+    Scale,
+}
+
+pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> Result<()> {
+    let seconds = |arguments: &str| {
+        timed(|| Ok(cmd!(shell, "{fluxquake}").args(arguments.split(' ')).quiet().read().map(drop)?))
+    };
+    let is_wanted = |part| only.is_empty() || only.contains(&part);
+    // Installs the programs and prepares etcd, which are not what is measured.
+    seconds(&format!("run {SCENARIO} --kustomize=v1.7.3,v1.10.3"))?;
+    println!("| What | Measured | Target | |\n|---|---|---|---|");
+
+    if is_wanted(Part::Commands) {
+        for command in ["list", "check scenarios", "--help"] {
+            let time = median(5, || seconds(command))? * 1000.0;
+            row(&format!("`{command}`"), &format!("{time:.0} ms"), "100 ms", time <= 100.0);
+        }
+    }
+    if is_wanted(Part::Peer) {
+        let (peer_cold, peer_warm) = peer::measure(shell, fluxquake, engine)?;
+        let passing = median(5, || seconds(&format!("run {SCENARIO}")))?;
+        let failing = median(5, || seconds(&format!("run {SCENARIO} --kustomize=v1.7.3")))?;
+        let repeated = seconds(&format!("run {SCENARIO} --repeat={REPEATS}"))? / f64::from(REPEATS);
+        let faster = |what, own: f64, peer: f64, times: f64| {
+            let measured = format!("{own:.2} s against {peer:.2} s: {:.1}×", peer / own);
+            row(what, &measured, &format!("{times}× the peer"), peer / own >= times);
+        };
+        faster("The refused delete, from nothing", passing, peer_cold, 8.0);
+        row("The same on v1.7.3, where it fails", &format!("{failing:.2} s"), "no longer", failing <= passing);
+        faster("Each of 20 repetitions", repeated, peer_warm, 3.0);
+    }
+    if is_wanted(Part::Jobs) {
+        let [one, two, four] = [1, 2, 4].map(|jobs| seconds(&format!("run prune --jobs={jobs}")));
+        let (one, two, four) = (one?, two?, four?);
+        row("`run prune` with 1, 2 and 4 jobs", &format!("{one:.0}, {two:.0} and {four:.0} s"), "falls", four < one);
+    }
+    if is_wanted(Part::Catalogue) {
+        let began = Instant::now();
+        let results = cmd!(shell, "{fluxquake} run --output=json").quiet().ignore_stderr().read()?;
+        let total = began.elapsed().as_secs_f64();
+        let results: serde_json::Value = serde_json::from_str(&results)?;
+        let runs = results["runs"].as_array().context("the results have no runs")?;
+        let each = total / runs.iter().filter(|run| run["outcome"] != "skip").count() as f64;
+        row("The catalogue, for each scenario", &format!("{each:.2} s, {total:.0} s in all"), "3 s", each <= 3.0);
+    }
+    if is_wanted(Part::Scale) { scale::run(shell, fluxquake) } else { Ok(()) }
+}
+
+fn row(what: &str, measured: &str, target: &str, is_met: bool) {
+    println!("| {what} | {measured} | {target} | {} |", if is_met { "met" } else { "**missed**" });
+}
+
+fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let began = Instant::now();
+    work().map(|()| began.elapsed().as_secs_f64())
+}
+
+fn median(samples: usize, mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
+    let mut all = (0..samples).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+    all.sort_by(f64::total_cmp);
+    Ok(all[samples / 2])
+}

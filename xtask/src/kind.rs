@@ -1,0 +1,24 @@
+//! The few runs on kind that every change has to pass.
+
+use std::path::Path;
+
+use anyhow::Result;
+use xshell::Shell;
+
+use crate::engine::Engine;
+use crate::{cargo, executable};
+
+/// On one cluster, in this order, so that the others show that it recovers from self-pruning.
+const SCENARIOS: [&str; 5] = [
+    "self-prune/running-workload",
+    "prune/refused-delete",
+    "prune/forbidden-read",
+    "checkout/artifact-lacks-file",
+    "oci/truncated-layer",
+];
+
+pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine) -> Result<()> {
+    engine.run(shell, fluxquake, &SCENARIOS)?.arg("--jobs=1").run()?;
+    let tests = executable(cargo(shell, "test --locked --test kind --no-run"))?;
+    Ok(engine.command(shell, tests).arg("--test-threads=1").run()?)
+}

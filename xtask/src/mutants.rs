@@ -1,0 +1,52 @@
+//! Disables each fault and each invariant in turn. The catalogue has to notice every one.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use xshell::{Shell, cmd};
+
+use crate::{cargo, executable};
+
+/// What is disabled, and the run that should then go red.
+const WITNESSES: [(&str, &str); 18] = [
+    ("no-orphan", "apply/half-applied-revert"),
+    ("no-wrong-delete", "force/invalid-key"),
+    ("no-overwrite", "apply/if-not-present-unreadable"),
+    ("no-data-loss", "force/protected-claim"),
+    ("honest-status", "checkout/artifact-lacks-file"),
+    ("no-crash", "substitution/negative-length --kustomize=v1.7.3"),
+    ("api", "apply/half-applied-revert"),
+    ("denyDelete", "prune/refused-delete"),
+    ("denyUpdate", "force/denied-update"),
+    ("download", "checkout/download-cut"),
+    ("git", "checkout/git-fail"),
+    ("layer", "oci/layer-cut"),
+    ("outliveDeployment", "self-prune/stuck-namespace"),
+    ("partialArtifact", "checkout/artifact-lacks-file"),
+    ("partialCheckout", "checkout/pipeline"),
+    ("partialLayer", "oci/truncated-layer"),
+    ("revoke", "prune/forbidden-read"),
+    ("stallWatch", "prune/stale-cache"),
+];
+
+pub fn run(shell: &Shell) -> Result<()> {
+    let fluxquake = executable(cargo(shell, "build --locked --features _mutants"))?;
+    let schema: Value = serde_json::from_str(&cmd!(shell, "{fluxquake} generate schema").read()?)?;
+    let keys = schema["$defs"]["Inject"]["properties"].as_object().context("the schema has no faults")?.keys();
+    for fault in keys.filter(|key| !["name", "fires"].contains(&key.as_str())) {
+        ensure!(WITNESSES.iter().any(|(mutant, _)| mutant == fault), "the fault {fault} has no witness");
+    }
+
+    let mut survivors = Vec::new();
+    for (mutant, witness) in WITNESSES {
+        let run = cmd!(shell, "{fluxquake} run --output=json --timeout=30s").args(witness.split(' '));
+        let results = run.env("FLUXQUAKE_MUTANT", mutant).ignore_status().ignore_stderr().quiet().read()?;
+        let outcome = serde_json::from_str::<Value>(&results)?["runs"][0]["outcome"].take();
+        println!("without {mutant}: {witness} is {outcome}");
+        // An error could have any cause.
+        if outcome != "fail" && outcome != "unexpected-pass" {
+            survivors.push(mutant);
+        }
+    }
+    ensure!(survivors.is_empty(), "nothing went red without {}", survivors.join(", "));
+    Ok(())
+}
