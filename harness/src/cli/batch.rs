@@ -8,7 +8,6 @@ use parking_lot::Mutex;
 
 use super::Session;
 use super::progress::Progress;
-use crate::lab::Pool;
 use crate::results::Store;
 use crate::run::{Batch, Settings};
 use crate::text::Span;
@@ -58,7 +57,6 @@ impl BatchOptions {
             observer: Box::new(Progress::new(session.bars.clone(), session.output, explains_known)),
             interrupt: session.interrupt.clone(),
             kept: Mutex::default(),
-            pool: Pool::default(),
         })
     }
 }

@@ -54,7 +54,6 @@ pub struct Batch {
     pub interrupt: CancellationToken,
     /// With `keep`: each lab that is still running, and what ran in it.
     pub kept: Mutex<Vec<(String, Arc<Lab>)>>,
-    pub pool: Pool,
 }
 
 type Needs = (Backend, Versions, Extras);
@@ -78,16 +77,17 @@ impl Batch {
         let mut finished = Vec::new();
         for group in queue.chunk_by(|(_, a), (_, b)| a.backend == b.backend) {
             let jobs = self.settings.jobs.unwrap_or_else(|| group[0].1.backend.default_jobs());
+            let pool = Arc::new(Pool::new(!self.settings.fresh && group.len() > jobs));
             let runs = group.iter().take_while(|_| !self.interrupt.is_cancelled()).cloned().map(|(position, plan)| {
-                let (batch, programs) = (self.clone(), installed.get(&needs(&plan)).cloned());
+                let (batch, pool, programs) = (self.clone(), pool.clone(), installed.get(&needs(&plan)).cloned());
                 tokio::spawn(async move {
-                    let run = batch.one(&plan, programs).await;
+                    let run = batch.one(&plan, programs, &pool).await;
                     batch.observer.finished(&run);
                     (position, run)
                 })
             });
             finished.extend(futures::stream::iter(runs).buffer_unordered(jobs).collect::<Vec<_>>().await);
-            self.pool.close().await;
+            pool.close().await;
         }
         let mut finished =
             finished.into_iter().collect::<Result<Vec<_>, _>>().context("a run crashed, which is a bug")?;
@@ -100,7 +100,7 @@ impl Batch {
     }
 
     /// A run that is to be skipped has no `programs`.
-    async fn one(&self, plan: &Plan, programs: Option<Installed>) -> RunResult {
+    async fn one(&self, plan: &Plan, programs: Option<Installed>, pool: &Pool) -> RunResult {
         let began = Instant::now();
         let mut blank = RunResult::new(plan, self.settings.ignore_known);
         let programs = match (skip_reason(plan), programs) {
@@ -115,7 +115,7 @@ impl Batch {
         if let Some(earlier) = self.settings.resume.then(|| self.store.finished(&blank)).flatten() {
             return earlier;
         }
-        self.in_lab(plan, programs, blank.clone(), began).await.unwrap_or_else(|error| RunResult {
+        self.in_lab(plan, programs, pool, blank.clone(), began).await.unwrap_or_else(|error| RunResult {
             seconds: seconds_since(began),
             ..blank.without_verdict(Outcome::Error, format!("{error:#}"))
         })
@@ -125,6 +125,7 @@ impl Batch {
         &self,
         plan: &Plan,
         programs: Arc<Programs>,
+        pool: &Pool,
         blank: RunResult,
         began: Instant,
     ) -> Result<RunResult> {
@@ -133,7 +134,7 @@ impl Batch {
         let announce = self.observer.started(label.clone(), &activity);
         let limit =
             self.settings.timeout.max(if plan.backend == Backend::Kind { TIME_FOR_KIND } else { Duration::ZERO });
-        let start = activity.bound(limit, Lab::start(&self.pool, programs, activity.clone()));
+        let start = activity.bound(limit, Lab::start(pool, programs, activity.clone()));
         let lab = Arc::new(self.unless_interrupted(start).await.context("cannot start the lab")?);
 
         let played = self.unless_interrupted(play(&plan.scenario, &lab, self.settings.timeout, &announce)).await;
@@ -148,7 +149,7 @@ impl Batch {
             lab.halt().await;
             let logs = lab.logs();
             // A run that broke off may have left its faults in the cluster.
-            lab.close(Some(&self.pool).filter(|_| played.is_ok() && !self.settings.fresh)).await;
+            lab.close(played.is_ok().then_some(pool)).await;
             logs
         };
 

@@ -31,7 +31,8 @@ pub struct Cluster {
     programs: Arc<Programs>,
     api: Api,
     manifests: OnceCell<Vec<Object>>,
-    baseline: Baseline,
+    /// `None` if it is to serve only one lab.
+    baseline: Option<Baseline>,
     dir: LabDir,
 }
 
@@ -44,7 +45,7 @@ pub enum Host {
 }
 
 impl Cluster {
-    async fn start(programs: Arc<Programs>, activity: &Activity) -> Result<Self> {
+    async fn start(programs: Arc<Programs>, is_reused: bool, activity: &Activity) -> Result<Self> {
         let (dir, alarm) = (LabDir::create()?, activity.sibling());
         let boot = async {
             Ok(match &programs.platform {
@@ -59,8 +60,8 @@ impl Cluster {
         };
         let host = alarm.unless_raised(Box::pin(boot)).await?;
         let api = Api::new(host.endpoint().client()?);
-        let mut cluster =
-            Self { host, alarm, programs, api, manifests: OnceCell::new(), baseline: Baseline::default(), dir };
+        let baseline = is_reused.then(Baseline::default);
+        let mut cluster = Self { host, alarm, programs, api, manifests: OnceCell::new(), baseline, dir };
         cluster.settle(activity).await?;
         Ok(cluster)
     }
@@ -68,7 +69,8 @@ impl Cluster {
     /// Takes away all that a lab left. An error means that the cluster cannot serve another.
     async fn reset(&mut self, activity: &Activity) -> Result<()> {
         let has_controllers = matches!(self.host, Host::Kind(_));
-        let lost = self.alarm.unless_raised(self.baseline.restore(&self.api, has_controllers, activity)).await?;
+        let baseline = self.baseline.as_ref().context("it was made for one lab")?;
+        let lost = self.alarm.unless_raised(baseline.restore(&self.api, has_controllers, activity)).await?;
         if !lost.is_empty() {
             ensure!(has_controllers && lost.iter().all(|id| id.is(Kind::CRD)), "{} is not as it was", lost[0]);
             self.settle(activity).await?;
@@ -82,14 +84,17 @@ impl Cluster {
             let crds: Vec<_> = self.manifests().await?.iter().filter(|it| it.is(Kind::CRD)).cloned().collect();
             install::apply_all(&self.api, activity, &crds).await?;
         }
-        self.baseline = Baseline::take(&self.api).await?;
+        if let Some(baseline) = &mut self.baseline {
+            *baseline = Baseline::take(&self.api).await?;
+        }
         Ok(())
     }
 
     /// Whether a lab with this history has left alone all that a reset does not look at.
     pub(super) fn can_be_reset_after(&self, history: &History) -> bool {
         let mut writes = history.requests().filter(|(_, request)| request.verb.writes() && request.succeeded());
-        !writes.any(|(_, request)| reset::is_beyond_reach(&request.object))
+        self.baseline.is_some()
+            && !writes.any(|(_, request)| reset::is_beyond_reach(&request.object))
             && !matches!(&self.host, Host::Embedded(plane) if plane.has_run_controller_manager())
     }
 

@@ -12,12 +12,17 @@ use crate::lab::{Activity, Programs};
 /// After this, a new cluster is the quicker way.
 const RESET_LIMIT: Duration = Duration::from_secs(30);
 
-#[derive(Default)]
 pub struct Pool {
+    reuses: bool,
     idle: Mutex<Vec<Cluster>>,
 }
 
 impl Pool {
+    /// One that `reuses` nothing saves each cluster the list that a reset goes by.
+    pub fn new(reuses: bool) -> Self {
+        Self { reuses, idle: Mutex::default() }
+    }
+
     /// A cluster as new. Each call uses up an idle one, so there are never more clusters than labs at a time.
     pub async fn take(&self, programs: &Arc<Programs>, activity: &Activity) -> Result<Cluster> {
         let suits = |cluster: &Cluster| cluster.programs.cluster_fingerprint == programs.cluster_fingerprint;
@@ -31,7 +36,7 @@ impl Pool {
             }
             cluster.stop().await;
         }
-        Cluster::start(programs.clone(), activity).await
+        Cluster::start(programs.clone(), self.reuses, activity).await
     }
 
     pub(in crate::lab) fn put(&self, cluster: Cluster) {

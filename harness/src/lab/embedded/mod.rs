@@ -26,6 +26,10 @@ use crate::tools;
 
 /// A socket file in the lab's private folder: etcd has no authentication, so it gets no port.
 const ETCD: &str = "unix://etcd:0";
+const READY: &str = "/readyz";
+/// These two hooks wait for a second, and then find that the seed has all that they would create.
+const READY_IF_SEEDED: &str = "/readyz?exclude=poststarthook/rbac/bootstrap-roles\
+    &exclude=poststarthook/scheduling/bootstrap-system-priority-classes";
 
 pub struct ControlPlane {
     endpoint: Endpoint,
@@ -45,7 +49,7 @@ impl ControlPlane {
         activity: &Activity,
     ) -> Result<Self> {
         seed::copy_to(&lab.join("etcd"), own, programs, activity).await?;
-        let plane = Self::boot(own, lab, activity).await?;
+        let plane = Self::boot(own, lab, READY_IF_SEEDED, activity).await?;
         plane.warm_flux_kinds().await?;
         Ok(plane)
     }
@@ -72,7 +76,7 @@ impl ControlPlane {
     }
 
     /// Starts one on whatever the lab's `etcd` folder holds.
-    async fn boot(programs: &tools::ControlPlane, lab: &Path, activity: &Activity) -> Result<Self> {
+    async fn boot(programs: &tools::ControlPlane, lab: &Path, readiness: &str, activity: &Activity) -> Result<Self> {
         let launcher = Launcher { lab: lab.into(), programs: programs.clone(), activity: activity.clone() };
         let port = Port::reserve()?;
         let endpoint = write_credentials(lab, &port).context("cannot write the API server's credentials")?;
@@ -84,7 +88,7 @@ impl ControlPlane {
 
         let client = endpoint.client()?;
         let unready = || async {
-            let ready = client.request_text(http::Request::get("/readyz").body(Vec::new())?).await.is_ok();
+            let ready = client.request_text(http::Request::get(readiness).body(Vec::new())?).await.is_ok();
             Ok((!ready).then(|| "the API server to be ready".into()))
         };
         activity.until(unready).await?;
@@ -94,7 +98,7 @@ impl ControlPlane {
     /// Fills the lab's `etcd` folder with Flux's manifests, and shuts down cleanly.
     async fn prepare(own: &tools::ControlPlane, programs: &Programs, lab: &Path, activity: &Activity) -> Result<()> {
         let (plane, mut manifests) =
-            tokio::try_join!(Self::boot(own, lab, activity), install::manifests(programs, lab))?;
+            tokio::try_join!(Self::boot(own, lab, READY, activity), install::manifests(programs, lab))?;
         manifests.extend(controller_manager::storage_classes());
         install::apply_all(&Api::new(plane.endpoint.client()?), activity, &manifests).await?;
         plane.api_server.stop(Signal::KILL).await;
@@ -152,8 +156,6 @@ impl Launcher {
             "--allow-privileged=true",
             "--profiling=false",
         ]);
-        // Starting is mostly allocation, and collecting less often saves a good part of it.
-        command.env("GOGC", "300");
         self.spawn("kube-apiserver", command)
     }
 
