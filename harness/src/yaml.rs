@@ -12,6 +12,8 @@ use crate::object::Object;
 /// The largest file that is read, far above any real scenario.
 const MAX_BYTES: usize = 32 << 20;
 
+pub const LIMITS: &str = "a file may nest 64 levels deep and have 2 million nodes; its aliases may expand to 1 million";
+
 fn options() -> serde_saphyr::Options {
     serde_saphyr::options! {
         with_snippet: false,

@@ -71,13 +71,13 @@ fn check_reports_every_file() {
 
 #[rstest]
 #[case::size(format!("tags: [{}]", "a".repeat(33 << 20)), "larger than 32 MiB")]
-#[case::nesting(format!("steps: [patch: {{object: A/b, merge: {}}}]", "[".repeat(100) + &"]".repeat(100)), "nest")]
-#[case::aliases(format!("steps: [patch: {{object: A/b, merge: {{a0: &a0 [x]{}}}}}]", alias_bomb()), "alias")]
+#[case::nesting(format!("steps: [patch: {{object: A/b, merge: {{a: {}}}}}]", "[".repeat(100) + &"]".repeat(100)), "may nest 64")]
+#[case::aliases(format!("steps: [patch: {{object: A/b, merge: {{a0: &a0 [x]{}}}}}]", alias_bomb()), "aliases may expand")]
 fn a_file_beyond_the_limits_is_refused(#[case] body: String, #[case] why: &str) {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("s.yaml"), format!("format: 1\ntitle: t\n{body}")).unwrap();
     let error = json(fluxquake(folder.path()).args(["check", "s.yaml"]), 2)["errors"][0].to_string();
-    assert!(error.lines().next().unwrap().split("\\n").next().unwrap().contains(why), "{error:.400}");
+    assert!(error.contains(why), "{error:.400}");
 }
 
 fn alias_bomb() -> String {

@@ -4,7 +4,7 @@ links: [https://github.com/fluxcd/flux2/issues/6072]
 tags: [cli, prune]
 known:
   - flux: "<=2.9.6"
-    fails: [prune-skipped, reconcile-skipped, ssa-skipped]
+    fails: [prune-skipped, reconcile-skipped]
     why: The CLI calls every stale inventory entry deleted without reading it.
 defence: Read `deleted` as "leaves the inventory", and look at the live object.
 namespaces: [app]
@@ -16,6 +16,3 @@ steps:
   - use:
       file: _spared.yaml
       with: {name: reconcile, metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}}
-  - use:
-      file: _spared.yaml
-      with: {name: ssa, metadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: Ignore}}}

@@ -14,6 +14,6 @@ steps:
   - commit: {apps/README.md: Nothing that Flux applies has changed.}
   - publish: {path: apps}
   - reconcile: apps
-  - expect: {id: refused, source: apps, reason: OCIArtifactLayerOperationFailed}
+  - expect: {id: refused, source: apps, reason: OCIArtifactLayerOperationFailed, message: {has: [checksum]}}
   - expect: {id: ready, kustomization: apps, reason: ReconciliationSucceeded, survives: [ConfigMap/app/kept]}
   - expect: {id: workload-survives, survives: [ConfigMap/app/stale]}

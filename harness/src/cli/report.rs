@@ -68,7 +68,7 @@ fn history(run: &RunResult) -> Result<Option<History>> {
     Ok(Some(saved.history))
 }
 
-/// In place, since the path may be a job summary or `/dev/stdout`.
+/// In place, since the path may be a job summary or a pipe.
 pub fn write(path: Option<&Path>, render: impl FnOnce() -> Result<String>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     std::fs::write(path, render()?).with_context(|| format!("cannot write {}", path.display()))

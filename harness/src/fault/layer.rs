@@ -18,7 +18,7 @@ use crate::scenario::Problem;
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Layer(Download);
 
-/// Each layer arrives as a well-formed archive that lacks files, and so no longer fits its digest.
+/// Each layer arrives as a well-formed archive that lacks files, padded to its size. Only its digest tells.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct PartialLayer(Damage);
 

@@ -155,7 +155,8 @@ impl Api {
     pub async fn watch(&self, id: &ObjectId) -> Result<BoxStream<'static, Result<Option<Object>>>> {
         let collection = self.path(&ObjectId { name: String::new(), ..id.clone() }).await?;
         let name: String = form_urlencoded::byte_serialize(id.name.as_bytes()).collect();
-        let path = format!("{collection}?watch=true&fieldSelector=metadata.name%3D{name}");
+        // Without a version it would wait for the cache to reach the newest, which an idle kind on old etcd never does.
+        let path = format!("{collection}?watch=true&resourceVersion=0&fieldSelector=metadata.name%3D{name}");
         let request = http::Request::get(path).body(Vec::new())?;
         let events = self.client.request_events::<Value>(request).await.map_err(explain)?;
         let version = |event: kube::Result<WatchEvent<Value>>| match event.map_err(explain)? {

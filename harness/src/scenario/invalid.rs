@@ -57,7 +57,9 @@ impl Problem {
         let whole_line = rest.lines().next().unwrap_or_default();
         let span = found.unwrap_or((start + whole_line.len() - whole_line.trim_start().len(), whole_line.trim().len()));
         let line = text[..span.0].matches('\n').count() + 1;
-        Invalid::new(format!("{file}:{line}: {}", self.message), self.help, Some((file, text, span)))
+        let invisible = || whole_line.contains('\u{a0}').then(|| "this line has a no-break space; retype it".into());
+        let snippet = (whole_line.len() <= MAX_QUOTED_LINE).then_some((file, text, span));
+        Invalid::new(format!("{file}:{line}: {}", self.message), self.help.or_else(invisible), snippet)
     }
 
     /// For a problem with the file as a whole.
@@ -65,6 +67,9 @@ impl Problem {
         Invalid::new(format!("{file}: {}", self.message), self.help, None)
     }
 }
+
+/// In bytes. A longer line would bury the message.
+const MAX_QUOTED_LINE: usize = 500;
 
 /// A file that was refused, rendered for the terminal.
 #[derive(Debug, thiserror::Error)]
@@ -89,7 +94,8 @@ impl Invalid {
                 let message = UserMessageFormatter.format_message(other);
                 // Our own parsers begin with the text that they refuse.
                 let culprit = message.strip_prefix('`').and_then(|rest| rest.split('`').next()).map(String::from);
-                Problem { culprit, ..Problem::new(message) }
+                let help = message.contains("too complex").then(|| crate::yaml::LIMITS.into());
+                Problem { culprit, help, ..Problem::new(message) }
             }
         };
         match error.location() {

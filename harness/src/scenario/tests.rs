@@ -24,6 +24,7 @@ fn read(body: &str) -> Result<Scenario, Invalid> {
 #[case::unknown_step("steps:\n- reconcil: a", "s.yaml:4: unknown word `reconcil`", "did you mean `reconcile`?")]
 #[case::repeated_key("title: u\nsteps: []", "s.yaml:3: the key `title` is repeated", "remove one")]
 #[case::repeated_path("steps:\n- commit:\n    a: x\n    a: y", "s.yaml:6: the key `a` is repeated", "remove one")]
+#[case::pasted("steps:\n- expect:\u{a0}{id: a}", "s.yaml:4", "no-break space")]
 #[case::no_steps("steps: []", "s.yaml:3: the scenario has no steps", "fluxquake new")]
 #[case::object_name("steps:\n- reconcile: a\n- delete: configmap/x", "s.yaml:5: `configmap/x` is not", "Kind/name")]
 #[case::name_in_list(

@@ -17,7 +17,7 @@ impl Tools {
         let any = Version::new(0, 0, 0);
         let wanted = Wanted::release(component, &any);
         let mut listed = match (wanted, self.origin(wanted.packaged())) {
-            (Wanted::Controller(controller, _), Origin::Go) => go::listed(controller).await?,
+            (Wanted::Controller(controller, _), Origin::Go) => go::listed(&go::find()?, controller).await?,
             (Wanted::Package(package, _), Origin::Conda) => Conda::find()?.listed(package).await?,
             _ => self.tags(component).await?,
         };

@@ -12,9 +12,11 @@ use crate::bench::{Bench, SYNCED, eventually};
 
 const AGAIN: &str = "\n  - commit: {b.txt: b}\n  - reconcile: apps";
 
+/// `cause` is a regular expression, since whoever notices first gets to word it.
 fn assert_error(bench: &Bench, output: &Output, cause: &str) {
     let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.code() == Some(2) && printed.starts_with("ERROR") && printed.contains(cause), "{output:?}");
+    let names_cause = regex::Regex::new(cause).unwrap().is_match(&printed);
+    assert!(output.status.code() == Some(2) && printed.starts_with("ERROR") && names_cause, "{output:?}");
     eventually("every process to end", || bench.processes().is_empty());
     assert_eq!(fs::read_dir(bench.labs()).unwrap().count(), 0);
 }
@@ -42,13 +44,15 @@ fn process(bench: &Bench, name: &str) -> PathBuf {
 }
 
 #[rstest]
-fn the_control_plane_is_killed(#[values("etcd", "kube-apiserver")] name: &str) {
+#[case("etcd", "etcd ended unexpectedly")]
+#[case("kube-apiserver", "kube-apiserver ended unexpectedly|cannot reach the API server")]
+fn the_control_plane_is_killed(#[case] name: &str, #[case] cause: &str) {
     let bench = Bench::new();
     let kill = || {
         let id = process(&bench, name).file_name().unwrap().to_str().unwrap().parse().unwrap();
         kill_process(Pid::from_raw(id).unwrap(), Signal::KILL).unwrap();
     };
-    assert_error(&bench, &interrupted(&bench, "v1.10.3", SYNCED, kill, AGAIN), &format!("{name} ended unexpectedly"));
+    assert_error(&bench, &interrupted(&bench, "v1.10.3", SYNCED, kill, AGAIN), cause);
 }
 
 #[rstest]
@@ -89,9 +93,8 @@ fn the_disk_fills_up() {
     let script = r#"mount -t tmpfs -o size=300m small "$TMPDIR" && exec "$0" run s.yaml --results=results"#;
     let mut unshare = Command::new("unshare");
     unshare.args(["--map-root-user", "--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_fluxquake")]);
-    let mut output = unshare.current_dir(bench.path()).env("TMPDIR", bench.labs()).output().unwrap();
-    output.stdout = String::from_utf8_lossy(&output.stdout).replace("no space", "No space").into();
-    assert_error(&bench, &output, "No space left");
+    let output = unshare.current_dir(bench.path()).env("TMPDIR", bench.labs()).output().unwrap();
+    assert_error(&bench, &output, "(?i)no space left|out of diskspace");
 }
 
 /// A cache with copies of the default programs, and nothing derived from them.

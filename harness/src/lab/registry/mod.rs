@@ -129,9 +129,11 @@ impl Front {
         Ok(match fault {
             LayerFault::Download(download) => download.spoil(response.into_body()),
             LayerFault::Damage(damage) => {
-                let damaged =
-                    damage.to_archive(response.body()).inspect_err(|error| self.activity.raise(format!("{error:#}")));
-                reply(StatusCode::OK, damaged?)
+                let raise = |error: &anyhow::Error| self.activity.raise(format!("{error:#}"));
+                let mut damaged = damage.to_archive(response.body()).inspect_err(raise)?;
+                // Or the client would refuse it for its size, and the digest would go untested.
+                damaged.resize(damaged.len().max(response.body().len()), 0);
+                reply(StatusCode::OK, damaged)
             }
         })
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 /// In pixels. Labels are set in a monospace font, so their width is known.
 const CHARACTER: usize = 7;
 const ADVANCE: usize = 13;
-const MAX_LABEL: usize = 44;
+const MAX_LABEL: usize = 56;
 
 #[derive(Default, Serialize)]
 pub struct Canvas {

@@ -76,12 +76,12 @@ struct Artist<'a> {
 impl Artist<'_> {
     fn event(&mut self, index: usize, event: &Event) {
         match event {
-            Event::Step { summary, .. } => {
-                let verb = summary.split_whitespace().next().unwrap_or_default();
-                if verb != "expect" {
-                    self.canvas.step(verb.into(), self.tooltip(index));
-                }
-            }
+            // A step that is in no file is the harness's own.
+            Event::Step { summary, at } => match (summary.split_whitespace().next(), at) {
+                (Some("reconcile"), None) => self.canvas.step("last reconcile".into(), self.tooltip(index)),
+                (Some("expect") | None, _) | (_, None) => {}
+                (Some(verb), _) => self.canvas.step(verb.into(), self.tooltip(index)),
+            },
             Event::Commit { files, .. } => {
                 let change = |(path, text): (&String, &Option<_>)| {
                     format!("{}{}", if text.is_some() { '+' } else { '−' }, path.rsplit('/').next().unwrap_or(path))

@@ -5,7 +5,7 @@
 
 mod module;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use semver::Version;
 use serde::Deserialize;
@@ -22,8 +22,8 @@ pub fn find() -> Result<PathBuf> {
 }
 
 /// The versions that the module proxy lists.
-pub async fn listed(controller: Controller) -> Result<Vec<Version>> {
-    let mut go = Command::new(find()?);
+pub async fn listed(go: &Path, controller: Controller) -> Result<Vec<Version>> {
+    let mut go = Command::new(go);
     go.args(["list", "-m", "-versions", &module(controller)]).current_dir("/");
     let reply = client::run(go.env("GOTOOLCHAIN", "local").env("GOWORK", "off")).await?.checked()?;
     Ok(reply.stdout.split_whitespace().filter_map(parse_release).collect())
@@ -115,7 +115,12 @@ impl<'a> Release<'a> {
     }
 
     async fn refusal(&self, why: &str) -> Error {
-        Error::refused(self.controller.name(), self.version, why, listed(self.controller).await.unwrap_or_default())
+        Error::refused(
+            self.controller.name(),
+            self.version,
+            why,
+            listed(&self.go, self.controller).await.unwrap_or_default(),
+        )
     }
 
     async fn go(&self, arguments: &[&str]) -> Result<Reply> {
