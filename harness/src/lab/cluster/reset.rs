@@ -2,8 +2,7 @@
 //!
 //! Finalizers are stripped and namespaces are finalized by hand, which saves the five seconds that Kubernetes waits.
 
-use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -17,8 +16,6 @@ const EVENT: Kind = Kind::new("Event", "");
 const SIDE_BY_SIDE: usize = 16;
 /// Beyond this, a new cluster is the quicker way.
 const MAX_STRAYS: usize = 2000;
-/// Later than this the namespace controller may have begun, and would go on in a new namespace of the same name.
-const TIME_TO_FINALIZE: Duration = Duration::from_secs(3);
 
 /// The resource version of each object, by UID.
 #[derive(Default)]
@@ -48,7 +45,7 @@ impl Baseline {
     /// Deletes what is new or changed, and returns what is then missing.
     pub async fn restore(&self, api: &Api, has_controllers: bool, activity: &Activity) -> Result<Vec<ObjectId>> {
         activity.wait_for("the cluster to be reset");
-        let mut doomed_at: HashMap<ObjectId, Instant> = HashMap::new();
+        let mut doomed = HashSet::new();
         loop {
             let is_kept = |(_, live): &(ObjectId, Object)| {
                 self.0.get(live.uid()).is_some_and(|(_, version)| *version == live.resource_version())
@@ -62,7 +59,10 @@ impl Baseline {
             for (id, namespace) in &namespaces {
                 if !namespace.is_terminating() {
                     ensure!(!self.0.contains_key(namespace.uid()), "{id} has changed");
-                    doomed_at.insert(id.clone(), Instant::now());
+                    // Without its finalizer the namespace controller leaves it alone. Once that has begun to empty
+                    // a namespace, it goes on in the next lab's of the same name.
+                    api.finalize(id).await?;
+                    doomed.insert(id.clone());
                     is_clean = false;
                 }
                 purge(api, id, namespace).await?;
@@ -70,7 +70,7 @@ impl Baseline {
             let purges: Vec<_> = others.iter().map(|(id, object)| purge(api, id, object)).collect();
             stream::iter(purges).buffer_unordered(SIDE_BY_SIDE).try_collect::<()>().await?;
 
-            let is_ours = |id| !has_controllers || doomed_at.get(id).is_some_and(|at| at.elapsed() < TIME_TO_FINALIZE);
+            let is_ours = |id| !has_controllers || doomed.contains(id);
             // Without controllers nothing can have come back since the list was made.
             if (is_clean || !has_controllers) && namespaces.iter().all(|(id, _)| is_ours(id)) {
                 for (id, _) in &namespaces {
