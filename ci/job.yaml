@@ -4,7 +4,7 @@ kind: PersistentVolumeClaim
 metadata:
   name: fluxquake-results
 spec:
-  # On more than one node, use ReadWriteMany.
+  # On more than one node, use ReadWriteMany. A host-path volume ignores fsGroup, so open its folder to user 65534.
   accessModes: [ReadWriteOnce]
   resources: {requests: {storage: 2Gi}}
 ---
