@@ -57,9 +57,9 @@ impl Problem {
         let whole_line = rest.lines().next().unwrap_or_default();
         let span = found.unwrap_or((start + whole_line.len() - whole_line.trim_start().len(), whole_line.trim().len()));
         let line = text[..span.0].matches('\n').count() + 1;
-        let invisible = || whole_line.contains('\u{a0}').then(|| "this line has a no-break space; retype it".into());
+        let invisible = whole_line.contains('\u{a0}').then(|| "this line has a no-break space; retype it".into());
         let snippet = (whole_line.len() <= MAX_QUOTED_LINE).then_some((file, text, span));
-        Invalid::new(format!("{file}:{line}: {}", self.message), self.help.or_else(invisible), snippet)
+        Invalid::new(format!("{file}:{line}: {}", self.message), invisible.or(self.help), snippet)
     }
 
     /// For a problem with the file as a whole.
