@@ -19,6 +19,6 @@ const SCENARIOS: [&str; 5] = [
 
 pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine) -> Result<()> {
     engine.run(shell, fluxquake, &SCENARIOS)?.arg("--jobs=1").run()?;
-    let tests = executable(cargo(shell, "test --locked --test kind --no-run"))?;
+    let tests = executable("kind", cargo(shell, "test --locked --test kind --no-run"))?;
     Ok(engine.command(shell, tests).arg("--test-threads=1").run()?)
 }

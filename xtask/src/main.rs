@@ -80,19 +80,20 @@ fn main() -> Result<()> {
 
 /// Builds `fluxquake` and returns its path.
 fn build(shell: &Shell) -> Result<PathBuf> {
-    executable(cargo(shell, "build --locked"))
+    executable("fluxquake", cargo(shell, "build --locked"))
 }
 
 /// For the long jobs, which soon win back the time that it takes.
 fn release(shell: &Shell) -> Result<PathBuf> {
-    executable(cargo(shell, "build --locked --release"))
+    executable("fluxquake", cargo(shell, "build --locked --release"))
 }
 
-/// Runs a build, and returns the last program that it made.
-fn executable(build: Cmd) -> Result<PathBuf> {
-    let messages = build.arg("--message-format=json-render-diagnostics").read()?;
-    let executable = |line| Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into());
-    messages.lines().rev().find_map(executable).context("cargo built no program")
+/// Runs a build, and returns the program that it made for the target of this name.
+fn executable(target: &str, build: Cmd) -> Result<PathBuf> {
+    let printed = build.arg("--message-format=json-render-diagnostics").read()?;
+    let messages = printed.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    let mut made = messages.filter(|message| message["target"]["name"] == target);
+    made.find_map(|message| Some(message["executable"].as_str()?.into())).context("cargo built no program")
 }
 
 /// Without the variables that `cargo run` sets. Build scripts watch them, and would start over.

@@ -29,7 +29,7 @@ const WITNESSES: [(&str, &str); 18] = [
 ];
 
 pub fn run(shell: &Shell) -> Result<()> {
-    let fluxquake = executable(cargo(shell, "build --locked --features _mutants"))?;
+    let fluxquake = executable("fluxquake", cargo(shell, "build --locked --features _mutants"))?;
     let schema: Value = serde_json::from_str(&cmd!(shell, "{fluxquake} generate schema").read()?)?;
     let keys = schema["$defs"]["Inject"]["properties"].as_object().context("the schema has no faults")?.keys();
     for fault in keys.filter(|key| !["name", "fires"].contains(&key.as_str())) {
