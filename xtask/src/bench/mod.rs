@@ -20,7 +20,8 @@ pub enum Part {
     Peer,
     Jobs,
     Catalogue,
-    Scale,
+    Overhead,
+    Growth,
 }
 
 pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> Result<()> {
@@ -65,7 +66,10 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> R
         let each = total / runs.iter().filter(|run| run["outcome"] != "skip").count() as f64;
         row("The catalogue, for each scenario", &format!("{each:.2} s, {total:.0} s in all"), "3 s", each <= 3.0);
     }
-    if is_wanted(Part::Scale) { scale::run(shell, fluxquake) } else { Ok(()) }
+    if is_wanted(Part::Overhead) {
+        scale::overhead(shell, fluxquake)?;
+    }
+    if is_wanted(Part::Growth) { scale::growth(shell, fluxquake) } else { Ok(()) }
 }
 
 fn row(what: &str, measured: &str, target: &str, is_met: bool) {

@@ -11,11 +11,11 @@ use xshell::{Shell, cmd};
 
 use super::{median, row};
 
-pub fn run(shell: &Shell, fluxquake: &Path) -> Result<()> {
+pub fn overhead(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let direct = median(3, || unproxied(shell, fluxquake, 1000))?;
     let mut samples = (0..3).map(|_| proxied(shell, fluxquake, 1000)).collect::<Result<Vec<_>>>()?;
     samples.sort_by(|a, b| a.reconcile.total_cmp(&b.reconcile));
-    let (small, large) = (&samples[1], proxied(shell, fluxquake, 10_000)?);
+    let small = &samples[1];
 
     let added = (small.reconcile / direct - 1.0) * 100.0;
     let measured = format!("{:.1} s against {direct:.1} s: {added:+.0}%", small.reconcile);
@@ -26,6 +26,12 @@ pub fn run(shell: &Shell, fluxquake: &Path) -> Result<()> {
         "150 MiB",
         small.mebibytes < 150.0,
     );
+    Ok(())
+}
+
+/// Slow, since the controller's own build of so many objects takes minutes.
+pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
+    let (small, large) = (proxied(shell, fluxquake, 1000)?, proxied(shell, fluxquake, 10_000)?);
     let growth = |what, unit, small: f64, large: f64| {
         let measured = format!("{large:.1} {unit} against {small:.1} {unit}: {:.1}×", large / small);
         row(&format!("With 10,000: the harness's {what}"), &measured, "10×", large <= small * 10.0);
@@ -50,7 +56,7 @@ fn proxied(shell: &Shell, fluxquake: &Path, objects: usize) -> Result<Cost> {
         shell,
         fluxquake,
         objects,
-        json!([{"kustomization": {"name": "apps", "spec": {"timeout": "10m"}}}]),
+        json!([{"kustomization": {"name": "apps", "spec": {"timeout": "1h"}}}]),
     )?;
     let whole = began.elapsed().as_secs_f64();
     let [status, stat] = ["status", "stat"].map(|file| shell.read_file(format!("/proc/{}/{file}", lab.harness.0.id())));
@@ -110,7 +116,7 @@ impl Kept {
         shell.write_file(folder.path().join("many.yaml"), scenario.to_string())?;
 
         let mut command = Command::new(fluxquake);
-        command.args(["run", "many.yaml", "--keep", "--timeout=10m", "--results=results"]).current_dir(folder.path());
+        command.args(["run", "many.yaml", "--keep", "--timeout=1h", "--results=results"]).current_dir(folder.path());
         let mut harness = Owned(command.stdout(Stdio::piped()).spawn()?);
         let lines = BufReader::new(harness.0.stdout.take().context("no output")?).lines().map_while(Result::ok);
         let printed = lines.take_while(|line| !line.contains("Ctrl-C")).collect::<Vec<_>>().join("\n");
