@@ -31,7 +31,7 @@ const WITNESSES: [(&str, &str); 18] = [
 pub fn run(shell: &Shell) -> Result<()> {
     let fluxquake = executable("fluxquake", cargo(shell, "build --locked --features _mutants"))?;
     let schema: Value = serde_json::from_str(&cmd!(shell, "{fluxquake} generate schema").read()?)?;
-    let keys = schema["$defs"]["Inject"]["properties"].as_object().context("the schema has no faults")?.keys();
+    let keys = schema["definitions"]["Inject"]["properties"].as_object().context("the schema has no faults")?.keys();
     for fault in keys.filter(|key| !["name", "fires"].contains(&key.as_str())) {
         ensure!(WITNESSES.iter().any(|(mutant, _)| mutant == fault), "the fault {fault} has no witness");
     }
@@ -40,10 +40,12 @@ pub fn run(shell: &Shell) -> Result<()> {
     for (mutant, witness) in WITNESSES {
         let run = cmd!(shell, "{fluxquake} run --output=json --timeout=30s").args(witness.split(' '));
         let results = run.env("FLUXQUAKE_MUTANT", mutant).ignore_status().ignore_stderr().quiet().read()?;
-        let outcome = serde_json::from_str::<Value>(&results)?["runs"][0]["outcome"].take();
-        println!("without {mutant}: {witness} is {outcome}");
-        // An error could have any cause.
-        if outcome != "fail" && outcome != "unexpected-pass" {
+        let run = serde_json::from_str::<Value>(&results)?["runs"][0].take();
+        println!("without {mutant}: {witness} is {}, and fails {}", run["outcome"], run["failed"]);
+        // An error alone could have any cause, so a check has to have changed.
+        let is_undeclared = |check: &Value| run["known"].as_array().is_some_and(|known| !known.contains(check));
+        let fails_anew = run["failed"].as_array().is_some_and(|failed| failed.iter().any(is_undeclared));
+        if !fails_anew && run["outcome"] != "unexpected-pass" {
             survivors.push(mutant);
         }
     }
