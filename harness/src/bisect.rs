@@ -83,7 +83,7 @@ fn failures<'a>(runs: impl Iterator<Item = &'a RunResult>) -> Result<Failures, S
     let mut failures = Failures::new();
     for run in runs {
         if !run.has_verdict() {
-            let why = run.message.as_deref().unwrap_or_default().lines().next().unwrap_or_default();
+            let why = run.short_message();
             return Err(if run.unavailable { why.into() } else { format!("{}: {why}", run.scenario) });
         }
         failures.extend(run.failed.iter().map(|check| (run.scenario.clone(), check.clone())));

@@ -19,7 +19,7 @@ mod tools;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
 use indicatif::MultiProgress;
 use tokio::signal::unix::{SignalKind, signal};
@@ -81,7 +81,7 @@ struct Session {
 
 impl Session {
     async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.interrupt.run_until_cancelled(work).await.context("interrupted")?
+        crate::run::unless_interrupted(&self.interrupt, work).await
     }
 }
 

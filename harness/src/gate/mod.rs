@@ -65,8 +65,7 @@ impl Pair {
             detail,
         };
         let whole = |kind, what: &str, run: &RunResult| {
-            let why = run.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default();
-            vec![difference(kind, None, format!("{what}: {why}"))]
+            vec![difference(kind, None, format!("{what}: {}", run.short_message()))]
         };
         if let Some(run) = self.runs().find(|run| run.outcome == Outcome::Error) {
             return whole(Kind::NoVerdict, &format!("error with {}", run.setting()), run);

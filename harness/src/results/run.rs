@@ -129,6 +129,11 @@ impl RunResult {
         !matches!(self.outcome, Outcome::Skip | Outcome::Error)
     }
 
+    /// The first line of why it has no verdict.
+    pub fn short_message(&self) -> &str {
+        self.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default()
+    }
+
     /// Such as "kustomize v1.7.3", with whatever else is not the default.
     pub fn setting(&self) -> String {
         let versions = self.versions.notable().map(|(component, spec)| format!("{component} {spec}"));

@@ -135,9 +135,10 @@ impl Batch {
         let limit =
             self.settings.timeout.max(if plan.backend == Backend::Kind { TIME_FOR_KIND } else { Duration::ZERO });
         let start = activity.bound(limit, Lab::start(pool, programs, activity.clone()));
-        let lab = Arc::new(self.unless_interrupted(start).await.context("cannot start the lab")?);
+        let lab = Arc::new(unless_interrupted(&self.interrupt, start).await.context("cannot start the lab")?);
 
-        let played = self.unless_interrupted(play(&plan.scenario, &lab, self.settings.timeout, &announce)).await;
+        let played =
+            unless_interrupted(&self.interrupt, play(&plan.scenario, &lab, self.settings.timeout, &announce)).await;
         let (history, redactor) = {
             let state = lab.journal.read();
             (state.history.clone(), state.redactor.clone())
@@ -163,10 +164,10 @@ impl Batch {
             self.store.save_run(run, redaction.data(&history)?, &logs)
         })
     }
+}
 
-    async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.interrupt.run_until_cancelled(Box::pin(work)).await.context("interrupted")?
-    }
+pub async fn unless_interrupted<T>(interrupt: &CancellationToken, work: impl Future<Output = Result<T>>) -> Result<T> {
+    interrupt.run_until_cancelled(Box::pin(work)).await.context("interrupted")?
 }
 
 /// Before any run, so that a build does not starve one.

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
-pub use batch::{Batch, Observer, Settings, install};
+pub use batch::{Batch, Observer, Settings, install, unless_interrupted};
 pub use trials::Trials;
 
 use crate::lab::Backend;
