@@ -1,0 +1,26 @@
+format: 1
+title: "An object under `ssa: IfNotPresent` keeps what a person wrote"
+tags: [workload, apply]
+namespaces: [app]
+steps:
+  - commit:
+      seed.yaml: |
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: seed, namespace: app, annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}}
+        data: {by: git}
+  - kustomization: {name: apps}
+  - patch: {object: ConfigMap/app/seed, merge: {data: {by: person}}}
+  - commit:
+      seed.yaml: |
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: seed, namespace: app, annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}}
+        data: {by: a-later-commit}
+  - reconcile: apps
+  - expect:
+      id: left-alone
+      kustomization: apps
+      reason: ReconciliationSucceeded
+      inventory: {is: [ConfigMap/app/seed]}
+      cel: {object: ConfigMap/app/seed, rule: self.data.by == 'person'}
