@@ -1,12 +1,13 @@
 //! Finds the scenarios that a command line names: on disk, or in the catalogue built into the program.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 
+use crate::list::distinct;
 use crate::scenario::{self, Invalid, Scenario};
 use crate::text::closest;
 use crate::yaml;
@@ -25,8 +26,7 @@ pub fn select(what: &[String]) -> Result<Vec<Scenario>> {
     for word in what {
         selected.extend(find(word)?);
     }
-    let mut seen = BTreeSet::new();
-    selected.retain(|scenario| seen.insert(scenario.selector.clone()));
+    let mut selected = distinct(selected, |scenario| scenario.selector.clone());
     disambiguate(&mut selected);
     Ok(selected)
 }

@@ -80,6 +80,12 @@ proptest! {
     }
 
     #[test]
+    fn exactly_one_shard_owns_a_key(key in ".*", count in 1..20usize) {
+        let first: Shard = format!("1/{count}").parse().unwrap();
+        prop_assert_eq!(first.siblings().filter(|shard| shard.owns(&key)).count(), 1);
+    }
+
+    #[test]
     fn shards_share_out_every_run_once_and_evenly(runs in 0..200usize, count in 1..20usize) {
         let first: Shard = format!("1/{count}").parse().unwrap();
         let shares: Vec<_> = first.siblings().map(|shard| shard.select((0..runs).collect())).collect();

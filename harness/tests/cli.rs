@@ -107,6 +107,28 @@ fn the_committed_results_open_whole() {
     }
 }
 
+#[rstest]
+#[case(&["--budget=0s"], "--budget has to be more than zero")]
+#[case(&["--budget=soon"], "`soon` is not a time")]
+#[case(&["--budget=500000000000y"], "--budget is too long")]
+#[case(&["--out=taken/below"], "cannot write findings to taken/below")]
+#[case(&["workloads/renam"], "Did you mean `workloads/rename`?")]
+fn explore_refuses_bad_input_before_it_installs_anything(#[case] arguments: &[&str], #[case] cause: &str) {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("taken"), "").unwrap();
+    fluxquake(folder.path()).arg("explore").args(arguments).assert().code(2).stderr(contains(cause));
+}
+
+#[test]
+fn exploring_nothing_is_no_verdict() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("s.yaml"), "format: 1\ntitle: t\nneeds: {flux: '>=9'}\nsteps: [reconcile: a]")
+        .unwrap();
+    let whole = json(fluxquake(folder.path()).args(["explore", "s.yaml"]), 2);
+    assert_eq!((&whole["plans"], &whole["findings"]), (&0.into(), &Value::Array(Vec::new())));
+    assert_eq!(whole["workloads"][0]["skipped"], "needs flux >=9, and this is v2.8.8");
+}
+
 #[test]
 fn skipping_everything_is_no_verdict() {
     let folder = tempdir().unwrap();

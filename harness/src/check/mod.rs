@@ -17,16 +17,18 @@ use crate::history::{Event, Failure, FaultChange, Fires, History};
 /// A property that every run must keep, whether or not its scenario asks.
 pub struct Invariant {
     pub id: &'static str,
+    /// What holds if it does, as a sentence without its full stop.
+    pub promise: &'static str,
     judge: fn(&History) -> Option<Failure>,
 }
 
 pub const INVARIANTS: [Invariant; 6] = [
-    Invariant { id: "no-orphan", judge: no_orphan::judge },
-    Invariant { id: "no-wrong-delete", judge: no_wrong_delete::judge },
-    Invariant { id: "no-overwrite", judge: no_overwrite::judge },
-    Invariant { id: "no-data-loss", judge: no_data_loss::judge },
-    Invariant { id: "honest-status", judge: honest_status::judge },
-    Invariant { id: "no-crash", judge: no_crash::judge },
+    Invariant { id: "no-orphan", promise: "Nothing is left behind", judge: no_orphan::judge },
+    Invariant { id: "no-wrong-delete", promise: "Nothing is wrongly deleted", judge: no_wrong_delete::judge },
+    Invariant { id: "no-overwrite", promise: "Nothing is wrongly overwritten", judge: no_overwrite::judge },
+    Invariant { id: "no-data-loss", promise: "No data is lost", judge: no_data_loss::judge },
+    Invariant { id: "honest-status", promise: "Ready tells the truth", judge: honest_status::judge },
+    Invariant { id: "no-crash", promise: "No controller crashes", judge: no_crash::judge },
 ];
 
 /// Every check that failed, by id: the scenario's own in order, then the invariants.

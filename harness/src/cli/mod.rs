@@ -3,6 +3,7 @@
 mod batch;
 mod bisect;
 mod check;
+mod explore;
 mod gate;
 mod generate;
 mod list;
@@ -53,6 +54,8 @@ enum Command {
     Bisect(bisect::Args),
     /// Exit with 1 if a candidate fails a check that a baseline passes.
     Gate(gate::Args),
+    /// Search for faults that do harm, and write each finding as a scenario.
+    Explore(explore::Args),
     /// Merge saved results, and render them.
     Report(report::Args),
     /// Print a matrix file with its ranges replaced by the versions that they pick today.
@@ -109,6 +112,7 @@ fn dispatch(Cli { command, output, tools }: Cli) -> Result<ExitCode> {
         Command::Report(args) => report::run(&args, output).map(Into::into),
         Command::Bisect(args) => in_session(tools, output, async |session| bisect::run(args, session).await),
         Command::Gate(args) => in_session(tools, output, async |session| gate::run(args, session).await),
+        Command::Explore(args) => in_session(tools, output, async |session| explore::run(args, session).await),
         Command::Matrix(args) => in_session(tools, output, async |session| matrix::run(args, session).await),
         Command::Tools(args) => in_session(tools, output, async |session| {
             session.unless_interrupted(tools::run(args, &session.tools, output == Output::Json)).await

@@ -12,6 +12,7 @@ use super::Session;
 use super::batch::BatchOptions;
 use super::selection::Selection;
 use crate::lab::Lab;
+use crate::list::distinct;
 use crate::report::terminal;
 use crate::results::{Part, Results, Shard};
 use crate::run::{self, Plan};
@@ -85,8 +86,8 @@ fn share(plans: Vec<Plan>, repeat: NonZeroU32, shard: Shard) -> (Vec<Plan>, Part
 }
 
 async fn install(plans: &[Plan], session: &Session) -> Result<Exit> {
-    let errors = run::install(&session.tools, plans).await.into_values().filter_map(Result::err);
-    let errors = run::distinct(errors.map(|error| format!("{error:#}")), Clone::clone);
+    let installed = run::install(&session.tools, plans).await;
+    let errors = distinct(installed.errors().map(|error| format!("{error:#}")), Clone::clone);
     if !errors.is_empty() {
         bail!(errors.join("\n"));
     }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use event::{
     CanaryState, Change, ControllerChange, Declaration, Declared, Event, Failure, FaultChange, Fires, Location,
 };
-pub use redact::Redactor;
+pub use redact::{Redaction, Redactor};
 pub use request::{Actor, Request, Verb};
 
 use crate::object::{Object, World};

@@ -1,6 +1,7 @@
 //! A request to the API server, as the proxy saw it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,9 @@ pub struct Request {
     /// Of the object after a write.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resource_version: Option<u64>,
+    /// What a status write sent. It is never saved.
+    #[serde(skip)]
+    pub status_body: Option<Arc<str>>,
 }
 
 impl Request {
@@ -49,6 +53,7 @@ impl Request {
             policy: None,
             uid: None,
             resource_version: None,
+            status_body: None,
         }
     }
 

@@ -72,7 +72,7 @@ impl Lab {
     }
 
     pub async fn read_canaries(&self) -> Result<()> {
-        let (world, holders) = (self.rest().await?, self.canaries.lock().keys().cloned().collect::<Vec<_>>());
+        let (world, holders) = (self.still_at_rest().await?, self.canaries.lock().keys().cloned().collect::<Vec<_>>());
         for holder in holders {
             self.read_canary(&holder, &world).await?;
         }

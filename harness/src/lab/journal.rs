@@ -26,6 +26,8 @@ pub struct State {
     pub deleted: HashSet<String>,
     pub redactor: Redactor,
     began: Option<Instant>,
+    /// How many entries the lab's earlier histories had.
+    forgotten: usize,
 }
 
 impl State {
@@ -39,6 +41,13 @@ impl State {
         self.deleted.insert(object.uid().into());
         self.world.remove(&object.id());
         self.push(Event::Object { change: Change::Deleted, object });
+    }
+
+    pub fn world_if_unchanged_since_rest(&self) -> Option<World> {
+        let is_aside =
+            |event: &&Event| matches!(event, Event::Step { .. } | Event::Commit { .. } | Event::Checked { .. });
+        let last = self.history.entries.iter().rev().map(|entry| &entry.event).find(|event| !is_aside(event));
+        matches!(last, Some(Event::Rested)).then(|| self.world.clone())
     }
 
     /// Whether this version of an object, or a later one, has been recorded.
@@ -108,12 +117,24 @@ impl Journal {
     /// The objects that were created or updated from position `read` on, which moves to the end.
     pub fn objects_since(&self, read: &mut usize) -> Vec<Object> {
         let state = self.read();
-        let unread = &state.history.entries[std::mem::replace(read, state.history.entries.len())..];
+        let first = std::mem::replace(read, state.forgotten + state.history.entries.len());
+        let unread = &state.history.entries[first.saturating_sub(state.forgotten)..];
         let objects = unread.iter().filter_map(|entry| match &entry.event {
             Event::Object { change: Change::Created | Change::Updated, object } => Some(object.clone()),
             _ => None,
         });
         objects.collect()
+    }
+
+    /// Begins a new history, which finds the objects that are live now.
+    pub fn begin_anew(&self) {
+        self.write(|state| {
+            state.forgotten += std::mem::take(&mut state.history).entries.len();
+            state.began = None;
+            for object in state.world.clone().all() {
+                state.push(Event::Object { change: Change::Found, object: object.clone() });
+            }
+        });
     }
 
     /// Marks a rest, provided that nothing has happened since `version`.

@@ -26,6 +26,7 @@ mod recorder;
 pub mod registry;
 mod render;
 mod rest;
+mod rewind;
 mod service;
 mod switch;
 pub mod wait;
@@ -33,6 +34,7 @@ pub mod wait;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -88,7 +90,12 @@ pub struct Lab {
 
 impl Lab {
     /// Everything but the cluster is new: the controllers, the proxy, the repository and the history.
-    pub async fn start(pool: &Pool, programs: Arc<Programs>, activity: Activity) -> Result<Self> {
+    pub async fn start(
+        pool: &Pool,
+        programs: Arc<Programs>,
+        retry_delay: Option<Duration>,
+        activity: Activity,
+    ) -> Result<Self> {
         let cluster = Box::pin(pool.take(&programs, &activity)).await?;
         let (direct, network) = (cluster.host.endpoint(), &cluster.host.network());
         let (dir, journal) = (LabDir::create()?, Journal::default());
@@ -114,7 +121,11 @@ impl Lab {
         let artifacts = Artifacts::start(network, source.clone(), journal.clone()).await?;
         let slot = |controller, launcher| {
             let version = programs.controller(controller, None)?.clone();
-            anyhow::Ok(Slot::new(controller, launcher, Launch::new(controller, version, artifacts.address())))
+            anyhow::Ok(Slot::new(
+                controller,
+                launcher,
+                Launch::new(controller, version, artifacts.address(), retry_delay),
+            ))
         };
         let slots = [slot(Controller::Kustomize, kustomize)?, slot(Controller::Source, source)?];
         let controllers = Arc::new(Controllers::new(slots, journal.clone(), proxy.feeds().clone()));

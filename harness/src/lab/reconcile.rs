@@ -18,7 +18,7 @@ pub const NEVER: &str = "24h";
 impl Lab {
     /// Fetches the Kustomization's source and waits for one reconcile.
     pub async fn reconcile(&self, id: &ObjectId) -> Result<()> {
-        let world = self.rest().await?;
+        let world = self.still_at_rest().await?;
         let kustomization = world.get(id).with_context(|| no_such_kustomization(id, &world))?;
         self.require(Controller::Kustomize).await?;
         let mark = self.mark();
@@ -50,7 +50,7 @@ impl Lab {
 
     /// Creates or updates a Kustomization, and waits for one reconcile of that spec at the latest commit.
     pub async fn put_kustomization(&self, id: &ObjectId, spec: &Map<String, Value>) -> Result<()> {
-        let world = self.rest().await?;
+        let world = self.still_at_rest().await?;
         self.require(Controller::Kustomize).await?;
         let source = json!({"kind": flux::source_named_as(id, &world).kind, "name": id.name});
         let defaults =
@@ -72,7 +72,7 @@ impl Lab {
 
     /// Creates or updates a source on the scenario's repository or registry, and waits for its fetch.
     pub async fn put_source(&self, id: &ObjectId, spec: &Map<String, Value>) -> Result<()> {
-        self.rest().await?;
+        self.still_at_rest().await?;
         self.require(Controller::Source).await?;
         let defaults = if id.is(Kind::OCI_REPOSITORY) {
             json!({"url": self.registry().await?.url(), "interval": NEVER, "insecure": true, "ref": {"tag": LATEST}})

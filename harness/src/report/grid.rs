@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::lab::Backend;
+use crate::list::distinct;
 use crate::results::RunResult;
-use crate::run::distinct;
 use crate::verdict::Outcome;
 use crate::version::{Component, Versions};
 

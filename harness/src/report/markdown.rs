@@ -2,8 +2,8 @@
 
 use super::explanation::explain;
 use super::grid::{Cell, Grid, Mark, Row, tally_in_words};
+use crate::list::distinct;
 use crate::results::RunResult;
-use crate::run::distinct;
 use crate::text::{count, printable};
 use crate::verdict::Outcome;
 
@@ -52,14 +52,14 @@ fn explanations(runs: &[RunResult], is_few: bool) -> String {
     let section = |run: &&RunResult| {
         let heading = text(&format!("{}: {} with {}", Mark::of(run), run.scenario, run.setting()));
         let body = format!("{}\n\n{}", explain(run, MAX_LINES), printable(&run.again));
-        format!("\n## {heading}\n\n{}\n\n{}", text(&run.title), block(&body))
+        format!("\n## {heading}\n\n{}\n\n{}", text(&run.title), block("text", &body))
     };
     let left_out = explained.len().checked_sub(MAX_EXPLAINED).filter(|number| *number > 0);
     let note = left_out.map(|number| format!("\nThe JSON and HTML reports explain {number} more.\n"));
     explained.iter().take(MAX_EXPLAINED).map(section).chain(note).collect()
 }
 
-fn programs(runs: &[RunResult]) -> String {
+pub(super) fn programs(runs: &[RunResult]) -> String {
     let of_run = |run: &RunResult| {
         let line = |(component, digest): (&_, &String)| {
             vec![format!("{component}"), text(&run.versions.get(*component).to_string()), text(digest)]
@@ -90,8 +90,8 @@ pub(super) fn text(raw: &str) -> String {
 }
 
 /// With a fence that nothing inside can close.
-fn block(raw: &str) -> String {
+pub(super) fn block(language: &str, raw: &str) -> String {
     let longest = raw.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}text\n{raw}\n{fence}\n")
+    format!("{fence}{language}\n{raw}\n{fence}\n")
 }

@@ -2,6 +2,7 @@
 
 pub mod catalogue;
 mod explanation;
+pub mod exploration;
 pub mod gate;
 mod grid;
 pub mod html;

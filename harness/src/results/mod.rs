@@ -1,6 +1,6 @@
 //! What runs leave behind: one result, a set of them, and their files.
 
-mod file;
+pub mod file;
 mod merge;
 mod run;
 mod shard;

@@ -17,6 +17,17 @@ impl Shard {
         (1..=self.count).map(move |index| Self { index, ..self })
     }
 
+    /// For work whose list may differ a little between machines.
+    pub fn owns(self, key: &str) -> bool {
+        let digest = crate::text::sha256(key);
+        usize::from_str_radix(&digest[..8], 16).is_ok_and(|number| number % self.count == self.index - 1)
+    }
+
+    /// What keeps the names of its files apart from those of its siblings.
+    pub fn suffix(self) -> String {
+        if self == Self::WHOLE { String::new() } else { format!("-{}-of-{}", self.index, self.count) }
+    }
+
     /// Deals the runs out in turn, so that slow neighbours go to different shards.
     pub fn select<T>(self, runs: Vec<T>) -> Vec<T> {
         runs.into_iter().skip(self.index - 1).step_by(self.count).collect()

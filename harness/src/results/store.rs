@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Results, RunResult, Shard, file};
+use super::{Results, RunResult, file};
 use crate::format::Format;
 use crate::history::History;
 use crate::text::sha256;
@@ -77,8 +77,7 @@ impl Store {
 
     /// Each shard has a file of its own, so that they can share a folder.
     pub fn save_results(&self, results: &Results) -> Result<()> {
-        let shard = results.parts.first().map(|part| part.shard).filter(|shard| *shard != Shard::WHOLE);
-        let suffix = shard.map(|shard| format!("-{shard}").replace('/', "-of-")).unwrap_or_default();
+        let suffix = results.parts.first().map(|part| part.shard.suffix()).unwrap_or_default();
         results.write(&self.root.join(format!("results{suffix}.json")))
     }
 }

@@ -1,6 +1,5 @@
 //! Makes many runs side by side, each in a lab of its own.
 
-use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,17 +8,15 @@ use futures::StreamExt;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::play::play;
-use super::{Plan, distinct};
-use crate::lab::{Activity, Backend, Extras, Lab, Pool, Programs};
+use super::Plan;
+use super::install::{Attempt, install};
+use super::play::{Recording, start_lab};
+use crate::lab::{Activity, Lab, Pool, Programs};
+use crate::list::distinct;
 use crate::results::{RunResult, Store};
 use crate::text::shell_word;
 use crate::tools::{self, Tools};
 use crate::verdict::Outcome;
-use crate::version::Versions;
-
-/// The least that kind is given to create a cluster.
-const TIME_FOR_KIND: Duration = Duration::from_secs(300);
 
 pub struct Settings {
     /// `None` leaves it to the backend.
@@ -56,9 +53,6 @@ pub struct Batch {
     pub kept: Mutex<Vec<(String, Arc<Lab>)>>,
 }
 
-type Needs = (Backend, Versions, Extras);
-type Installed = Result<Arc<Programs>, Arc<anyhow::Error>>;
-
 impl Batch {
     /// Returns the results in the order of the plans. After an interruption, those of the runs that began.
     pub async fn run(self: &Arc<Self>, plans: Vec<Plan>) -> Result<Vec<RunResult>> {
@@ -79,7 +73,7 @@ impl Batch {
             let jobs = self.settings.jobs.unwrap_or_else(|| group[0].1.backend.default_jobs());
             let pool = Arc::new(Pool::new(!self.settings.fresh && group.len() > jobs));
             let runs = group.iter().take_while(|_| !self.interrupt.is_cancelled()).cloned().map(|(position, plan)| {
-                let (batch, pool, programs) = (self.clone(), pool.clone(), installed.get(&needs(&plan)).cloned());
+                let (batch, pool, programs) = (self.clone(), pool.clone(), installed.get(&plan));
                 tokio::spawn(async move {
                     let run = batch.one(&plan, programs, &pool).await;
                     batch.observer.finished(&run);
@@ -100,10 +94,10 @@ impl Batch {
     }
 
     /// A run that is to be skipped has no `programs`.
-    async fn one(&self, plan: &Plan, programs: Option<Installed>, pool: &Pool) -> RunResult {
+    async fn one(&self, plan: &Plan, programs: Option<Attempt>, pool: &Pool) -> RunResult {
         let began = Instant::now();
         let mut blank = RunResult::new(plan, self.settings.ignore_known);
-        let programs = match (skip_reason(plan), programs) {
+        let programs = match (plan.skip_reason(), programs) {
             (None, Some(Ok(programs))) => programs,
             (None, Some(Err(error))) => {
                 blank.unavailable = matches!(error.downcast_ref(), Some(tools::Error::Unavailable { .. }));
@@ -132,62 +126,27 @@ impl Batch {
         let label = format!("{}   {}", blank.scenario, blank.setting());
         let activity = Activity::default();
         let announce = self.observer.started(label.clone(), &activity);
-        let limit =
-            self.settings.timeout.max(if plan.backend == Backend::Kind { TIME_FOR_KIND } else { Duration::ZERO });
-        let start = activity.bound(limit, Lab::start(pool, programs, activity.clone()));
-        let lab = Arc::new(unless_interrupted(&self.interrupt, start).await.context("cannot start the lab")?);
+        let (timeout, interrupt) = (self.settings.timeout, &self.interrupt);
+        let lab = start_lab(plan, programs, pool, timeout, activity, interrupt).await?;
 
-        let played =
-            unless_interrupted(&self.interrupt, play(&plan.scenario, &lab, self.settings.timeout, &announce)).await;
-        let (history, redactor) = {
-            let state = lab.journal.read();
-            (state.history.clone(), state.redactor.clone())
-        };
+        let recording = Recording::make(&plan.scenario, &lab, timeout, interrupt, &announce).await;
         let logs = if self.settings.keep && !self.interrupt.is_cancelled() {
             self.kept.lock().push((label, lab.clone()));
             lab.logs()
         } else {
             lab.halt().await;
             let logs = lab.logs();
-            // A run that broke off may have left its faults in the cluster.
-            lab.close(played.is_ok().then_some(pool)).await;
+            lab.close(recording.leaves_no_fault().then_some(pool)).await;
             logs
         };
 
         tokio::task::block_in_place(|| {
-            let redaction = redactor.compile()?;
-            let judged = blank.judged(&history, played.err().map(|error| format!("{error:#}")));
-            let (findings, evidence) = redaction.data(&(judged.findings, judged.evidence))?;
-            let message = judged.message.map(|message| redaction.text(&message));
-            let run = RunResult { findings, evidence, message, seconds: seconds_since(began), ..judged };
+            let redaction = recording.redactor.compile()?;
+            let run = RunResult { seconds: seconds_since(began), ..recording.judge(blank, &redaction)? };
             let logs: Vec<_> = logs?.into_iter().map(|(name, log)| (name, redaction.text(&log))).collect();
-            self.store.save_run(run, redaction.data(&history)?, &logs)
+            self.store.save_run(run, redaction.data(&recording.history)?, &logs)
         })
     }
-}
-
-pub async fn unless_interrupted<T>(interrupt: &CancellationToken, work: impl Future<Output = Result<T>>) -> Result<T> {
-    interrupt.run_until_cancelled(Box::pin(work)).await.context("interrupted")?
-}
-
-/// Before any run, so that a build does not starve one.
-pub async fn install(tools: &Tools, plans: &[Plan]) -> HashMap<Needs, Installed> {
-    let mut installed = HashMap::new();
-    for plan in plans.iter().filter(|plan| skip_reason(plan).is_none()) {
-        if let Entry::Vacant(entry) = installed.entry(needs(plan)) {
-            let programs = Programs::install(tools, plan.backend, &plan.versions, &plan.scenario.extras).await;
-            entry.insert(programs.map(Arc::new).map_err(Arc::new));
-        }
-    }
-    installed
-}
-
-fn needs(plan: &Plan) -> Needs {
-    (plan.backend, plan.versions.clone(), plan.scenario.extras.clone())
-}
-
-fn skip_reason(plan: &Plan) -> Option<String> {
-    plan.scenario.document.needs.unmet(&plan.versions, plan.backend.runs_pods())
 }
 
 fn seconds_since(began: Instant) -> f64 {

@@ -1,14 +1,17 @@
 //! Runs scenarios: one in a lab, and many side by side.
 
 mod batch;
+mod install;
 mod play;
+mod rig;
 mod trials;
 
-use std::collections::HashSet;
-use std::hash::Hash;
 use std::sync::Arc;
 
-pub use batch::{Batch, Observer, Settings, install, unless_interrupted};
+pub use batch::{Batch, Observer, Settings};
+pub use install::install;
+pub use play::{Recording, unless_interrupted};
+pub use rig::{Controllers, Player, Rig};
 pub use trials::Trials;
 
 use crate::lab::Backend;
@@ -28,12 +31,6 @@ pub struct Plan {
 /// What tells runs apart: the scenario's name, the backend, the versions and the repetition.
 pub type Key = (String, Backend, Versions, u32);
 
-/// The first item with each key, in order.
-pub fn distinct<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.into_iter().filter(|item| seen.insert(key(item))).collect()
-}
-
 impl Plan {
     #[must_use]
     pub fn with(self, component: Component, spec: &Spec) -> Self {
@@ -42,6 +39,10 @@ impl Plan {
 
     pub fn key(&self) -> Key {
         (self.scenario.name.clone(), self.backend, self.versions.clone(), self.repetition)
+    }
+
+    pub fn skip_reason(&self) -> Option<String> {
+        self.scenario.document.needs.unmet(&self.versions, self.backend.runs_pods())
     }
 
     /// The command that makes this run again.

@@ -5,14 +5,76 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
-use crate::history::{Event, Location};
-use crate::lab::Lab;
+use super::Plan;
+use crate::history::{Event, History, Location, Redaction, Redactor};
+use crate::lab::{Activity, Backend, Lab, Pool, Programs};
+use crate::results::RunResult;
 use crate::scenario::Scenario;
 use crate::step::Stage;
 
+/// The least that kind is given to create a cluster.
+const TIME_FOR_KIND: Duration = Duration::from_secs(300);
+
+/// What happened in a lab. Its history is not redacted.
+pub struct Recording {
+    pub history: History,
+    pub(super) redactor: Redactor,
+    /// Why the scenario did not reach its end.
+    error: Option<String>,
+}
+
+impl Recording {
+    pub(super) async fn make(
+        scenario: &Scenario,
+        lab: &Arc<Lab>,
+        timeout: Duration,
+        interrupt: &CancellationToken,
+        announce: impl Fn(&str),
+    ) -> Self {
+        let played = unless_interrupted(interrupt, play(scenario, lab, timeout, announce)).await;
+        let (state, error) = (lab.journal.read(), played.err().map(|error| format!("{error:#}")));
+        Self { history: state.history.clone(), redactor: state.redactor.clone(), error }
+    }
+
+    /// A run that broke off may have left its faults in the cluster.
+    pub(super) fn leaves_no_fault(&self) -> bool {
+        self.error.is_none()
+    }
+
+    pub(super) fn redacted_error(&self) -> Result<Option<String>> {
+        self.error.as_ref().map(|error| Ok(self.redactor.compile()?.text(error))).transpose()
+    }
+
+    pub(super) fn judge(&self, blank: RunResult, redaction: &Redaction) -> Result<RunResult> {
+        let judged = blank.judged(&self.history, self.error.clone());
+        let (findings, evidence) = redaction.data(&(judged.findings, judged.evidence))?;
+        let message = judged.message.map(|message| redaction.text(&message));
+        Ok(RunResult { findings, evidence, message, ..judged })
+    }
+}
+
+pub async fn unless_interrupted<T>(interrupt: &CancellationToken, work: impl Future<Output = Result<T>>) -> Result<T> {
+    interrupt.run_until_cancelled(Box::pin(work)).await.context("interrupted")?
+}
+
+pub async fn start_lab(
+    plan: &Plan,
+    programs: Arc<Programs>,
+    pool: &Pool,
+    timeout: Duration,
+    activity: Activity,
+    interrupt: &CancellationToken,
+) -> Result<Arc<Lab>> {
+    let limit = timeout.max(if plan.backend == Backend::Kind { TIME_FOR_KIND } else { Duration::ZERO });
+    let retry_delay = plan.scenario.document.retry_delay.map(|delay| delay.0);
+    let start = activity.bound(limit, Lab::start(pool, programs, retry_delay, activity.clone()));
+    unless_interrupted(interrupt, start).await.context("cannot start the lab").map(Arc::new)
+}
+
 /// Each step, and each part of the ending, has `timeout` to itself.
-pub async fn play(scenario: &Scenario, lab: &Arc<Lab>, timeout: Duration, announce: impl Fn(&str)) -> Result<()> {
+async fn play(scenario: &Scenario, lab: &Arc<Lab>, timeout: Duration, announce: impl Fn(&str)) -> Result<()> {
     let begin = |summary: String, at: Option<&Location>| {
         announce(&summary);
         let context = at.map_or_else(|| summary.clone(), |at| format!("{summary} ({at})"));

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
 
 use super::{Document, Invalid, Outline, Problem, Scenario, placeholder};
@@ -38,7 +40,7 @@ struct File {
 pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<Scenario, Invalid> {
     let file = File::read(path, read).map_err(|problem| problem.in_file(&path.display().to_string()))?;
     let mut document: Document = file.parse()?;
-    let mut loader = Loader { read, outline: Outline::with_invariants(), steps: Vec::new(), text: String::new() };
+    let mut loader = Loader { read, outline: Outline::with_invariants(), steps: Vec::new(), texts: Vec::new() };
     loader.add(&file, std::mem::take(&mut document.steps), 0)?;
     if loader.steps.is_empty() {
         let problem =
@@ -56,8 +58,26 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
         let problem = Problem::new(format!("`{namespace}` is not a namespace name")).at(namespace);
         return Err(file.refuse(problem.help("use at most 63 small letters, digits and `-`"), 1));
     }
-    let digest = format!("sha256:{}", crate::text::sha256(loader.text));
-    Ok(Scenario { name, digest, selector, document, steps: loader.steps, extras: loader.outline.extras })
+    let digest = format!("sha256:{}", crate::text::sha256(loader.texts.concat()));
+    Ok(Scenario {
+        name,
+        digest,
+        selector,
+        document,
+        steps: loader.steps,
+        extras: loader.outline.extras,
+        texts: loader.texts,
+    })
+}
+
+/// Reads the next of a scenario's texts, and for each `use` in it the ones that follow.
+pub fn inline<'a>(texts: &mut impl Iterator<Item = &'a String>) -> anyhow::Result<(Map<String, Value>, Vec<Value>)> {
+    let mut keys: Map<String, Value> = yaml::parse(texts.next().context("a shared file is missing")?)?;
+    let mut steps = Vec::new();
+    for step in serde_json::from_value::<Vec<Value>>(keys.remove("steps").unwrap_or_default())? {
+        steps.extend(if step.get("use").is_some() { inline(texts)?.1 } else { vec![step] });
+    }
+    Ok((keys, steps))
 }
 
 fn is_label(name: &str) -> bool {
@@ -70,12 +90,12 @@ struct Loader<'a> {
     outline: Outline,
     steps: Vec<(Location, Step)>,
     /// Of every file so far.
-    text: String,
+    texts: Vec<String>,
 }
 
 impl Loader<'_> {
     fn add(&mut self, file: &File, steps: Vec<Spanned<Step>>, depth: usize) -> Result<(), Invalid> {
-        self.text += &file.text;
+        self.texts.push(file.text.clone());
         for Spanned { value: step, referenced, .. } in steps {
             let line = referenced.line();
             if let Step::Use(shared) = &step {

@@ -10,6 +10,7 @@ mod tests;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
 
 pub use conditions::{Known, Needs};
@@ -22,11 +23,12 @@ use crate::format::Format;
 use crate::history::Location;
 use crate::lab::Extras;
 use crate::step::Step;
+use crate::text::Span;
 use crate::version::Versions;
 
 /// An incident to replay against Flux, and what should hold.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(title = "fluxquake scenario")]
 pub struct Document {
     /// The version of this format.
@@ -53,6 +55,8 @@ pub struct Document {
     /// Created before the first step.
     #[serde(default)]
     pub namespaces: Vec<String>,
+    /// How long the controllers wait before they retry a reconcile that ended in an error. Flux's own delay if left out.
+    pub retry_delay: Option<Span>,
     /// Played in order.
     #[schemars(with = "Vec<Step>", length(min = 1))]
     steps: Vec<Spanned<Step>>,
@@ -69,9 +73,16 @@ pub struct Scenario {
     pub document: Document,
     pub steps: Vec<(Location, Step)>,
     pub extras: Extras,
+    /// Of its own file, and then of each shared one in the order of use, with its placeholders filled.
+    texts: Vec<String>,
 }
 
 impl Scenario {
+    /// Its other keys, and its steps with the shared ones in place, as plain data.
+    pub fn as_written(&self) -> anyhow::Result<(Map<String, Value>, Vec<Value>)> {
+        load::inline(&mut self.texts.iter())
+    }
+
     pub fn known(&self) -> impl Iterator<Item = &Known> {
         self.document.known.iter().map(|entry| &entry.value)
     }

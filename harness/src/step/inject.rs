@@ -23,7 +23,7 @@ impl Action for Inject {
 
     async fn perform(&self, stage: &mut Stage) -> Result<()> {
         let fault = self.fault().context("`inject` takes exactly one fault")?;
-        stage.lab.rest().await?;
+        stage.lab.still_at_rest().await?;
         let change = FaultChange::Injected { what: fault.summary(), fires: self.fires };
         stage.lab.journal.record(Event::Fault { name: self.name.to_string(), change });
         let lift = fault.inject(self.name.to_string(), stage.lab.clone()).await?;

@@ -96,6 +96,7 @@ steps! {
     Plant(plant::Plant),
     Publish(publish::Publish),
     Reconcile(reconcile::Reconcile),
+    ReconcileAll(reconcile::ReconcileAll),
     Reinstall(bootstrap::Reinstall),
     Restart(restart::Restart),
     Run(Box<run::Run>),

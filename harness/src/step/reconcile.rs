@@ -1,4 +1,4 @@
-//! `reconcile`: Flux looks at git.
+//! `reconcile` and `reconcileAll`: Flux looks at git.
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -11,6 +11,11 @@ use crate::object::flux::kustomization_id;
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Reconcile(String);
 
+/// Reconciles every Kustomization once, as the end of each run does.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReconcileAll {}
+
 impl Action for Reconcile {
     fn summary(&self) -> String {
         format!("reconcile {}", self.0)
@@ -18,5 +23,15 @@ impl Action for Reconcile {
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
         lab.reconcile(&kustomization_id(&self.0)).await
+    }
+}
+
+impl Action for ReconcileAll {
+    fn summary(&self) -> String {
+        "reconcile every Kustomization".into()
+    }
+
+    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
+        lab.reconcile_all().await
     }
 }

@@ -62,7 +62,7 @@ impl Bench {
         println!("{printed}");
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(report["format"], 1);
-        let runs = report["runs"].as_array().unwrap().clone();
+        let runs = report["runs"].as_array().cloned().unwrap_or_default();
         Report { exit: output.status.code().unwrap(), runs, json: report, printed }
     }
 

@@ -5,6 +5,7 @@ mod bench;
 mod broken;
 mod browser;
 mod compare;
+mod explore;
 mod faults;
 mod images;
 mod lifetime;

@@ -1,6 +1,7 @@
 //! The two ways in which a controller runs: as a child process, or in a pod.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -57,13 +58,21 @@ pub enum Running {
 
 impl Launch {
     /// `artifacts` is the address that source-controller has to advertise.
-    pub fn new(controller: Controller, version: ControllerBuild, artifacts: &str) -> Self {
+    pub fn new(
+        controller: Controller,
+        version: ControllerBuild,
+        artifacts: &str,
+        retry_delay: Option<Duration>,
+    ) -> Self {
         let common = ["--log-encoding=json", "--interval-jitter-percentage=0", "--requeue-dependency=1s"];
         let own = match controller {
             Controller::Kustomize => vec!["--http-retry=0".into(), "--no-remote-bases=true".into()],
             Controller::Source => vec![format!("--storage-adv-addr={artifacts}")],
         };
-        Self { version, flags: Vec::new(), lab_flags: common.map(String::from).into_iter().chain(own).collect() }
+        let retries =
+            retry_delay.map(|delay| ["min", "max"].map(|end| format!("--{end}-retry-delay={}ms", delay.as_millis())));
+        let lab_flags = common.map(String::from).into_iter().chain(own).chain(retries.into_iter().flatten());
+        Self { version, flags: Vec::new(), lab_flags: lab_flags.collect() }
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &str> {

@@ -23,7 +23,7 @@ use super::journal::Journal;
 use super::proxy::Feeds;
 use crate::history::{ControllerChange, Event};
 use crate::object::{Kind, Object, ObjectId, flux};
-use crate::version::Controller;
+use crate::version::{Controller, Versions};
 
 /// After this many crashes in a row a controller is left down, as a back-off would leave it.
 const MAX_CRASHES: u32 = 3;
@@ -163,6 +163,15 @@ impl Controllers {
         }
         slot.outlives = fault.map(|fault| (fault, false));
         Ok(())
+    }
+
+    /// Whether both run, in the versions under test and without a scenario's flags, and neither has crashed.
+    pub(super) async fn are_as_first_started(&self, versions: &Versions) -> bool {
+        let slots = futures::future::join_all(self.slots.iter().map(Mutex::lock)).await;
+        slots.iter().all(|slot| {
+            let is_tested = slot.launch.version.spec == *versions.get(slot.controller.component());
+            slot.running.is_some() && slot.crashes == 0 && is_tested && slot.launch.flags.is_empty()
+        })
     }
 
     /// `None` if it does not answer, as when it has just died.

@@ -55,12 +55,18 @@ struct State {
 
 impl Git {
     pub(super) async fn start(lab: &Path, network: &Network, journal: Journal, activity: Activity) -> Result<Self> {
-        let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, WORK_TREE];
-        stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
-        let state = Mutex::new(State { branch: MAIN.into(), ..State::default() });
+        let state = Mutex::new(create(lab).await?);
         let (outages, checkout_damage) = (Switch::default(), Switch::default());
         let server = server::start(lab, network, outages.clone(), journal.clone(), activity).await?;
         Ok(Self { lab: lab.into(), checkout_damage, outages, server, journal, state })
+    }
+
+    /// Replaces the repository with an empty one.
+    pub(super) async fn begin_anew(&self) -> Result<()> {
+        std::fs::remove_dir_all(self.lab.join(WORK_TREE))?;
+        let empty = create(&self.lab).await?;
+        *self.state.lock() = empty;
+        Ok(())
     }
 
     pub fn url(&self) -> String {
@@ -197,6 +203,12 @@ impl Git {
         command.args(["-C", WORK_TREE]);
         command
     }
+}
+
+async fn create(lab: &Path) -> Result<State> {
+    let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, WORK_TREE];
+    stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
+    Ok(State { branch: MAIN.into(), ..State::default() })
 }
 
 fn write_data(script: &mut Vec<u8>, data: &[u8]) -> std::io::Result<()> {

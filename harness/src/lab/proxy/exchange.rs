@@ -65,7 +65,8 @@ fn describe(actor: Actor, route: Route, resource: Resource, body: &[u8]) -> Requ
     let name = sent.as_ref().filter(|_| route.name.is_empty()).map_or(route.name, |sent| sent.name().into());
     let object = ObjectId { kind: resource.kind, group: resource.group, namespace: route.namespace, name };
     let (owner, policy) = sent.map(|sent| (sent.flux_owner(), sent.hands_off())).unwrap_or_default();
-    Request { owner, policy, ..Request::new(actor, route.verb, object) }
+    let status_body = (route.verb == Verb::Status).then(|| String::from_utf8_lossy(body).into());
+    Request { owner, policy, status_body, ..Request::new(actor, route.verb, object) }
 }
 
 /// A request that is in the history and has not been answered yet.
@@ -86,7 +87,7 @@ impl Exchange {
     }
 
     async fn disturb(self: Arc<Self>, fault: &str, effect: Effect, head: Parts, mut body: Bytes) -> Result<Response> {
-        if !matches!(effect, Effect::Witness(_)) {
+        if !matches!(effect, Effect::Witness(_) | Effect::LoseReply | Effect::After(_)) {
             self.blame(fault);
         }
         match effect {
@@ -95,17 +96,21 @@ impl Exchange {
                 self.answered(status, Some(message.clone()));
                 return Ok(refusal(status, &message));
             }
-            Effect::LoseReply => {
-                self.forward(head, body).await?;
-                bail!("the reply is lost");
-            }
             Effect::Before(hook) => {
                 self.run_to_end(&hook).await?;
                 bail!("the request is lost");
             }
-            Effect::After(hook) => {
-                self.clone().forward(head, body).await?;
-                self.run_to_end(&hook).await?;
+            Effect::LoseReply | Effect::After(_) => {
+                let response = self.clone().forward(head, body).await?;
+                // These conflicts come by chance. The write is sent again, and that is the one which is meant.
+                if self.request.verb == Verb::Status && response.status() == StatusCode::CONFLICT {
+                    self.proxy.rules.give_back(fault);
+                    return Ok(response);
+                }
+                self.blame(fault);
+                if let Effect::After(hook) = effect {
+                    self.run_to_end(&hook).await?;
+                }
                 bail!("the reply is lost");
             }
             Effect::Witness(status) => {

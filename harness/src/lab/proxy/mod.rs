@@ -94,6 +94,14 @@ impl Proxy {
         &self.shared.feeds
     }
 
+    /// No request arrives meanwhile, and none is open that would look for its place in the history.
+    pub(super) fn if_idle(&self, work: impl FnOnce()) -> Result<()> {
+        let open = self.shared.open.lock();
+        anyhow::ensure!(open.is_empty(), "a request is under way");
+        work();
+        Ok(())
+    }
+
     /// Watches are not among them once they stream.
     pub fn open_requests(&self) -> Vec<Open> {
         self.shared.open.lock().values().cloned().collect()

@@ -68,6 +68,13 @@ impl Rules {
         self.0.lock().retain(|rule| rule.fault != fault);
     }
 
+    /// The request that a fault last took does not count after all.
+    pub(super) fn give_back(&self, fault: &str) {
+        for rule in self.0.lock().iter_mut().filter(|rule| rule.fault == fault) {
+            rule.remaining = rule.remaining.map(|remaining| remaining + 1);
+        }
+    }
+
     /// Every rule counts the request. The oldest one that is due takes it.
     pub(super) fn take(&self, request: &Request, body: &[u8]) -> Option<(String, Effect)> {
         let mut taken = None;

@@ -39,6 +39,15 @@ impl Lab {
         Ok(rested.into_inner().unwrap_or_default())
     }
 
+    /// For the start of a step: the rest with which the last one ended serves, if the cluster has not stirred since.
+    pub async fn still_at_rest(&self) -> Result<World> {
+        let unchanged = self.journal.read().world_if_unchanged_since_rest();
+        match unchanged {
+            Some(world) => Ok(world),
+            None => self.rest().await,
+        }
+    }
+
     /// While detached, a Kustomization that only waits for health or termination counts as resting.
     pub fn detach(&self, kustomization: ObjectId, detached: bool) {
         let mut all = self.detached.lock();

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::explanation::explain;
 use super::grid::{Cell, Grid, Mark, Row, tally, tally_in_words};
 use crate::history::History;
+use crate::list::distinct;
 use crate::results::RunResult;
-use crate::run::distinct;
 use crate::text::{printable, sha256};
 
 /// Histories are asked for one at a time, since a matrix has too many to hold.

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::canvas::Canvas;
 use crate::history::{Actor, CanaryState, Change, ControllerChange, Event, FaultChange, History, Request, Verb};
+use crate::list::distinct;
 use crate::object::{Kind, Object, ObjectId};
 use crate::results::RunResult;
-use crate::run::distinct;
 
 const MAX_OBJECTS: usize = 16;
 

@@ -1,0 +1,111 @@
+//! `fluxquake explore`.
+
+use std::cell::Cell;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
+
+use super::Session;
+use super::output::Output;
+use super::selection::Selection;
+use crate::explore::{Audience, Explorer, Finding, Shelf};
+use crate::report::exploration;
+use crate::results::Shard;
+use crate::text::{Span, printable};
+use crate::verdict::Exit;
+
+/// The catalogue's theme of scenarios without faults.
+const WORKLOADS: &str = "workloads";
+const MAX_BUDGET: Duration = Duration::from_hours(366 * 24);
+/// How often progress is printed where it cannot be drawn.
+const LOG_INTERVAL: Duration = Duration::from_secs(20);
+
+#[derive(clap::Args)]
+#[command(mut_arg("what", |what| what.help("The scenarios to add faults to, as for `run`. Default: workloads")))]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// How long to go on, once the programs are installed. Runs that are under way by then still end.
+    #[arg(long, value_name = "TIME", default_value = "5m")]
+    budget: Span,
+    /// Where to write findings. Earlier ones there are kept.
+    #[arg(long, value_name = "DIR", default_value = "fluxquake-findings")]
+    out: PathBuf,
+    /// Decides the order of plans that are equally promising.
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+    /// Try only part I of N of the plans, counted from 1.
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// How many runs to make side by side. Default: what the machine's cores and memory allow.
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// How long one step may take at most.
+    #[arg(long, value_name = "TIME", default_value = "2m")]
+    timeout: Span,
+}
+
+pub async fn run(mut args: Args, session: &Session) -> Result<Exit> {
+    ensure!(!args.budget.0.is_zero(), "--budget has to be more than zero");
+    ensure!(args.budget.0 <= MAX_BUDGET, "--budget is too long: it may be at most a year");
+    if args.selection.what.is_empty() {
+        args.selection.what.push(WORKLOADS.into());
+    }
+    let (plans, _) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
+    let explorer = Explorer {
+        budget: args.budget.0,
+        seed: args.seed,
+        shard: args.shard.unwrap_or(Shard::WHOLE),
+        jobs: args.jobs.map(NonZeroUsize::get),
+        timeout: args.timeout.0,
+        shelf: Shelf::at(&args.out)?,
+        audience: Box::new(Terminal::new(session, args.budget)),
+        interrupt: session.interrupt.clone(),
+    };
+    let whole = explorer.explore(&plans, &session.tools).await?;
+    let page = explorer.shelf.put_summary(&whole)?;
+    drop(explorer);
+    let summary = exploration::summary(&whole);
+    session.output.either(format_args!("\n{summary}\nwhat was covered: {}", page.display()), json!(whole));
+    Ok(whole.exit())
+}
+
+struct Terminal {
+    bar: ProgressBar,
+    output: Output,
+    last_logged: Cell<Instant>,
+}
+
+impl Terminal {
+    fn new(session: &Session, budget: Span) -> Self {
+        let bar = ProgressBar::new_spinner().with_prefix(budget.to_string()).with_finish(ProgressFinish::AndClear);
+        Self { bar: session.bars.add(bar), output: session.output, last_logged: Cell::new(Instant::now()) }
+    }
+}
+
+impl Audience for Terminal {
+    fn began(&self) {
+        let style = ProgressStyle::with_template("{spinner} {elapsed_precise} of {prefix}   {wide_msg}");
+        self.bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+        self.bar.reset_elapsed();
+        self.bar.enable_steady_tick(Duration::from_millis(100));
+    }
+
+    fn progress(&self, what: String) {
+        if self.bar.is_hidden() && self.last_logged.get().elapsed() >= LOG_INTERVAL {
+            self.last_logged.set(Instant::now());
+            self.output.say(format_args!("{}s of {}   {what}", self.bar.elapsed().as_secs(), self.bar.prefix()));
+        }
+        self.bar.set_message(what);
+    }
+
+    fn found(&self, Finding { check, workload, run, .. }: &Finding) {
+        let line = format!("{check}   {workload}   {}   after {}s", run.setting(), self.bar.elapsed().as_secs());
+        self.bar
+            .suspend(|| self.output.say(format_args!("{} {}", console::style("FOUND").red().bold(), printable(&line))));
+    }
+}

@@ -1,0 +1,85 @@
+//! A scenario that is suspected of showing a symptom, and the runs that put that to the test.
+
+use futures::future::join_all;
+use serde_json::json;
+
+use super::draft::{Draft, Line, Role};
+use super::end_state::Difference;
+use super::symptom::{Harm, Symptom, harms};
+use crate::check::{failures, unfired_faults};
+use crate::history::History;
+use crate::results::RunResult;
+use crate::run::{Controllers, Player, Recording};
+
+pub const CONFIRMATIONS: usize = 3;
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub draft: Draft,
+    pub symptom: Symptom,
+    /// What should have held, as the start of a sentence.
+    promise: &'static str,
+}
+
+impl Case {
+    pub fn of_harm(draft: Draft, Harm { symptom, promise, .. }: Harm) -> Self {
+        Self { draft, symptom, promise }
+    }
+
+    /// Flux gets two more rounds, since one Kustomization may have to mend what another undoes in the first.
+    pub fn of_difference(mut draft: Draft, difference: &Difference, history: &History) -> Self {
+        let steps = [json!({"reconcileAll": {}}), json!({"reconcileAll": {}}), difference.expectation()];
+        draft.lines.extend(steps.map(|step| Line { step, role: Role::Comparison }));
+        let symptom = Symptom::of_end_state(difference.check(), &difference.object, history);
+        Self { draft, symptom, promise: difference.promise() }
+    }
+
+    #[must_use]
+    pub fn with(&self, draft: Draft) -> Self {
+        Self { draft, symptom: self.symptom.clone(), promise: self.promise }
+    }
+
+    pub fn title(&self) -> String {
+        format!("{} when {}", self.promise, self.draft.faults().join(", and "))
+    }
+
+    /// One of the runs, if every one of them shows the symptom. Each has new controllers.
+    pub async fn confirm(&self, player: &Player) -> Option<RunResult> {
+        let runs: Option<Vec<_>> =
+            join_all((0..CONFIRMATIONS).map(|_| self.reproduce(player, Controllers::New))).await.into_iter().collect();
+        player.result(self.draft.scenario(&self.title()).ok()?, &runs?[0]).ok()
+    }
+
+    /// The run, if it shows the symptom.
+    pub async fn reproduce(&self, player: &Player, controllers: Controllers) -> Option<Recording> {
+        let recording = self.play(&self.draft, player, controllers).await?;
+        let shows_it = if self.compares() {
+            self.fails(&recording.history)
+        } else {
+            harms(&recording.history).iter().any(|harm| harm.symptom == self.symptom)
+        };
+        shows_it.then_some(recording)
+    }
+
+    /// Whether the check holds without the faults, and a difference is not just that of a Flux that is late.
+    pub async fn needs_its_faults(&self, player: &Player) -> bool {
+        let (sound, late) = (self.draft.without_faults(), self.draft.merely_late());
+        let fails = async |draft| Some(self.fails(&self.play(draft, player, Controllers::Any).await?.history));
+        let (sound, late) = tokio::join!(fails(&sound), async { self.compares() && fails(&late).await == Some(true) });
+        sound == Some(false) && !late
+    }
+
+    fn compares(&self) -> bool {
+        self.draft.lines.iter().any(|line| line.role == Role::Comparison)
+    }
+
+    fn fails(&self, history: &History) -> bool {
+        failures(history).iter().any(|(id, _)| id == self.symptom.check)
+    }
+
+    /// `None` if `fluxquake run` would call it an error.
+    async fn play(&self, draft: &Draft, player: &Player, controllers: Controllers) -> Option<Recording> {
+        let recording = player.play(draft.scenario(&self.title()).ok()?, controllers).await.ok()?;
+        unfired_faults(&recording.history).is_empty().then_some(recording)
+    }
+}

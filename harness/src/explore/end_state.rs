@@ -1,0 +1,226 @@
+//! Compares how two runs left the cluster, and says each difference as an expectation.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde_json::{Map, Value, json};
+
+use crate::history::{Actor, Change, History};
+use crate::object::{Kind, Object, ObjectId, flux};
+
+/// The live objects that Flux or the scenario has written.
+#[derive(Debug)]
+pub struct EndState(BTreeMap<ObjectId, Settled>);
+
+#[derive(Debug)]
+struct Settled {
+    object: Object,
+    /// It has had another UID, or is on its way out.
+    was_deleted: bool,
+}
+
+/// Holds only what was wanted, so two runs that miss the same thing differently have equal differences.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    pub object: ObjectId,
+    aspect: Aspect,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Aspect {
+    Missing,
+    Surplus,
+    Recreated,
+    /// `None` is a field that should be absent.
+    Field(Vec<String>, Option<Value>),
+    Inventory(BTreeSet<ObjectId>),
+    Reason(String),
+}
+
+impl EndState {
+    pub fn of(history: &History) -> Self {
+        let writes = history.requests().filter(|(_, request)| request.actor != Actor::Source && request.verb.writes());
+        let written: HashSet<_> = writes.map(|(_, request)| &request.object).collect();
+        let ends =
+            history.changes().filter(|(_, change, object)| *change == Change::Deleted || object.is_terminating());
+        let deleted: HashSet<_> = ends.map(|(.., object)| object.id()).collect();
+        let world = history.replay(|_| {});
+        let live = world.all().map(|object| (object.id(), object)).filter(|(id, _)| written.contains(id));
+        let settled = |(id, object): (ObjectId, &Object)| {
+            let was_deleted = deleted.contains(&id);
+            (id, Settled { object: object.clone(), was_deleted })
+        };
+        Self(live.map(settled).collect())
+    }
+
+    /// How `other` falls short of this one, the gravest first.
+    pub fn differences(&self, other: &Self) -> Vec<Difference> {
+        let mut differences = Vec::new();
+        for id in self.0.keys().chain(other.0.keys()).collect::<BTreeSet<_>>() {
+            let aspects = match (self.0.get(id), other.0.get(id)) {
+                (Some(wanted), Some(got)) => wanted.unlike(got),
+                (Some(_), None) => vec![Aspect::Missing],
+                (None, _) => vec![Aspect::Surplus],
+            };
+            differences.extend(aspects.into_iter().map(|aspect| Difference { object: id.clone(), aspect }));
+        }
+        differences.sort_by_key(|difference| difference.aspect.kind().0);
+        differences
+    }
+}
+
+impl Settled {
+    fn unlike(&self, got: &Self) -> Vec<Aspect> {
+        let mut aspects = Vec::from_iter((got.was_deleted && !self.was_deleted).then_some(Aspect::Recreated));
+        compare(&mut Vec::new(), Some(&content(&self.object)), Some(&content(&got.object)), &mut aspects);
+        if self.object.is(Kind::KUSTOMIZATION) {
+            let [wanted, got] = [self, got].map(|it| &it.object);
+            let reason = |object: &Object| object.condition("Ready").map(|ready| ready.reason.to_owned());
+            aspects.extend((wanted.inventory() != got.inventory()).then(|| Aspect::Inventory(wanted.inventory())));
+            aspects.extend(reason(wanted).filter(|_| reason(wanted) != reason(got)).map(Aspect::Reason));
+        }
+        aspects
+    }
+}
+
+/// What people and git put into an object, without what the cluster and the harness add.
+fn content(object: &Object) -> Value {
+    let mut content = object.as_object().cloned().unwrap_or_default();
+    content.remove("status");
+    if let Some(Value::Object(metadata)) = content.get_mut("metadata") {
+        metadata.retain(|key, value| {
+            if let Some(entries) = value.as_object_mut() {
+                entries.remove(flux::REQUESTED_AT);
+            }
+            ["labels", "annotations", "finalizers"].contains(&key.as_str()) && *value != Value::Object(Map::new())
+        });
+    }
+    content.into()
+}
+
+fn compare(path: &mut Vec<String>, wanted: Option<&Value>, got: Option<&Value>, aspects: &mut Vec<Aspect>) {
+    match (wanted, got) {
+        (Some(Value::Object(wanted)), Some(Value::Object(got))) => {
+            for key in wanted.keys().chain(got.keys()).collect::<BTreeSet<_>>() {
+                path.push(key.clone());
+                compare(path, wanted.get(key), got.get(key), aspects);
+                path.pop();
+            }
+        }
+        _ if wanted != got => aspects.push(Aspect::Field(path.clone(), wanted.cloned())),
+        _ => {}
+    }
+}
+
+impl Aspect {
+    /// Its rank by gravity, the id of its check, and what that promises.
+    fn kind(&self) -> (u8, &'static str, &'static str) {
+        match self {
+            Self::Missing => (0, "none-missing", "No object is missing in the end"),
+            Self::Recreated => (1, "same-uids", "No object is replaced"),
+            Self::Field(..) => (2, "same-data", "Objects end with the same content"),
+            Self::Surplus => (3, "none-left-over", "No object is left over in the end"),
+            Self::Inventory(_) => (4, "same-inventory", "The inventory ends the same"),
+            Self::Reason(_) => (5, "same-status", "The status ends the same"),
+        }
+    }
+}
+
+impl Difference {
+    pub fn check(&self) -> &'static str {
+        self.aspect.kind().1
+    }
+
+    pub fn promise(&self) -> &'static str {
+        self.aspect.kind().2
+    }
+
+    /// Whether a run with `other` would fail this one's expectation too.
+    pub fn follows_from(&self, other: &Self) -> bool {
+        self == other || (self.object == other.object && other.aspect == Aspect::Missing)
+    }
+
+    /// The `expect` step that fails where there is this difference.
+    pub fn expectation(&self) -> Value {
+        let (object, ObjectId { namespace, name, .. }) = (qualified(&self.object), &self.object);
+        let kustomization = if namespace == flux::NAMESPACE { name.clone() } else { format!("{namespace}/{name}") };
+        let mut expectation = match &self.aspect {
+            Aspect::Missing => json!({"exists": [object]}),
+            Aspect::Surplus => json!({"gone": [object]}),
+            Aspect::Recreated => json!({"survives": [object]}),
+            Aspect::Field(path, wanted) => json!({"cel": {"object": object, "rule": rule(path, wanted.as_ref())}}),
+            Aspect::Inventory(wanted) => {
+                json!({"kustomization": kustomization, "inventory": {"is": Vec::from_iter(wanted.iter().map(qualified))}})
+            }
+            Aspect::Reason(wanted) => json!({"kustomization": kustomization, "reason": wanted}),
+        };
+        expectation["id"] = self.check().into();
+        json!({"expect": expectation})
+    }
+}
+
+fn qualified(id: &ObjectId) -> String {
+    let kind = if id.group.is_empty() { id.kind.clone() } else { format!("{}.{}", id.kind, id.group) };
+    ObjectId { kind, ..id.clone() }.to_string()
+}
+
+/// JSON's literals are CEL's too.
+fn rule(path: &[String], wanted: Option<&Value>) -> String {
+    let field = |path: &[String]| path.iter().fold("self".to_owned(), |field, key| format!("{field}[{}]", json!(key)));
+    match (wanted, path) {
+        (None, [parent @ .., key]) => format!("!({} in {})", json!(key), field(parent)),
+        _ => format!("{} == {}", field(path), json!(wanted)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::expression::Predicate;
+    use crate::history::fixture::{Story, map};
+
+    fn after(more: impl FnOnce(&mut Story) -> &mut Story) -> EndState {
+        let mut story = Story::synced(&[map("a"), map("b")]);
+        story.apply("apps", &map("a"), json!({"data": {"by": "git"}, "size": 2}));
+        story.write(Actor::Admin, crate::history::Verb::Patch, &flux::kustomization_id("apps"), json!({}));
+        EndState::of(&more(&mut story).history)
+    }
+
+    fn expectations(more: impl FnOnce(&mut Story) -> &mut Story) -> Value {
+        after(|it| it).differences(&after(more)).iter().map(|it| it.expectation()["expect"].clone()).collect()
+    }
+
+    #[test]
+    fn versions_statuses_and_requests_to_reconcile_are_no_difference() {
+        let noise = json!({"metadata": {"annotations": {flux::REQUESTED_AT: "7"}}, "status": {"seen": true}});
+        assert_eq!(expectations(|story| story.set(&map("a"), noise)), json!([]));
+    }
+
+    #[test]
+    fn objects_uids_and_the_inventory_are_compared() {
+        let found =
+            expectations(|story| story.vanish(&map("a")).vanish(&map("b")).sync("apps", "2", &[map("b"), map("c")]));
+        let expected = json!([
+            {"id": "none-missing", "exists": ["ConfigMap/app/a"]},
+            {"id": "same-uids", "survives": ["ConfigMap/app/b"]},
+            {"id": "none-left-over", "gone": ["ConfigMap/app/c"]},
+            {"id": "same-inventory", "kustomization": "apps", "inventory": {"is": ["ConfigMap/app/a", "ConfigMap/app/b"]}},
+        ]);
+        assert_eq!(found, expected);
+    }
+
+    #[rstest]
+    #[case::changed(json!({"data": {"by": "person"}}))]
+    #[case::added(json!({"data": {"a \"b\".c": "x"}}))]
+    #[case::a_number(json!({"size": 3}))]
+    #[case::a_whole_map(json!({"data": "none"}))]
+    fn a_rule_holds_without_the_difference_and_fails_with_it(#[case] patch: Value) {
+        let (wanted, got) = (after(|it| it), after(|story| story.set(&map("a"), patch)));
+        let [difference] = &wanted.differences(&got)[..] else { panic!("there is not exactly one difference") };
+        let rule = Predicate::compile(difference.expectation()["expect"]["cel"]["rule"].as_str().unwrap()).unwrap();
+        let holds = |state: &EndState| rule.holds([("self", &*state.0[&map("a")].object)]);
+        assert_eq!(holds(&wanted), Ok(true));
+        assert_ne!(holds(&got), Ok(true));
+    }
+}

@@ -1,0 +1,102 @@
+//! Groups suspicious plans by symptom, and turns each group into one finding.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use futures::future::try_join_all;
+
+use super::case::Case;
+use super::shrink::shrink;
+use super::symptom::Symptom;
+use super::workload::Workload;
+use super::{Audience, Finding, Shelf};
+
+/// A symptom that so many plans have failed to confirm gets no more of the budget.
+const MAX_ATTEMPTS: usize = 3;
+
+pub struct Findings<'a> {
+    shelf: &'a Shelf,
+    audience: &'a dyn Audience,
+    groups: Vec<Group<'a>>,
+    attempts: HashMap<Symptom, usize>,
+}
+
+struct Group<'a> {
+    /// All that its first plan showed. One mistake often breaks several invariants.
+    symptoms: Vec<Symptom>,
+    case: Case,
+    workload: &'a Workload,
+    finding: Finding,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(shelf: &'a Shelf, audience: &'a dyn Audience) -> Self {
+        Self { shelf, audience, groups: Vec::new(), attempts: HashMap::new() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.groups.len()
+    }
+
+    /// Takes the cases of one plan. Returns the findings that it belongs to, and a check that none of them explains.
+    pub async fn add(
+        &mut self,
+        cases: &[Case],
+        workload: &'a Workload,
+    ) -> Result<(Vec<PathBuf>, Option<&'static str>)> {
+        if let Some(case) = self.first_unexplained(cases) {
+            self.investigate(case, cases, workload).await?;
+        }
+        let mut scenarios = Vec::new();
+        for group in self.groups.iter_mut().filter(|it| cases.iter().any(|case| case.symptom == it.case.symptom)) {
+            group.finding.plans += 1;
+            scenarios.push(group.finding.scenario.clone());
+        }
+        Ok((scenarios, self.first_unexplained(cases).map(|case| case.symptom.check)))
+    }
+
+    fn first_unexplained<'c>(&self, cases: &'c [Case]) -> Option<&'c Case> {
+        let shown = |symptom: &Symptom| cases.iter().any(|case| case.symptom == *symptom);
+        let explains =
+            |group: &Group, case: &Case| shown(&group.case.symptom) && group.symptoms.contains(&case.symptom);
+        cases.iter().find(|case| !self.groups.iter().any(|group| explains(group, case)))
+    }
+
+    /// A finding is written as soon as it is confirmed, so that an interruption loses none.
+    async fn investigate(&mut self, case: &Case, all: &[Case], workload: &'a Workload) -> Result<()> {
+        let attempts = self.attempts.entry(case.symptom.clone()).or_default();
+        *attempts += 1;
+        if *attempts > MAX_ATTEMPTS {
+            return Ok(());
+        }
+        let player = &workload.player;
+        let (Some(run), true) = tokio::join!(case.confirm(player), case.needs_its_faults(player)) else {
+            return Ok(());
+        };
+        let check = case.symptom.check;
+        let (scenario, report) = self.shelf.reserve(check)?;
+        let finding =
+            Finding { check, scenario, report, workload: workload.name().into(), plans: 0, minimal: false, run };
+        self.shelf.put(&finding, &case.draft.text(&case.title())?)?;
+        self.audience.found(&finding);
+        let symptoms = all.iter().map(|case| case.symptom.clone()).collect();
+        self.groups.push(Group { symptoms, case: case.clone(), workload, finding });
+        Ok(())
+    }
+
+    /// A finding stays as it is unless the smaller one is confirmed too.
+    pub async fn shrunk(self, deadline: Instant) -> Result<Vec<Finding>> {
+        let shelf = self.shelf;
+        let shrink = |Group { mut case, workload, mut finding, .. }| async move {
+            let shrunk = shrink(&case, &workload.player, deadline).await;
+            let smaller = case.with(shrunk.draft);
+            if let Some(run) = smaller.confirm(&workload.player).await {
+                (case, finding.run, finding.minimal) = (smaller, run, shrunk.is_minimal);
+            }
+            shelf.put(&finding, &case.draft.text(&case.title())?).map(|()| finding)
+        };
+        try_join_all(self.groups.into_iter().map(shrink)).await
+    }
+}

@@ -1,0 +1,26 @@
+//! Searches for faults that do harm, knowing nothing but a recording of a run without them.
+//!
+//! A `workload` is recorded, its `site`s give `plan`s, and a plan that shows a new `symptom` becomes a `case`.
+//! The `campaign` confirms it, has it `shrink`, and puts it on the `shelf`.
+
+mod campaign;
+mod case;
+mod draft;
+mod end_state;
+mod fault;
+mod findings;
+mod layout;
+mod order;
+mod plan;
+mod record;
+mod search;
+mod shelf;
+mod shrink;
+mod site;
+mod symptom;
+mod workload;
+
+pub use campaign::{Audience, Explorer};
+pub use case::CONFIRMATIONS;
+pub use record::{Coverage, Exploration, Finding, Trial, Verdict};
+pub use shelf::Shelf;

@@ -1,0 +1,205 @@
+//! Derives the single faults that are worth a run from the sites of a recording.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::fault::{Effect, Fault, Target};
+use super::site::{Address, Site, Survey};
+use crate::history::{Actor, Verb};
+use crate::object::{Kind, ObjectId};
+
+/// A fault, with what it has in common with others.
+#[derive(Clone, Debug)]
+pub struct Single {
+    pub fault: Fault,
+    pub urgency: Urgency,
+    /// The sort of request, what is done to it, and what the workload does to its object now and next.
+    pub family: String,
+    /// Tells members of one family apart.
+    pub circumstances: String,
+}
+
+/// How near a fault comes to users' objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    /// A write to one of them fails, or seems to.
+    FailedWrite,
+    /// Any other trouble of the controller that applies them.
+    Applier,
+    /// Trouble with a source, which only delays a commit unless more goes wrong.
+    Source,
+}
+
+#[derive(Debug, Default)]
+pub struct Derived {
+    pub singles: Vec<Single>,
+    /// How many more there would be, but for those that can only repeat one of `singles`.
+    pub equivalent: usize,
+}
+
+pub fn derive(survey: &Survey) -> Derived {
+    let (outline, mut derived) = (Outline::of(survey), Derived::default());
+    let middle_twins = middle_twins(&survey.sites);
+    let mut have_written = HashSet::new();
+    for Site { address, circumstances } in &survey.sites {
+        let next = outline.next_step(address.step);
+        let is_first_write = address.verb.writes() && have_written.insert((address.step, address.from));
+        let [now, later] = [Some(address.step), next].map(|step| outline.writes(step, &address.object));
+        for effect in effects(address.verb) {
+            let until = if matches!(effect, Effect::Hold | Effect::HoldAndKill) { next } else { Some(address.step) };
+            let Some(until) = until else { continue };
+            if middle_twins.contains(&address.object) || is_redundant(address, effect, is_first_write, later) {
+                derived.equivalent += 1;
+                continue;
+            }
+            let Address { from, verb, containing, .. } = address;
+            let story = if *verb == Verb::Status { String::new() } else { format!("{now:?} {later:?}") };
+            derived.singles.push(Single {
+                fault: Fault { target: Target::Request(address.clone(), effect), until },
+                urgency: urgency(address, effect),
+                family: format!("{from} {verb} {containing:?} {effect:?} {story}"),
+                circumstances: format!("{circumstances} {:?}", outline.all_writes(address.step, next)),
+            });
+        }
+    }
+    derived.singles.extend(survey.watches.iter().map(|watch| {
+        let next = outline.next_step(watch.step);
+        Single {
+            // Only a later reconcile can act on a cache that has gone stale.
+            fault: Fault { target: Target::Watch(watch.clone()), until: next.unwrap_or(watch.step) },
+            urgency: if watch.from == Actor::Kustomize { Urgency::Applier } else { Urgency::Source },
+            family: format!("{} {}", watch.from, watch.kind),
+            circumstances: format!("{:?}", outline.all_writes(watch.step, next)),
+        }
+    }));
+    derived
+}
+
+/// No 404: a healthy API server does not deny that an object exists, and Flux is right to believe it.
+fn effects(verb: Verb) -> impl Iterator<Item = Effect> {
+    let statuses: &[u16] = match verb {
+        Verb::Get => &[500, 403],
+        Verb::Status => &[500, 409],
+        _ => &[500, 403, 409, 422],
+    };
+    let others = [Effect::LoseReply, Effect::KillBefore, Effect::KillAfter, Effect::Hold, Effect::HoldAndKill];
+    statuses.iter().copied().map(Effect::Respond).chain(others)
+}
+
+/// Whether another plan leaves the cluster and the controller in the same state.
+fn is_redundant(address: &Address, effect: Effect, is_first_write: bool, written_next: &[Verb]) -> bool {
+    match effect {
+        Effect::Respond(_) => false,
+        // As a kill after the write before it.
+        Effect::KillBefore => !is_first_write,
+        // As a hold of the write after it, unless the next step changes what is read.
+        Effect::Hold => !address.verb.writes() && written_next.is_empty(),
+        // A read leaves no trace. Its lost reply is an error status, and a kill there is one at a write nearby.
+        Effect::LoseReply | Effect::KillAfter | Effect::HoldAndKill => !address.verb.writes(),
+    }
+}
+
+fn urgency(address: &Address, effect: Effect) -> Urgency {
+    match (address.from, address.verb, effect) {
+        (Actor::Kustomize, Verb::Apply | Verb::Delete, Effect::Respond(500) | Effect::LoseReply) => {
+            Urgency::FailedWrite
+        }
+        (Actor::Kustomize, ..) => Urgency::Applier,
+        _ => Urgency::Source,
+    }
+}
+
+/// Of the objects that get the same requests in the same circumstances, all but the first and the last.
+fn middle_twins(sites: &[Site]) -> HashSet<&ObjectId> {
+    let mut stories: HashMap<&ObjectId, Vec<_>> = HashMap::new();
+    for Site { address, circumstances } in sites.iter().filter(|site| !site.address.object.is(Kind::KUSTOMIZATION)) {
+        stories.entry(&address.object).or_default().push((address.step, address.verb, circumstances));
+    }
+    let mut twins: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for (object, story) in stories {
+        twins.entry(story).or_default().insert(object);
+    }
+    twins.into_values().flat_map(|objects| objects.into_iter().skip(1).rev().skip(1)).collect()
+}
+
+/// What the controllers write to users' objects in each step.
+struct Outline<'s> {
+    busy_steps: BTreeSet<usize>,
+    writes: HashMap<(usize, &'s ObjectId), Vec<Verb>>,
+    verbs: HashMap<usize, Vec<Verb>>,
+}
+
+impl<'s> Outline<'s> {
+    fn of(survey: &'s Survey) -> Self {
+        let mut outline = Self { busy_steps: survey.busy_steps(), writes: HashMap::new(), verbs: HashMap::new() };
+        let addresses = survey.sites.iter().map(|site| &site.address);
+        for Address { step, verb, object, .. } in addresses.filter(|it| it.verb.writes() && it.verb != Verb::Status) {
+            outline.writes.entry((*step, object)).or_default().push(*verb);
+            let verbs = outline.verbs.entry(*step).or_default();
+            verbs.push(*verb);
+            verbs.dedup();
+        }
+        outline
+    }
+
+    fn next_step(&self, step: usize) -> Option<usize> {
+        self.busy_steps.range(step + 1..).next().copied()
+    }
+
+    fn writes(&self, step: Option<usize>, object: &'s ObjectId) -> &[Verb] {
+        step.and_then(|step| self.writes.get(&(step, object))).map_or(&[], Vec::as_slice)
+    }
+
+    fn all_writes(&self, step: usize, next: Option<usize>) -> [Option<&Vec<Verb>>; 2] {
+        [Some(step), next].map(|step| self.verbs.get(&step?))
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+    use crate::history::fixture::map;
+
+    pub fn survey(requests: &[(usize, Verb, &str)]) -> Survey {
+        let site = |&(step, verb, name): &(usize, Verb, &str)| Site {
+            address: Address { step, from: Actor::Kustomize, verb, object: map(name), containing: None, nth: 1 },
+            circumstances: String::new(),
+        };
+        Survey { sites: requests.iter().map(site).collect(), watches: Vec::new() }
+    }
+
+    fn effects_at(derived: &Derived, step: usize, verb: Verb, name: &str) -> Vec<Effect> {
+        let effects = derived.singles.iter().filter_map(|single| match &single.fault.target {
+            Target::Request(at, effect) if (at.step, at.verb, &*at.object.name) == (step, verb, name) => Some(*effect),
+            _ => None,
+        });
+        effects.filter(|effect| !matches!(effect, Effect::Respond(403 | 409 | 422))).collect()
+    }
+
+    #[test]
+    fn faults_that_can_only_repeat_another_are_dropped() {
+        use Effect::{Hold, HoldAndKill, KillAfter, KillBefore, LoseReply, Respond};
+        let derived = derive(&survey(&[
+            (0, Verb::Get, "a"),
+            (0, Verb::Get, "b"),
+            (0, Verb::Apply, "a"),
+            (0, Verb::Apply, "b"),
+            (2, Verb::Delete, "b"),
+        ]));
+        assert_eq!(effects_at(&derived, 0, Verb::Get, "a"), [Respond(500)]);
+        assert_eq!(effects_at(&derived, 0, Verb::Get, "b"), [Respond(500), Hold], "the next step deletes it");
+        let all = [Respond(500), LoseReply, KillBefore, KillAfter, Hold, HoldAndKill];
+        assert_eq!(effects_at(&derived, 0, Verb::Apply, "a"), all);
+        assert_eq!(effects_at(&derived, 0, Verb::Apply, "b"), [Respond(500), LoseReply, KillAfter, Hold, HoldAndKill]);
+        assert_eq!(effects_at(&derived, 2, Verb::Delete, "b"), all[..4], "no step is left to overtake it");
+        assert_eq!(derived.equivalent, 10);
+    }
+
+    #[test]
+    fn of_objects_with_one_story_the_first_and_the_last_stand_for_all() {
+        let mut requests = ["a", "b", "c", "d", "e"].map(|name| (0, Verb::Apply, name)).to_vec();
+        requests.push((1, Verb::Delete, "c"));
+        let derived = derive(&survey(&requests));
+        let is_tried = |name: &&str| !effects_at(&derived, 0, Verb::Apply, name).is_empty();
+        assert_eq!(["a", "b", "c", "d", "e"].into_iter().filter(is_tried).collect::<Vec<_>>(), ["a", "c", "e"]);
+    }
+}

@@ -1,0 +1,182 @@
+//! Finds the places in a recorded run at which a fault can strike.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::history::{Actor, Event, History, Request, Verb};
+use crate::list::distinct;
+use crate::object::{Kind, Object, ObjectId, World};
+
+/// Beyond this a controller is polling, and one read is like the next.
+const MAX_REPEATS: u32 = 3;
+
+/// Tells one request from all others of a run, in the terms of the `api` fault.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    /// The position of the step in which it is sent.
+    pub step: usize,
+    pub from: Actor,
+    pub verb: Verb,
+    pub object: ObjectId,
+    pub containing: Option<String>,
+    pub nth: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub address: Address,
+    /// All that may make Flux treat its object differently from another. Never a name.
+    pub circumstances: String,
+}
+
+/// A watch that has something to report in a step.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Watch {
+    pub step: usize,
+    pub from: Actor,
+    pub kind: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    /// In the order in which they were sent.
+    pub sites: Vec<Site>,
+    pub watches: Vec<Watch>,
+}
+
+impl Survey {
+    pub fn of(history: &History) -> Self {
+        let mut survey = Self::default();
+        let (mut steps, mut current) = (0..usize::MAX, None);
+        let mut watched = Vec::new();
+        let mut earlier: HashMap<_, Vec<&str>> = HashMap::new();
+        history.replay(|moment| match (moment.event, current) {
+            (Event::Step { at, .. }, _) => current = at.as_ref().and_then(|_| steps.next()),
+            (Event::Request(request), _) if request.actor.controller().is_none() => {}
+            (Event::Request(request), _) if request.verb == Verb::Watch => {
+                watched.push((request.actor, request.object.kind.clone()));
+            }
+            (Event::Request(request), Some(step)) if is_a_target(request) => {
+                let bodies = earlier.entry((step, request.actor, request.verb, &request.object)).or_default();
+                let address = address(step, request, bodies);
+                bodies.push(request.status_body.as_deref().unwrap_or_default());
+                if address.nth <= MAX_REPEATS {
+                    survey.sites.push(Site { address, circumstances: circumstances(request, moment.world) });
+                }
+            }
+            (Event::Object { object, .. }, Some(step)) => {
+                let listeners = watched.iter().filter(|(_, kind)| object["kind"] == **kind);
+                survey.watches.extend(listeners.map(|(from, kind)| Watch { step, from: *from, kind: kind.clone() }));
+            }
+            _ => {}
+        });
+        // Users' objects are read from the API server, never from a cache.
+        let is_flux =
+            |watch: &Watch| [Kind::KUSTOMIZATION].iter().chain(&Kind::SOURCES).any(|kind| kind.kind == watch.kind);
+        survey.watches = distinct(survey.watches.into_iter().filter(is_flux), Clone::clone);
+        survey
+    }
+
+    /// Drops the requests that depend on timing.
+    #[must_use]
+    pub fn shared_with(mut self, other: &Self) -> Self {
+        let others: HashSet<_> = other.sites.iter().map(|site| &site.address).collect();
+        self.sites.retain(|site| others.contains(&site.address));
+        self
+    }
+
+    /// The steps in which a controller sends a request.
+    pub fn busy_steps(&self) -> BTreeSet<usize> {
+        self.sites.iter().map(|site| site.address.step).collect()
+    }
+
+    /// Whether no reconcile comes between two steps. One that does mends what a harmless fault has left.
+    pub fn are_neighbours(&self, a: usize, b: usize) -> bool {
+        !self.sites.iter().any(|site| a.min(b) < site.address.step && site.address.step < a.max(b))
+    }
+}
+
+/// A status write that meets a conflict is sent again, and the scenario's own faults are not ours to change.
+fn is_a_target(request: &Request) -> bool {
+    let is_repeated = request.verb == Verb::Status && request.code == Some(409);
+    !request.object.name.is_empty() && !is_repeated && request.fault.is_none()
+}
+
+/// `earlier` has the bodies of the step's requests so far with the same sender, verb and object.
+fn address(step: usize, request: &Request, earlier: &[&str]) -> Address {
+    let occurrences = |text: &str| earlier.iter().filter(|body| body.contains(text)).count();
+    let containing = request.status_body.as_deref().and_then(|body| {
+        // The inventory makes for the plainest scenario, and then the longest words.
+        words(body).min_by_key(|text| (occurrences(text), *text != "inventory", std::cmp::Reverse(text.len())))
+    });
+    let nth = u32::try_from(occurrences(containing.unwrap_or_default()) + 1).unwrap_or(u32::MAX);
+    let (from, verb, object) = (request.actor, request.verb, request.object.clone());
+    Address { step, from, verb, object, containing: containing.map(String::from), nth }
+}
+
+/// The letters with which each string in a JSON body begins. Times, digests and ports differ from run to run.
+fn words(body: &str) -> impl Iterator<Item = &str> {
+    #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""([A-Za-z][A-Za-z ]*[A-Za-z])[ :"]"#).unwrap());
+    WORDS.captures_iter(body).map(|found| found.extract::<1>().1[0])
+}
+
+fn circumstances(request: &Request, world: &World) -> String {
+    let live = world.get(&request.object);
+    let owner = request.owner.clone().or_else(|| live?.flux_owner());
+    let owner = owner.and_then(|owner| world.get(&owner)).or(live.filter(|live| live.is(Kind::KUSTOMIZATION)));
+    let policies = live.map(|live| (live.hands_off(), live.protection(), live["metadata"]["annotations"].to_string()));
+    format!("{} {policies:?} {:?} {:?}", request.object.kind, request.policy, owner.map(conduct))
+}
+
+fn conduct(kustomization: &Object) -> (bool, String) {
+    let mut spec = kustomization["spec"].as_object().cloned().unwrap_or_default();
+    spec.retain(|key, _| key != "path" && key != "sourceRef");
+    (kustomization.is_terminating(), serde_json::Value::from(spec).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::Location;
+    use crate::history::fixture::{Story, map};
+    use crate::object::flux::kustomization_id;
+
+    fn step(is_in_a_file: bool) -> Event {
+        Event::Step { summary: String::new(), at: is_in_a_file.then(|| Location { file: "a.yaml".into(), line: 1 }) }
+    }
+
+    fn status(body: &str, code: u16) -> Event {
+        let request = Request::new(Actor::Kustomize, Verb::Status, kustomization_id("apps"));
+        Event::Request(Request { status_body: Some(body.into()), code: Some(code), ..request })
+    }
+
+    #[test]
+    fn status_writes_are_told_apart_by_their_words_whatever_conflicts_they_meet() {
+        let (fetching, building) = (r#"{"message":"Fetching main@sha1:ab"}"#, r#"{"message":"Building in 12ms"}"#);
+        let mut story = Story::default();
+        story.event(step(true)).event(status(fetching, 200)).event(status(building, 409)).event(status(building, 200));
+        story.event(status(r#"{"inventory":[],"lastAppliedRevision":""}"#, 200)).event(status(building, 200));
+        let sites = Survey::of(&story.history).sites;
+        let found: Vec<_> =
+            sites.iter().map(|it| (it.address.containing.as_deref().unwrap(), it.address.nth)).collect();
+        assert_eq!(found, [("message", 1), ("Building in", 1), ("inventory", 1), ("Building in", 2)]);
+    }
+
+    #[test]
+    fn only_what_a_controller_sends_in_the_scenario_s_own_steps_counts() {
+        let mut story = Story::default();
+        story.event(step(false)).request(Actor::Kustomize, Verb::Get, &map("set-up"), 200);
+        story.event(step(true)).request(Actor::Admin, Verb::Patch, &map("a"), 200).event(step(true));
+        for _ in 0..9 {
+            story.request(Actor::Kustomize, Verb::Get, &map("a"), 200);
+        }
+        story.event(step(false)).request(Actor::Kustomize, Verb::Get, &map("ending"), 200);
+        let sites = Survey::of(&story.history).sites;
+        let found: Vec<_> =
+            sites.iter().map(|it| (it.address.step, &*it.address.object.name, it.address.nth)).collect();
+        assert_eq!(found, [(1, "a", 1), (1, "a", 2), (1, "a", 3)]);
+    }
+}

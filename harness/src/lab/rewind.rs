@@ -1,0 +1,87 @@
+//! Takes back what a scenario did, so that the next can use the same controllers.
+//!
+//! They keep their caches, so what such a run shows is a lead and never a verdict.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+use futures::future::try_join_all;
+use serde_json::json;
+
+use super::Lab;
+use super::api::found;
+use super::cluster::Host;
+use crate::history::{Change, Event, History};
+use crate::object::{Kind, Object};
+
+impl Lab {
+    /// The scenario's `namespaces` stay, since deleting one takes seconds. After an error the lab has to be closed.
+    pub async fn rewind(&self, namespaces: &[String]) -> Result<()> {
+        let is_kept = |object: &Object| object.is(Kind::NAMESPACE) && namespaces.iter().any(|it| it == object.name());
+        let strays = || -> Result<Vec<Object>> {
+            let state = self.journal.read();
+            ensure!(self.cluster.can_be_reset_after(&state.history), "the cluster has changed");
+            let made = undoable_creations(&state.history, is_kept)?;
+            Ok(state.world.all().filter(|live| made.contains(live.uid())).cloned().collect())
+        };
+        ensure!(matches!(self.cluster.host, Host::Embedded(_)), "Kubernetes makes objects that are not recorded");
+        ensure!(self.controllers.are_as_first_started(&self.programs.versions).await, "a controller has changed");
+
+        let doomed = strays()?;
+        tokio::try_join!(try_join_all(doomed.iter().map(|object| self.remove(object))), self.git.begin_anew())?;
+        self.rest().await?;
+        ensure!(strays()?.is_empty(), "an object has come back");
+        self.canaries.lock().clear();
+        self.proxy.if_idle(|| self.journal.begin_anew())
+    }
+
+    /// Finalizers first, so that no controller wakes to it.
+    async fn remove(&self, object: &Object) -> Result<()> {
+        if object.finalizers().next().is_some() {
+            found(self.backstage.merge(&object.id(), &json!({"metadata": {"finalizers": null}})).await)?;
+        }
+        self.backstage.delete_now(&object.id()).await
+    }
+}
+
+/// The UIDs of what the scenario created, if deleting those undoes all that it did.
+fn undoable_creations(history: &History, is_kept: impl Fn(&Object) -> bool) -> Result<HashSet<&str>> {
+    let mut made = HashSet::new();
+    for (_, event) in history.events() {
+        match event {
+            Event::Object { change: Change::Created, object } if !is_kept(object) => {
+                // A controller would go on knowing a CRD's kind.
+                ensure!(!object.is(Kind::NAMESPACE) && !object.is(Kind::CRD), "{} is new", object.id());
+                made.insert(object.uid());
+            }
+            Event::Object { change: Change::Updated | Change::Deleted, object } => {
+                ensure!(made.contains(object.uid()), "{} has changed", object.id());
+            }
+            Event::Published { .. } => anyhow::bail!("the registry has changed"),
+            _ => {}
+        }
+    }
+    Ok(made)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::fixture::{Story, map};
+
+    #[test]
+    fn only_a_scenario_that_changed_nothing_but_its_own_objects_can_be_undone() {
+        let undoable =
+            |story: &Story| undoable_creations(&story.history, |it| it.name() == "app").map(|it| it.len()).ok();
+        let namespace = |name| Kind::NAMESPACE.id("", name);
+        let story = || {
+            let mut story = Story::default();
+            story.set(&namespace("app"), json!({})).set(&map("a"), json!({})).set(&map("a"), json!({"data": 1}));
+            story
+        };
+        assert_eq!(undoable(&story()), Some(1));
+        assert_eq!(undoable(story().set(&namespace("app"), json!({"spec": 1}))), None);
+        assert_eq!(undoable(story().set(&namespace("other"), json!({}))), None);
+        assert_eq!(undoable(story().set(&Kind::CRD.id("", "widgets"), json!({}))), None);
+    }
+}
