@@ -37,6 +37,30 @@ jobs:
           args: run --matrix pinned.json --shard ${{ matrix.shard }}/${{ strategy.job-total }} --results fluxquake-results
           artifact: shard-${{ matrix.shard }}
 
+  explore:
+    needs: pin
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with: {name: pinned}
+      - uses: ./
+      # Exit 1 is expected, since every release has bugs within reach. The seed gives each night other plans.
+      - run: |
+          fluxquake explore workloads --matrix pinned.json --backend embedded --budget 1h --seed "$GITHUB_RUN_NUMBER" \
+            --shard ${{ matrix.shard }}/${{ strategy.job-total }} || [ $? -eq 1 ]
+          cat fluxquake-findings/exploration-*.md >>"$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: findings-${{ matrix.shard }}
+          path: fluxquake-findings
+
   report:
     needs: shard
     if: ${{ !cancelled() }}

@@ -12,6 +12,7 @@ use xshell::{Shell, cmd};
 use crate::engine::Engine;
 
 const SCENARIO: &str = "prune/refused-delete";
+const WORKLOAD: &str = "workloads/add-change-remove";
 const REPEATS: u32 = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -20,6 +21,7 @@ pub enum Part {
     Peer,
     Jobs,
     Catalogue,
+    Explore,
     Overhead,
     Growth,
 }
@@ -66,10 +68,26 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> R
         let each = total / runs.iter().filter(|run| run["outcome"] != "skip").count() as f64;
         row("The catalogue, for each scenario", &format!("{each:.2} s, {total:.0} s in all"), "3 s", each <= 3.0);
     }
+    if is_wanted(Part::Explore) {
+        let fault_free = seconds(&format!("run {WORKLOAD} --repeat={REPEATS}"))? / f64::from(REPEATS);
+        let each = seconds_for_a_plan(shell, fluxquake)?;
+        let measured = format!("{each:.2} s against {fault_free:.2} s: {:.2}×", each / fault_free);
+        row("A plan of `explore`, against a run without faults", &measured, "1.5×", each <= fault_free * 1.5);
+        row("Plans a minute, with three commits", &format!("{:.0}", 60.0 / each), "40", each <= 1.5);
+    }
     if is_wanted(Part::Overhead) {
         scale::overhead(shell, fluxquake)?;
     }
     if is_wanted(Part::Growth) { scale::growth(shell, fluxquake) } else { Ok(()) }
+}
+
+/// With the runs that confirm findings, which are part of the search.
+fn seconds_for_a_plan(shell: &Shell, fluxquake: &Path) -> Result<f64> {
+    let folder = shell.create_temp_dir()?;
+    let explore = cmd!(shell, "{fluxquake} explore {WORKLOAD} --budget=4m --output=json --out").arg(folder.path());
+    let whole: serde_json::Value = serde_json::from_str(&explore.quiet().ignore_stderr().ignore_status().read()?)?;
+    let [seconds, plans] = ["searchSeconds", "plans"].map(|key| whole[key].as_f64());
+    seconds.zip(plans).map(|(seconds, plans)| seconds / plans).with_context(|| format!("nothing was explored: {whole}"))
 }
 
 fn row(what: &str, measured: &str, target: &str, is_met: bool) {
