@@ -162,7 +162,7 @@ mod tests {
         let sites = Survey::of(&story.history).sites;
         let found: Vec<_> =
             sites.iter().map(|it| (it.address.containing.as_deref().unwrap(), it.address.nth)).collect();
-        assert_eq!(found, [("message", 1), ("Building in", 1), ("inventory", 1), ("Building in", 2)]);
+        assert_eq!(found, [("Fetching", 1), ("Building in", 1), ("inventory", 1), ("Building in", 2)]);
     }
 
     #[test]
