@@ -1,17 +1,16 @@
 //! What each controller's watches have been told so far, and the stalling of them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use bytes::Bytes;
 use futures::TryStreamExt;
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Frame, Incoming};
 use parking_lot::Mutex;
-use regex::bytes::Regex;
 use tokio::sync::watch;
 
-use crate::history::Actor;
+use super::events::Splitter;
+use crate::history::{Actor, Change};
 use crate::lab::http::Body;
 use crate::lab::journal::Journal;
 
@@ -68,9 +67,12 @@ impl Feeds {
     /// Passes on a watch that starts at version `from`, noting how far it has come.
     pub(super) fn relay(self: Arc<Self>, view: View, from: u64, events: Incoming, journal: Journal) -> Body {
         self.advance(&view, from);
-        let mut scanner = VersionScanner::default();
+        let mut splitter = Splitter::default();
         let frames = events.into_data_stream().err_into().and_then(move |chunk| {
-            let (feeds, view, journal, newest) = (self.clone(), view.clone(), journal.clone(), scanner.scan(&chunk));
+            let events = splitter.completed_by(&chunk);
+            // Flux prunes for these at once, perhaps before the recorder's watch has them. Cause has to precede effect.
+            events.terminating_kustomizations().for_each(|object| journal.observe(object, Change::Created));
+            let (feeds, view, journal, newest) = (self.clone(), view.clone(), journal.clone(), events.newest_version());
             async move {
                 let mut stalled = feeds.stalled.subscribe();
                 if let Some(fault) = stalled.borrow().get(&view) {
@@ -92,37 +94,5 @@ impl Feeds {
 
     fn state(&self, actor: Actor, kind: &str) -> Feed {
         self.states.lock().get(&(actor, kind.into())).copied().unwrap_or_default()
-    }
-}
-
-/// Finds resource versions in a stream of JSON events without parsing them.
-#[derive(Default)]
-struct VersionScanner {
-    unfinished_line: Vec<u8>,
-}
-
-impl VersionScanner {
-    /// The newest version among the events that `chunk` completes.
-    fn scan(&mut self, chunk: &Bytes) -> u64 {
-        #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
-        static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""resourceVersion":"([0-9]+)""#).unwrap());
-
-        self.unfinished_line.extend_from_slice(chunk);
-        let complete = self.unfinished_line.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
-        let lines: Vec<u8> = self.unfinished_line.drain(..complete).collect();
-        let versions = VERSION.captures_iter(&lines).filter_map(|found| str::from_utf8(&found[1]).ok()?.parse().ok());
-        versions.max().unwrap_or(0)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_event_counts_once_all_of_it_has_passed() {
-        let mut scanner = VersionScanner::default();
-        let chunks = [r#"{"resourceVer"#, r#"sion":"42","#, "\"status\":{}}\n{\"resourceVersion\":\"43\""];
-        assert_eq!(chunks.map(|chunk| scanner.scan(&Bytes::from(chunk))), [0, 0, 42]);
     }
 }
