@@ -12,6 +12,8 @@ use crate::results::RunResult;
 use crate::run::{Controllers, Player, Recording};
 
 pub const CONFIRMATIONS: usize = 3;
+/// After a held request two reconciles follow each other at once, and luck may decide what the second one sees.
+const ROUNDS_AFTER_A_HOLD: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -19,11 +21,13 @@ pub struct Case {
     pub symptom: Symptom,
     /// What should have held, as the start of a sentence.
     promise: &'static str,
+    /// What the first run showed.
+    detail: String,
 }
 
 impl Case {
-    pub fn of_harm(draft: Draft, Harm { symptom, promise, .. }: Harm) -> Self {
-        Self { draft, symptom, promise }
+    pub fn of_harm(draft: Draft, Harm { symptom, promise, detail, .. }: Harm) -> Self {
+        Self { draft, symptom, promise, detail }
     }
 
     /// Flux gets two more rounds, since one Kustomization may have to mend what another undoes in the first.
@@ -31,12 +35,16 @@ impl Case {
         let steps = [json!({"reconcileAll": {}}), json!({"reconcileAll": {}}), difference.expectation()];
         draft.lines.extend(steps.map(|step| Line { step, role: Role::Comparison }));
         let symptom = Symptom::of_end_state(difference.check(), &difference.object, history);
-        Self { draft, symptom, promise: difference.promise() }
+        Self { draft, symptom, promise: difference.promise(), detail: difference.object.to_string() }
     }
 
     #[must_use]
     pub fn with(&self, draft: Draft) -> Self {
-        Self { draft, symptom: self.symptom.clone(), promise: self.promise }
+        Self { draft, symptom: self.symptom.clone(), promise: self.promise, detail: self.detail.clone() }
+    }
+
+    pub fn suspicion(&self) -> String {
+        format!("it failed {}: {}", self.symptom.check, self.detail)
     }
 
     pub fn title(&self) -> String {
@@ -45,9 +53,12 @@ impl Case {
 
     /// One of the runs, if every one of them shows the symptom. Each has new controllers.
     pub async fn confirm(&self, player: &Player) -> Option<RunResult> {
-        let runs: Option<Vec<_>> =
-            join_all((0..CONFIRMATIONS).map(|_| self.reproduce(player, Controllers::New))).await.into_iter().collect();
-        player.result(self.draft.scenario(&self.title()).ok()?, &runs?[0]).ok()
+        let mut runs = Vec::new();
+        for _ in 0..if self.draft.has_a_bare_hold() { ROUNDS_AFTER_A_HOLD } else { 1 } {
+            let round = join_all((0..CONFIRMATIONS).map(|_| self.reproduce(player, Controllers::New))).await;
+            runs = round.into_iter().collect::<Option<_>>()?;
+        }
+        player.result(self.draft.scenario(&self.title()).ok()?, runs.first()?).ok()
     }
 
     /// The run, if it shows the symptom.

@@ -1,11 +1,13 @@
 //! A scenario as data, so that faults can be put in and steps taken out.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use super::layout;
+use crate::list::distinct;
 use crate::scenario::{self, Scenario};
 
 /// Longer than any run.
@@ -74,10 +76,10 @@ impl Draft {
     #[must_use]
     pub fn merely_late(&self) -> Self {
         let mut late = Self { setting: self.setting.clone(), lines: Vec::new() };
-        let mut is_faulty = false;
+        let (mut is_faulty, mut begun) = (false, HashSet::new());
         for line in &self.lines {
-            if let Role::Fault(_) = line.role {
-                is_faulty |= line.of_kind("inject").is_some();
+            if let Role::Fault(words) = &line.role {
+                is_faulty |= begun.insert(words);
             } else if is_faulty && line.of_kind("commit").is_none() {
                 let name = self.unused_fault_name(late.lines.len());
                 let inject = json!({"inject": {"name": name, "fires": "optional", "download": "corrupt"}});
@@ -94,10 +96,18 @@ impl Draft {
     /// The words for each added fault, in order.
     pub fn faults(&self) -> Vec<&str> {
         let words = self.lines.iter().filter_map(|line| match &line.role {
-            Role::Fault(words) if line.of_kind("inject").is_some() => Some(words.as_str()),
+            Role::Fault(words) => Some(words.as_str()),
             _ => None,
         });
-        words.collect()
+        distinct(words, |words| *words)
+    }
+
+    /// Whether a fault is a hold and its lift, with nothing that pins what happens next.
+    pub fn has_a_bare_hold(&self) -> bool {
+        self.faults().into_iter().any(|words| {
+            let own: Vec<_> = self.lines.iter().filter(|line| line.role == Role::Fault(words.into())).collect();
+            matches!(own[..], [inject, _lift] if inject.step["inject"]["api"]["action"] == "hold")
+        })
     }
 
     /// Each `number` has a name of its own.

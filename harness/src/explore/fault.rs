@@ -6,19 +6,26 @@ use serde_json::{Value, json};
 
 use super::draft::{Draft, Line, Role};
 use super::site::{Address, Watch};
-use crate::history::Actor;
+use crate::history::{Actor, Verb};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fault {
     pub target: Target,
     /// The position of the step after which it is lifted.
     pub until: usize,
+    /// Flux then gets its retry, since the scenario cannot go on without what this step creates.
+    pub is_retried: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Request(Address, Effect),
     Watch(Watch),
+    /// A controller begins its next reconcile before it has heard of its own last write.
+    Lag {
+        last_write: Address,
+        next_request: Address,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,8 +43,16 @@ pub enum Effect {
 impl Fault {
     pub fn step(&self) -> usize {
         match &self.target {
-            Target::Request(address, _) => address.step,
+            Target::Request(address, _) | Target::Lag { last_write: address, .. } => address.step,
             Target::Watch(watch) => watch.step,
+        }
+    }
+
+    /// The verb that it strikes at and what it does, if it is about one request.
+    pub fn request(&self) -> Option<(Verb, Effect)> {
+        match &self.target {
+            Target::Request(address, effect) => Some((address.verb, *effect)),
+            Target::Watch(_) | Target::Lag { .. } => None,
         }
     }
 
@@ -50,32 +65,50 @@ impl Fault {
             Target::Request(_, Effect::Hold) => "held request",
             Target::Request(_, Effect::HoldAndKill) => "held request and kill",
             Target::Watch(_) => "stalled watch",
+            Target::Lag { .. } => "lagging cache",
         }
     }
 
     fn injection(&self, name: &str) -> Value {
-        let (key, from, mut fault) = match &self.target {
-            Target::Watch(watch) => ("stallWatch", watch.from, json!({"kind": watch.kind})),
-            Target::Request(address, effect) => ("api", address.from, api(address, *effect)),
-        };
-        if from != Actor::default() {
-            fault["from"] = json!(from);
+        match &self.target {
+            Target::Watch(Watch { from, kind, .. }) => stall(name, *from, kind),
+            Target::Request(address, effect) => disturb(name, address, *effect),
+            Target::Lag { last_write, .. } => disturb(name, last_write, Effect::Hold),
         }
-        json!({"inject": {"name": name, key: fault}})
     }
 
     fn ending(&self, name: &str) -> Vec<Value> {
-        let lift = json!({"lift": name});
-        match &self.target {
+        let lift = |name: &str| json!({"lift": name});
+        let mut steps = match &self.target {
             Target::Request(Address { from, .. }, Effect::HoldAndKill) => {
-                vec![json!({"kill": from}), json!({"restart": {"controller": from}}), lift]
+                vec![json!({"kill": from}), json!({"restart": {"controller": from}}), lift(name)]
             }
-            _ => vec![lift],
-        }
+            // The next reconcile reads its cache, and then waits until that has caught up.
+            Target::Lag { last_write, next_request } => {
+                let (lag, pause) = (format!("{name}-lag"), format!("{name}-pause"));
+                let mut wait = disturb(&pause, next_request, Effect::Hold);
+                wait["inject"]["fires"] = "optional".into();
+                vec![stall(&lag, last_write.from, &last_write.object.kind), wait, lift(name), lift(&lag), lift(&pause)]
+            }
+            _ => vec![lift(name)],
+        };
+        steps.extend(self.is_retried.then(|| json!({"reconcileAll": {}})));
+        steps
     }
 }
 
-fn api(address: &Address, effect: Effect) -> Value {
+fn inject(name: &str, from: Actor, key: &str, mut fault: Value) -> Value {
+    if from != Actor::default() {
+        fault["from"] = json!(from);
+    }
+    json!({"inject": {"name": name, key: fault}})
+}
+
+fn stall(name: &str, from: Actor, kind: &str) -> Value {
+    inject(name, from, "stallWatch", json!({"kind": kind}))
+}
+
+fn disturb(name: &str, address: &Address, effect: Effect) -> Value {
     let mut api = json!({"verb": address.verb, "object": address.object.to_string(), "times": 1});
     if let Some(text) = &address.containing {
         api["containing"] = json!(text);
@@ -90,7 +123,7 @@ fn api(address: &Address, effect: Effect) -> Value {
         Effect::KillAfter => api["action"] = json!("kill-after"),
         Effect::Hold | Effect::HoldAndKill => api["action"] = json!("hold"),
     }
-    api
+    inject(name, address.from, "api", api)
 }
 
 /// Completes a sentence after "when".
@@ -98,6 +131,9 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Address { from, verb, object, containing, nth, .. }, effect) = match &self.target {
             Target::Watch(Watch { from, kind, .. }) => return write!(f, "{from}'s watch of {kind} stalls"),
+            Target::Lag { last_write: Address { from, object, .. }, .. } => {
+                return write!(f, "{from} reconciles again before it has heard of its own last write to {object}");
+            }
             Target::Request(address, effect) => (address, effect),
         };
         let which = containing.iter().map(|text| format!(" with \"{text}\""));
@@ -136,14 +172,13 @@ impl Draft {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::Verb;
     use crate::history::fixture::map;
 
     #[test]
     fn a_held_request_waits_through_the_next_step_and_dies_with_its_sender() {
         let address =
             Address { step: 0, from: Actor::Kustomize, verb: Verb::Apply, object: map("a"), containing: None, nth: 2 };
-        let fault = Fault { target: Target::Request(address, Effect::HoldAndKill), until: 1 };
+        let fault = |effect| Fault { target: Target::Request(address.clone(), effect), until: 1, is_retried: false };
         let draft = Draft::example(json!([{"reconcile": "a"}, {"reconcile": "b"}, {"reconcile": "c"}]));
         let api = json!({"verb": "apply", "object": "ConfigMap/app/a", "nth": 2, "times": 1, "action": "hold"});
         let expected = json!([
@@ -155,9 +190,10 @@ mod tests {
             {"lift": "fault"},
             {"reconcile": "c"},
         ]);
-        let faulty = draft.with_faults(&[fault]);
+        let faulty = draft.with_faults(&[fault(Effect::HoldAndKill)]);
         assert_eq!(faulty.steps(), expected);
         assert_eq!(faulty.without_faults(), draft);
+        assert!(!faulty.has_a_bare_hold() && draft.with_faults(&[fault(Effect::Hold)]).has_a_bare_hold());
         faulty.scenario("It is valid").unwrap();
     }
 }

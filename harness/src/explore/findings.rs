@@ -1,6 +1,5 @@
 //! Groups suspicious plans by symptom, and turns each group into one finding.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -13,14 +12,10 @@ use super::symptom::Symptom;
 use super::workload::Workload;
 use super::{Audience, Finding, Shelf};
 
-/// A symptom that so many plans have failed to confirm gets no more of the budget.
-const MAX_ATTEMPTS: usize = 3;
-
 pub struct Findings<'a> {
     shelf: &'a Shelf,
     audience: &'a dyn Audience,
     groups: Vec<Group<'a>>,
-    attempts: HashMap<Symptom, usize>,
 }
 
 struct Group<'a> {
@@ -33,19 +28,15 @@ struct Group<'a> {
 
 impl<'a> Findings<'a> {
     pub fn new(shelf: &'a Shelf, audience: &'a dyn Audience) -> Self {
-        Self { shelf, audience, groups: Vec::new(), attempts: HashMap::new() }
+        Self { shelf, audience, groups: Vec::new() }
     }
 
     pub fn count(&self) -> usize {
         self.groups.len()
     }
 
-    /// Takes the cases of one plan. Returns the findings that it belongs to, and a check that none of them explains.
-    pub async fn add(
-        &mut self,
-        cases: &[Case],
-        workload: &'a Workload,
-    ) -> Result<(Vec<PathBuf>, Option<&'static str>)> {
+    /// Takes the cases of one plan. Returns the findings that it belongs to, and what none of them explains.
+    pub async fn add(&mut self, cases: &[Case], workload: &'a Workload) -> Result<(Vec<PathBuf>, Option<String>)> {
         if let Some(case) = self.first_unexplained(cases) {
             self.investigate(case, cases, workload).await?;
         }
@@ -54,7 +45,7 @@ impl<'a> Findings<'a> {
             group.finding.plans += 1;
             scenarios.push(group.finding.scenario.clone());
         }
-        Ok((scenarios, self.first_unexplained(cases).map(|case| case.symptom.check)))
+        Ok((scenarios, self.first_unexplained(cases).map(Case::suspicion)))
     }
 
     fn first_unexplained<'c>(&self, cases: &'c [Case]) -> Option<&'c Case> {
@@ -66,11 +57,6 @@ impl<'a> Findings<'a> {
 
     /// A finding is written as soon as it is confirmed, so that an interruption loses none.
     async fn investigate(&mut self, case: &Case, all: &[Case], workload: &'a Workload) -> Result<()> {
-        let attempts = self.attempts.entry(case.symptom.clone()).or_default();
-        *attempts += 1;
-        if *attempts > MAX_ATTEMPTS {
-            return Ok(());
-        }
         let player = &workload.player;
         let (Some(run), true) = tokio::join!(case.confirm(player), case.needs_its_faults(player)) else {
             return Ok(());

@@ -1,38 +1,42 @@
 //! Decides what is tried first, since a budget rarely covers everything.
 
-use std::collections::HashMap;
+use std::collections::btree_map::IntoValues;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
 use super::fault::Fault;
 use super::plan::{Single, Urgency};
 
-/// One of every family before a second of any, and within a family, one in each circumstance first.
-/// The seed decides the rest.
+/// One of every family before a second of any, and within a family, one in each circumstance first. Within such a
+/// round the verbs take turns, since applies would crowd out deletes. The seed decides the rest.
 pub fn singles<T>(mut singles: Vec<(T, Single)>, seed: u64) -> Vec<(T, Fault)> {
     fastrand::Rng::with_seed(seed).shuffle(&mut singles);
-    let varied = in_rounds(singles, |(_, single)| ((single.family.clone(), single.circumstances.clone()), 0));
-    let ordered = in_rounds(varied, |(_, single)| (single.family.clone(), first_round(single.urgency)));
-    ordered.into_iter().map(|(owner, single)| (owner, single.fault)).collect()
+    let varied = rounds(singles, |(_, single)| ((single.family.clone(), single.circumstances.clone()), 0));
+    let by_family = rounds(varied.flatten(), |(_, single)| (single.family.clone(), first_round(single.urgency)));
+    let ordered = by_family.flat_map(|round| rounds(round, |(_, single)| (single.fault.request(), 0))).flatten();
+    ordered.map(|(owner, single)| (owner, single.fault)).collect()
 }
 
 fn first_round(urgency: Urgency) -> usize {
     match urgency {
         Urgency::FailedWrite => 0,
+        Urgency::StaleRecord => 1,
         Urgency::Applier => 2,
         Urgency::Source => 6,
     }
 }
 
 /// Each round takes one item of every class. `class` also says in which round a class joins.
-fn in_rounds<T, K: Hash + Eq>(items: Vec<T>, class: impl Fn(&T) -> (K, usize)) -> Vec<T> {
-    let mut rounds = HashMap::new();
-    let with_round = |item| {
+fn rounds<T, K: Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    class: impl Fn(&T) -> (K, usize),
+) -> IntoValues<usize, Vec<T>> {
+    let (mut latest, mut rounds) = (HashMap::new(), BTreeMap::<_, Vec<_>>::new());
+    for item in items {
         let (class, first) = class(&item);
-        (*rounds.entry(class).and_modify(|round| *round += 1).or_insert(first), item)
-    };
-    let mut items: Vec<_> = items.into_iter().map(with_round).collect();
-    items.sort_by_key(|(round, _)| *round);
-    items.into_iter().map(|(_, item)| item).collect()
+        rounds.entry(*latest.entry(class).and_modify(|round| *round += 1).or_insert(first)).or_default().push(item);
+    }
+    rounds.into_values()
 }
 
 /// Every two items once, without a list of them. Each item is in two pairs before any is in a third.
@@ -64,6 +68,7 @@ mod tests {
     fn failed_writes_come_first_and_the_seed_orders_the_rest() {
         let (first, second) = (ordered(1), ordered(2));
         assert!(first[..6].iter().all(|it| !it.contains("GET") && (it.ends_with("500") || it.ends_with("lost"))));
+        assert_eq!(first[..4].iter().filter(|it| it.contains("DELETE")).count(), 2);
         assert_eq!(first, ordered(1));
         assert_ne!(first, second);
         assert_eq!(BTreeSet::from_iter(first), BTreeSet::from_iter(second));
@@ -73,7 +78,7 @@ mod tests {
     fn a_large_class_does_not_crowd_out_a_small_one() {
         let items = vec!["a1", "a2", "a3", "late1", "b1"];
         let class = |item: &&str| (item.chars().next(), usize::from(item.starts_with("late")));
-        assert_eq!(in_rounds(items, class), ["a1", "b1", "a2", "late1", "a3"]);
+        assert_eq!(Vec::from_iter(rounds(items, class).flatten()), ["a1", "b1", "a2", "late1", "a3"]);
     }
 
     #[test]

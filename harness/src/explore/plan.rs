@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::fault::{Effect, Fault, Target};
-use super::site::{Address, Site, Survey};
+use super::site::{Address, Site, Survey, Watch};
 use crate::history::{Actor, Verb};
 use crate::object::{Kind, ObjectId};
 
@@ -23,6 +23,8 @@ pub struct Single {
 pub enum Urgency {
     /// A write to one of them fails, or seems to.
     FailedWrite,
+    /// The controller that applies them works from a stale view of its own record.
+    StaleRecord,
     /// Any other trouble of the controller that applies them.
     Applier,
     /// Trouble with a source, which only delays a commit unless more goes wrong.
@@ -41,7 +43,7 @@ pub fn derive(survey: &Survey) -> Derived {
     let middle_twins = middle_twins(&survey.sites);
     let mut have_written = HashSet::new();
     for Site { address, circumstances } in &survey.sites {
-        let next = outline.next_step(address.step);
+        let (next, is_retried) = (outline.next_step(address.step), survey.is_awaited(address.step));
         let is_first_write = address.verb.writes() && have_written.insert((address.step, address.from));
         let [now, later] = [Some(address.step), next].map(|step| outline.writes(step, &address.object));
         for effect in effects(address.verb) {
@@ -54,7 +56,7 @@ pub fn derive(survey: &Survey) -> Derived {
             let Address { from, verb, containing, .. } = address;
             let story = if *verb == Verb::Status { String::new() } else { format!("{now:?} {later:?}") };
             derived.singles.push(Single {
-                fault: Fault { target: Target::Request(address.clone(), effect), until },
+                fault: Fault { target: Target::Request(address.clone(), effect), until, is_retried },
                 urgency: urgency(address, effect),
                 family: format!("{from} {verb} {containing:?} {effect:?} {story}"),
                 circumstances: format!("{circumstances} {:?}", outline.all_writes(address.step, next)),
@@ -65,13 +67,29 @@ pub fn derive(survey: &Survey) -> Derived {
         let next = outline.next_step(watch.step);
         Single {
             // Only a later reconcile can act on a cache that has gone stale.
-            fault: Fault { target: Target::Watch(watch.clone()), until: next.unwrap_or(watch.step) },
+            fault: Fault { target: Target::Watch(watch.clone()), until: next.unwrap_or(watch.step), is_retried: false },
             urgency: if watch.from == Actor::Kustomize { Urgency::Applier } else { Urgency::Source },
             family: format!("{} {}", watch.from, watch.kind),
             circumstances: format!("{:?}", outline.all_writes(watch.step, next)),
         }
     }));
+    derived.singles.extend(survey.watches.iter().filter_map(|watch| lag(watch, survey, &outline)));
     derived
+}
+
+/// If the last request of a step is a write that the sender hears of through this watch.
+fn lag(watch: &Watch, survey: &Survey, outline: &Outline) -> Option<Single> {
+    let until = outline.next_step(watch.step)?;
+    let sent = |step| survey.sites.iter().filter(move |it| (it.address.step, it.address.from) == (step, watch.from));
+    let last =
+        sent(watch.step).next_back().filter(|it| it.address.verb.writes() && it.address.object.kind == watch.kind)?;
+    let target = Target::Lag { last_write: last.address.clone(), next_request: sent(until).next()?.address.clone() };
+    Some(Single {
+        fault: Fault { target, until, is_retried: false },
+        urgency: if watch.from == Actor::Kustomize { Urgency::StaleRecord } else { Urgency::Source },
+        family: format!("{} lags {:?}", watch.from, outline.all_writes(watch.step, Some(until))),
+        circumstances: last.circumstances.clone(),
+    })
 }
 
 /// No 404: a healthy API server does not deny that an object exists, and Flux is right to believe it.
@@ -123,6 +141,7 @@ fn middle_twins(sites: &[Site]) -> HashSet<&ObjectId> {
 
 /// What the controllers write to users' objects in each step.
 struct Outline<'s> {
+    survey: &'s Survey,
     busy_steps: BTreeSet<usize>,
     writes: HashMap<(usize, &'s ObjectId), Vec<Verb>>,
     verbs: HashMap<usize, Vec<Verb>>,
@@ -130,7 +149,8 @@ struct Outline<'s> {
 
 impl<'s> Outline<'s> {
     fn of(survey: &'s Survey) -> Self {
-        let mut outline = Self { busy_steps: survey.busy_steps(), writes: HashMap::new(), verbs: HashMap::new() };
+        let mut outline =
+            Self { survey, busy_steps: survey.busy_steps(), writes: HashMap::new(), verbs: HashMap::new() };
         let addresses = survey.sites.iter().map(|site| &site.address);
         for Address { step, verb, object, .. } in addresses.filter(|it| it.verb.writes() && it.verb != Verb::Status) {
             outline.writes.entry((*step, object)).or_default().push(*verb);
@@ -141,8 +161,9 @@ impl<'s> Outline<'s> {
         outline
     }
 
+    /// The one that can overtake this step.
     fn next_step(&self, step: usize) -> Option<usize> {
-        self.busy_steps.range(step + 1..).next().copied()
+        self.busy_steps.range(step + 1..).next().copied().filter(|_| !self.survey.is_awaited(step))
     }
 
     fn writes(&self, step: Option<usize>, object: &'s ObjectId) -> &[Verb] {
@@ -164,7 +185,7 @@ pub mod tests {
             address: Address { step, from: Actor::Kustomize, verb, object: map(name), containing: None, nth: 1 },
             circumstances: String::new(),
         };
-        Survey { sites: requests.iter().map(site).collect(), watches: Vec::new() }
+        Survey { sites: requests.iter().map(site).collect(), ..Survey::default() }
     }
 
     fn effects_at(derived: &Derived, step: usize, verb: Verb, name: &str) -> Vec<Effect> {
@@ -192,6 +213,30 @@ pub mod tests {
         assert_eq!(effects_at(&derived, 0, Verb::Apply, "b"), [Respond(500), LoseReply, KillAfter, Hold, HoldAndKill]);
         assert_eq!(effects_at(&derived, 2, Verb::Delete, "b"), all[..4], "no step is left to overtake it");
         assert_eq!(derived.equivalent, 10);
+    }
+
+    #[test]
+    fn a_step_that_a_person_waits_for_is_retried_and_never_overtaken() {
+        let mut survey = survey(&[(0, Verb::Apply, "a"), (2, Verb::Apply, "b")]);
+        survey.handovers.insert((0, 1));
+        let faults: Vec<_> = derive(&survey).singles.into_iter().map(|single| single.fault).collect();
+        assert!(faults.iter().all(|fault| fault.until == fault.step() && fault.is_retried == (fault.step() == 0)));
+        assert!(faults.iter().any(|fault| fault.is_retried));
+    }
+
+    #[test]
+    fn a_cache_lags_only_behind_a_last_write_that_it_would_hear_of() {
+        let lags = |last_verb, kind: &str| {
+            let mut survey = survey(&[(0, Verb::Apply, "a"), (0, last_verb, "b"), (1, Verb::Get, "c")]);
+            survey.watches = [0, 1].map(|step| Watch { step, from: Actor::Kustomize, kind: kind.into() }).into();
+            let lags = derive(&survey).singles.into_iter().filter_map(|single| match single.fault.target {
+                Target::Lag { last_write, next_request } => Some(last_write.object.name + &next_request.object.name),
+                _ => None,
+            });
+            lags.collect::<Vec<_>>()
+        };
+        assert_eq!(lags(Verb::Status, "ConfigMap"), ["bc"]);
+        assert!(lags(Verb::Get, "ConfigMap").is_empty() && lags(Verb::Status, "Secret").is_empty());
     }
 
     #[test]

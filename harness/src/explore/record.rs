@@ -82,7 +82,7 @@ pub enum Verdict {
     /// A fault never fired.
     NotReached,
     /// A step could not go on.
-    NoVerdict,
+    Error,
 }
 
 impl Exploration {

@@ -29,12 +29,14 @@ pub struct Search<'a> {
     /// Held while one is confirmed, so that plans with the same symptom wait to hear of it.
     findings: Mutex<Findings<'a>>,
     found: Cell<usize>,
+    is_over: Cell<bool>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(explorer: &'a Explorer, deadline: Instant) -> Self {
         let findings = Mutex::new(Findings::new(&explorer.shelf, &*explorer.audience));
-        Self { explorer, deadline, began: Instant::now(), plans: Cell::new(0), findings, found: Cell::new(0) }
+        let (plans, found, is_over) = Default::default();
+        Self { explorer, deadline, began: Instant::now(), plans, findings, found, is_over }
     }
 
     pub async fn run(self, subjects: &[Subject<'a>], jobs: usize) -> Result<Findings<'a>> {
@@ -94,12 +96,14 @@ impl<'a> Search<'a> {
         let spent = self.began.elapsed();
         let runs = RUNS_TO_SHRINK.saturating_mul(self.found.get().try_into().unwrap_or(u32::MAX));
         let reserve = spent.checked_div(self.plans.get()).map_or(Duration::ZERO, |each| each * runs).min(spent);
-        Instant::now() + reserve < self.deadline && !self.explorer.interrupt.is_cancelled()
+        // The reserve can fall again, and pairs must not then begin while single faults are left.
+        self.is_over.update(|was| was || Instant::now() + reserve >= self.deadline);
+        !self.is_over.get() && !self.explorer.interrupt.is_cancelled()
     }
 
     async fn attempt(&self, subject: &Subject<'a>, faults: &[Fault]) -> Result<Verdict> {
         let (verdict, findings, message) = match subject.workload.judge(faults).await {
-            Err(error) => (Verdict::NoVerdict, Vec::new(), Some(format!("{error:#}"))),
+            Err(error) => (Verdict::Error, Vec::new(), Some(format!("{error:#}"))),
             Ok(Judgement::NotReached) => (Verdict::NotReached, Vec::new(), None),
             Ok(Judgement::Symptoms(cases)) if cases.is_empty() => (Verdict::Harmless, Vec::new(), None),
             Ok(Judgement::Symptoms(cases)) => {
@@ -107,7 +111,7 @@ impl<'a> Search<'a> {
                 let (findings, unexplained) = all.add(&cases, subject.workload).await?;
                 self.found.set(all.count());
                 let verdict = if unexplained.is_some() { Verdict::Unconfirmed } else { Verdict::Harmful };
-                (verdict, findings, unexplained.map(|check| format!("it failed {check}")))
+                (verdict, findings, unexplained)
             }
         };
         self.plans.update(|plans| plans + 1);

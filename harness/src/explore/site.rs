@@ -44,21 +44,28 @@ pub struct Survey {
     /// In the order in which they were sent.
     pub sites: Vec<Site>,
     pub watches: Vec<Watch>,
+    /// A step in which Flux creates an object, and a later one in which a person or a command uses it.
+    pub handovers: BTreeSet<(usize, usize)>,
 }
 
 impl Survey {
     pub fn of(history: &History) -> Self {
         let mut survey = Self::default();
         let (mut steps, mut current) = (0..usize::MAX, None);
-        let mut watched = Vec::new();
+        let (mut watched, mut applied) = (Vec::new(), HashMap::new());
         let mut earlier: HashMap<_, Vec<&str>> = HashMap::new();
         history.replay(|moment| match (moment.event, current) {
             (Event::Step { at, .. }, _) => current = at.as_ref().and_then(|_| steps.next()),
-            (Event::Request(request), _) if request.actor.controller().is_none() => {}
+            (Event::Request(request), _) if request.actor.controller().is_none() => {
+                survey.handovers.extend(applied.get(&request.object).copied().zip(current));
+            }
             (Event::Request(request), _) if request.verb == Verb::Watch => {
                 watched.push((request.actor, request.object.kind.clone()));
             }
             (Event::Request(request), Some(step)) if is_a_target(request) => {
+                if request.flux_did(Verb::Apply) {
+                    applied.entry(&request.object).or_insert(step);
+                }
                 let bodies = earlier.entry((step, request.actor, request.verb, &request.object)).or_default();
                 let address = address(step, request, bodies);
                 bodies.push(request.status_body.as_deref().unwrap_or_default());
@@ -90,6 +97,11 @@ impl Survey {
     /// The steps in which a controller sends a request.
     pub fn busy_steps(&self) -> BTreeSet<usize> {
         self.sites.iter().map(|site| site.address.step).collect()
+    }
+
+    /// Whether the scenario uses an object of this step before Flux has had another whole turn.
+    pub fn is_awaited(&self, step: usize) -> bool {
+        self.handovers.iter().any(|&(created, used)| created == step && self.are_neighbours(created, used))
     }
 
     /// Whether no reconcile comes between two steps. One that does mends what a harmless fault has left.
@@ -163,6 +175,18 @@ mod tests {
         let found: Vec<_> =
             sites.iter().map(|it| (it.address.containing.as_deref().unwrap(), it.address.nth)).collect();
         assert_eq!(found, [("Fetching", 1), ("Building in", 1), ("inventory", 1), ("Building in", 2)]);
+    }
+
+    #[test]
+    fn a_step_is_awaited_if_a_person_uses_its_object_before_the_next_reconcile() {
+        let mut story = Story::default();
+        for name in ["a", "b", "c"] {
+            story.event(step(true)).request(Actor::Kustomize, Verb::Apply, &map(name), 201);
+        }
+        story.event(step(true)).request(Actor::Admin, Verb::Patch, &map("a"), 200);
+        story.event(step(true)).request(Actor::Cli, Verb::Get, &map("c"), 200);
+        let survey = Survey::of(&story.history);
+        assert_eq!([0, 1, 2].map(|step| survey.is_awaited(step)), [false, false, true]);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::check::{self, INVARIANTS};
-use crate::history::{Change, Event, History};
+use crate::history::{Actor, Change, Event, History};
 use crate::object::{Kind, ObjectId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -12,6 +12,8 @@ pub struct Symptom {
     /// What the check says of the object.
     wording: String,
     tracking: Tracking,
+    /// The reason that Flux gave, if the reconcile that last wrote to the object ended as a failure.
+    failure: Option<String>,
 }
 
 /// What the inventories made of the object that was harmed.
@@ -28,12 +30,18 @@ pub struct Harm {
     pub symptom: Symptom,
     pub promise: &'static str,
     pub object: Option<ObjectId>,
+    pub detail: String,
 }
 
 impl Symptom {
     /// For a check of the end state, which has one wording.
     pub fn of_end_state(check: &'static str, object: &ObjectId, history: &History) -> Self {
-        Self { check, wording: String::new(), tracking: tracking(object, history) }
+        Self::new(check, String::new(), Some(object), history)
+    }
+
+    fn new(check: &'static str, wording: String, object: Option<&ObjectId>, history: &History) -> Self {
+        let tracking = object.map_or(Tracking::Never, |object| tracking(object, history));
+        Self { check, wording, tracking, failure: object.and_then(|object| failure(object, history)) }
     }
 }
 
@@ -46,9 +54,8 @@ pub fn harms(history: &History) -> Vec<Harm> {
         for detail in &failure.details {
             let (subject, said) = detail.split_once("   ").unwrap_or(("", detail));
             let object = objects.iter().find(|id| id.to_string() == subject).cloned();
-            let tracking = object.as_ref().map_or(Tracking::Never, |object| tracking(object, history));
-            let symptom = Symptom { check: invariant.id, wording: without_names(said, &kustomizations), tracking };
-            harms.push(Harm { symptom, promise: invariant.promise, object });
+            let symptom = Symptom::new(invariant.id, without_names(said, &kustomizations), object.as_ref(), history);
+            harms.push(Harm { symptom, promise: invariant.promise, object, detail: detail.clone() });
         }
     }
     harms
@@ -78,6 +85,16 @@ fn tracking(object: &ObjectId, history: &History) -> Tracking {
     if end.of(Kind::KUSTOMIZATION).any(|live| live.inventory().contains(object)) { Tracking::Tracked } else { last }
 }
 
+fn failure(object: &ObjectId, history: &History) -> Option<String> {
+    let mut writes = history.requests().filter(|(_, it)| it.actor == Actor::Kustomize && it.verb.writes());
+    let (written, _) = writes.rfind(|(_, request)| request.object == *object)?;
+    let requests = history.requests().filter(|(index, it)| *index <= written && it.object == *object);
+    let owner = requests.rev().find_map(|(_, request)| request.owner.as_ref())?;
+    let later = history.changes().filter(|(index, _, after)| *index > written && after.id() == *owner);
+    let ready = later.filter_map(|(.., owner)| owner.condition("Ready")).find(|ready| ready.status != "Unknown")?;
+    (ready.status == "False").then(|| ready.reason.into())
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -101,6 +118,16 @@ mod tests {
         assert_eq!(never_recorded("apps", "a"), never_recorded("infra", "b"));
         assert_eq!([never_recorded("apps", "a")[0].check, dropped[0].check], ["no-orphan"; 2]);
         assert_ne!(never_recorded("apps", "a"), dropped);
+    }
+
+    #[test]
+    fn an_object_that_a_failed_reconcile_forgot_differs_from_one_whose_record_was_lost() {
+        let mut story = Story::default();
+        story.kustomization("apps", json!({"prune": true})).attempt("apps", "1", Some(&[map("a")]));
+        let failed = json!({"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "Failed"}]}});
+        story.apply("apps", &map("a"), json!({})).set(&crate::object::flux::kustomization_id("apps"), failed);
+        assert_eq!(symptoms(story.sync("apps", "2", &[]))[0].failure.as_deref(), Some("Failed"));
+        assert_eq!(never_recorded("apps", "a")[0].failure, None);
     }
 
     #[test]

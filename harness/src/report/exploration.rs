@@ -16,7 +16,7 @@ const VERDICTS: [(Verdict, &str); 5] = [
     (Verdict::Harmful, "harmful"),
     (Verdict::Unconfirmed, "unconfirmed"),
     (Verdict::NotReached, "not reached"),
-    (Verdict::NoVerdict, "without a verdict"),
+    (Verdict::Error, "without a verdict"),
 ];
 
 pub fn summary(whole: &Exploration) -> String {
@@ -61,7 +61,9 @@ pub fn finding(finding: &Finding, scenario: &str) -> String {
         format!("# {} fails with {}\n", finding.check, text(&run.setting())),
         format!("## What should happen\n\n{}.\n", text(&run.title)),
         format!("## What happens\n\n{}", block("text", &explain(run, MAX_LINES))),
-        format!("The check failed in {CONFIRMATIONS} of {CONFIRMATIONS} runs with new controllers, and holds without the fault.\n"),
+        format!(
+            "The check failed in each of {CONFIRMATIONS} runs with new controllers, and holds without the fault.\n"
+        ),
         format!("## To reproduce\n\nSave this as `{}`.{size} {ENDING}\n", run.scenario),
         block("yaml", scenario.trim_end()),
         block("sh", &printable(&run.again)) + &programs(std::slice::from_ref(run)),
