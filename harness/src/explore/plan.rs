@@ -42,14 +42,14 @@ pub fn derive(survey: &Survey) -> Derived {
     let (outline, mut derived) = (Outline::of(survey), Derived::default());
     let middle_twins = middle_twins(&survey.sites);
     let mut have_written = HashSet::new();
-    for Site { address, circumstances } in &survey.sites {
+    for site @ Site { address, circumstances, .. } in &survey.sites {
         let (next, is_retried) = (outline.next_step(address.step), survey.is_awaited(address.step));
         let is_first_write = address.verb.writes() && have_written.insert((address.step, address.from));
         let [now, later] = [Some(address.step), next].map(|step| outline.writes(step, &address.object));
         for effect in effects(address.verb) {
             let until = if matches!(effect, Effect::Hold | Effect::HoldAndKill) { next } else { Some(address.step) };
             let Some(until) = until else { continue };
-            if middle_twins.contains(&address.object) || is_redundant(address, effect, is_first_write, later) {
+            if middle_twins.contains(&address.object) || is_redundant(site, effect, is_first_write, later) {
                 derived.equivalent += 1;
                 continue;
             }
@@ -104,9 +104,15 @@ fn effects(verb: Verb) -> impl Iterator<Item = Effect> {
 }
 
 /// Whether another plan leaves the cluster and the controller in the same state.
-fn is_redundant(address: &Address, effect: Effect, is_first_write: bool, written_next: &[Verb]) -> bool {
+fn is_redundant(
+    Site { address, is_refused, .. }: &Site,
+    effect: Effect,
+    is_first_write: bool,
+    written_next: &[Verb],
+) -> bool {
     match effect {
-        Effect::Respond(_) => false,
+        // Another refusal would only hide the real one from the checks.
+        Effect::Respond(status) => *is_refused && status < 500,
         // As a kill after the write before it.
         Effect::KillBefore => !is_first_write,
         // As a hold of the write after it, unless the next step changes what is read.
@@ -129,7 +135,8 @@ fn urgency(address: &Address, effect: Effect) -> Urgency {
 /// Of the objects that get the same requests in the same circumstances, all but the first and the last.
 fn middle_twins(sites: &[Site]) -> HashSet<&ObjectId> {
     let mut stories: HashMap<&ObjectId, Vec<_>> = HashMap::new();
-    for Site { address, circumstances } in sites.iter().filter(|site| !site.address.object.is(Kind::KUSTOMIZATION)) {
+    for Site { address, circumstances, .. } in sites.iter().filter(|site| !site.address.object.is(Kind::KUSTOMIZATION))
+    {
         stories.entry(&address.object).or_default().push((address.step, address.verb, circumstances));
     }
     let mut twins: HashMap<_, BTreeSet<_>> = HashMap::new();
@@ -184,6 +191,7 @@ pub mod tests {
         let site = |&(step, verb, name): &(usize, Verb, &str)| Site {
             address: Address { step, from: Actor::Kustomize, verb, object: map(name), containing: None, nth: 1 },
             circumstances: String::new(),
+            is_refused: false,
         };
         Survey { sites: requests.iter().map(site).collect(), ..Survey::default() }
     }
@@ -213,6 +221,14 @@ pub mod tests {
         assert_eq!(effects_at(&derived, 0, Verb::Apply, "b"), [Respond(500), LoseReply, KillAfter, Hold, HoldAndKill]);
         assert_eq!(effects_at(&derived, 2, Verb::Delete, "b"), all[..4], "no step is left to overtake it");
         assert_eq!(derived.equivalent, 10);
+    }
+
+    #[test]
+    fn a_real_refusal_is_not_replaced_by_another() {
+        let mut survey = survey(&[(0, Verb::DryRun, "a")]);
+        survey.sites[0].is_refused = true;
+        let requests: Vec<_> = derive(&survey).singles.iter().map(|single| single.fault.request()).collect();
+        assert_eq!(requests, [Some((Verb::DryRun, Effect::Respond(500)))]);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::workload::{Judgement, Workload};
 use super::{Coverage, Explorer, Trial, Verdict, order, plan};
 
 /// About what shrinking one finding takes.
-const RUNS_TO_SHRINK: u32 = 25;
+const RUNS_TO_SHRINK: u32 = 18;
 
 /// A workload, and what has been tried on it.
 pub struct Subject<'a> {

@@ -29,6 +29,8 @@ pub struct Site {
     pub address: Address,
     /// All that may make Flux treat its object differently from another. Never a name.
     pub circumstances: String,
+    /// The API server itself would not do it.
+    pub is_refused: bool,
 }
 
 /// A watch that has something to report in a step.
@@ -70,7 +72,12 @@ impl Survey {
                 let address = address(step, request, bodies);
                 bodies.push(request.status_body.as_deref().unwrap_or_default());
                 if address.nth <= MAX_REPEATS {
-                    survey.sites.push(Site { address, circumstances: circumstances(request, moment.world) });
+                    let is_refused = !request.succeeded() && request.code != Some(404);
+                    survey.sites.push(Site {
+                        address,
+                        circumstances: circumstances(request, moment.world),
+                        is_refused,
+                    });
                 }
             }
             (Event::Object { object, .. }, Some(step)) => {
