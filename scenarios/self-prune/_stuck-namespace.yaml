@@ -4,8 +4,11 @@ steps:
   - use: {file: _token-grace.yaml, with: {finalizers: [example.com/grace]}}
   - inject: {name: kubelet-down, outliveDeployment: kustomize}
   - inject: {name: after-revoking, fires: optional, api: {verb: delete, object: ClusterRole/*, action: hold}}
+  # The commit wakes `apps` too. Were it to lose its rights halfway, it would wait until the token has lapsed.
+  - inject: {name: apps-finish, api: {verb: delete, object: GitRepository/*, action: hold}}
   - commit: {clusters/staging/kustomization.yaml: "resources: [apps.yaml]"}
   - reconcile: flux-system
+  - lift: apps-finish
   - lift: after-revoking
   - expect:
       id: locks-itself-out
