@@ -1,5 +1,7 @@
 //! A scenario that is suspected of showing a symptom, and the runs that put that to the test.
 
+use std::collections::HashSet;
+
 use futures::future::join_all;
 use serde_json::json;
 
@@ -7,13 +9,13 @@ use super::draft::{Draft, Line, Role};
 use super::end_state::Difference;
 use super::symptom::{Harm, Symptom, harms};
 use crate::check::{failures, unfired_faults};
-use crate::history::History;
+use crate::history::{Actor, Event, History, Verb};
 use crate::results::RunResult;
 use crate::run::{Controllers, Player, Recording};
 
 pub const CONFIRMATIONS: usize = 3;
-/// After a held request two reconciles follow each other at once, and luck may decide what the second one sees.
-const ROUNDS_AFTER_A_HOLD: usize = 3;
+/// Where timing may decide, three runs can all be lucky.
+const CONFIRMATIONS_OF_A_RACE: usize = 30;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -54,11 +56,17 @@ impl Case {
     /// One of the runs, if every one of them shows the symptom. Each has new controllers.
     pub async fn confirm(&self, player: &Player) -> Option<RunResult> {
         let mut runs = Vec::new();
-        for _ in 0..if self.draft.has_a_bare_hold() { ROUNDS_AFTER_A_HOLD } else { 1 } {
+        while runs.len() < self.confirmations(&runs) {
             let round = join_all((0..CONFIRMATIONS).map(|_| self.reproduce(player, Controllers::New))).await;
-            runs = round.into_iter().collect::<Option<_>>()?;
+            runs.extend(round.into_iter().collect::<Option<Vec<_>>>()?);
         }
         player.result(self.draft.scenario(&self.title()).ok()?, runs.first()?).ok()
+    }
+
+    /// After a bare hold the next reconcile follows at once, and races its own cache.
+    fn confirmations(&self, runs: &[Recording]) -> usize {
+        let is_a_race = self.draft.has_a_bare_hold() || runs.iter().any(|run| reconciles_overlap(&run.history));
+        if is_a_race { CONFIRMATIONS_OF_A_RACE } else { CONFIRMATIONS }
     }
 
     /// The run, if it shows the symptom.
@@ -92,5 +100,36 @@ impl Case {
     async fn play(&self, draft: &Draft, player: &Player, controllers: Controllers) -> Option<Recording> {
         let recording = player.play(draft.scenario(&self.title()).ok()?, controllers).await.ok()?;
         unfired_faults(&recording.history).is_empty().then_some(recording)
+    }
+}
+
+/// Whether two Kustomizations were at work between one rest and the next, as they are after a restart.
+fn reconciles_overlap(history: &History) -> bool {
+    let mut at_work = HashSet::new();
+    history.events().any(|(_, event)| {
+        match event {
+            Event::Rested => at_work.clear(),
+            Event::Request(it) if (it.actor, it.verb) == (Actor::Kustomize, Verb::Status) => {
+                at_work.extend([&it.object])
+            }
+            _ => {}
+        }
+        at_work.len() > 1
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::fixture::Story;
+    use crate::object::flux::kustomization_id;
+
+    #[test]
+    fn reconciles_overlap_unless_a_rest_parts_them() {
+        let (mut story, [a, b]) = (Story::default(), ["a", "b"].map(kustomization_id));
+        story.request(Actor::Kustomize, Verb::Status, &a, 200).request(Actor::Kustomize, Verb::Status, &a, 200);
+        story.event(Event::Rested).request(Actor::Kustomize, Verb::Status, &b, 200);
+        assert!(!reconciles_overlap(&story.history));
+        assert!(reconciles_overlap(&story.request(Actor::Kustomize, Verb::Status, &a, 200).history));
     }
 }
