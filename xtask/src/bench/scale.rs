@@ -34,11 +34,11 @@ pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let (small, large) = (proxied(shell, fluxquake, 1000)?, proxied(shell, fluxquake, 10_000)?);
     let growth = |what, unit, small: f64, large: f64| {
         let measured = format!("{large:.1} {unit} against {small:.1} {unit}: {:.1}×", large / small);
-        row(&format!("With 10,000: the harness's {what}"), &measured, "10×", large <= small * 10.0);
+        row(&format!("With 10,000: {what}"), &measured, "10×", large <= small * 10.0);
     };
-    growth("processor time", "s", small.processor, large.processor);
-    growth("peak memory", "MiB", small.mebibytes, large.mebibytes);
-    growth("whole run", "s", small.whole, large.whole);
+    growth("the harness's processor time", "s", small.processor, large.processor);
+    growth("its peak memory", "MiB", small.mebibytes, large.mebibytes);
+    growth("the whole run, with the controller and the CLI", "s", small.whole, large.whole);
     Ok(())
 }
 

@@ -87,18 +87,18 @@ fn dependencies_are_ready(kustomization: &Object, revision: &str, world: &World)
 fn erred_since_woken(history: &History, object: &Object, source: Option<&Object>) -> bool {
     let request = |o: &Object| (o.generation(), o.is_terminating(), o.annotation(flux::REQUESTED_AT).map(String::from));
     let id = object.id();
-    let (mut erred, mut erred_after_request, mut erred_after_artifact) = (false, false, source.is_none());
+    let is_its_error = |event: &Event| matches!(event, Event::Controller { change: ControllerChange::Erred { object, .. }, .. } if *object == id);
+    let (mut erred_after_request, mut erred_after_artifact) = (false, source.is_none());
     // Walking back, the last version that equals today's is the change that woke it.
-    for (_, event) in history.events().rev() {
+    for (_, event) in history.events().rev().skip_while(|(_, event)| !is_its_error(event)) {
         match event {
-            Event::Controller { change: ControllerChange::Erred { object, .. }, .. } => erred |= *object == id,
             Event::Object { object: earlier, .. } if earlier.uid() == object.uid() => {
-                erred_after_request |= erred && request(earlier) == request(object);
+                erred_after_request |= request(earlier) == request(object);
             }
             Event::Object { object: earlier, .. } => {
                 let same =
                     |now: &Object| now.uid() == earlier.uid() && now.artifact_revision() == earlier.artifact_revision();
-                erred_after_artifact |= erred && source.is_some_and(same);
+                erred_after_artifact |= source.is_some_and(same);
             }
             _ => {}
         }
