@@ -1,6 +1,11 @@
 format: 1
 title: "An object under `ssa: IfNotPresent` keeps what a person wrote"
 tags: [workload, apply]
+known:
+  - kustomize: "<1.8.5"
+    fails: [still-tracked]
+    why: An object that a reconcile skips drops out of the inventory.
+defence: Upgrade to v1.8.5.
 namespaces: [app]
 steps:
   - commit:
@@ -22,5 +27,5 @@ steps:
       id: left-alone
       kustomization: apps
       reason: ReconciliationSucceeded
-      inventory: {is: [ConfigMap/app/seed]}
       cel: {object: ConfigMap/app/seed, rule: self.data.by == 'person'}
+  - expect: {id: still-tracked, kustomization: apps, inventory: {is: [ConfigMap/app/seed]}}
