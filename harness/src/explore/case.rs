@@ -71,7 +71,7 @@ impl Case {
 
     /// The run, if it shows the symptom.
     pub async fn reproduce(&self, player: &Player, controllers: Controllers) -> Option<Recording> {
-        let recording = self.play(&self.draft, player, controllers).await?;
+        let recording = play(&self.draft, player, controllers).await?;
         let shows_it = if self.compares() {
             self.fails(&recording.history)
         } else {
@@ -83,7 +83,7 @@ impl Case {
     /// Whether the check holds without the faults, and a difference is not just that of a Flux that is late.
     pub async fn needs_its_faults(&self, player: &Player) -> bool {
         let (sound, late) = (self.draft.without_faults(), self.draft.merely_late());
-        let fails = async |draft| Some(self.fails(&self.play(draft, player, Controllers::Any).await?.history));
+        let fails = async |draft| Some(self.fails(&play(draft, player, Controllers::Any).await?.history));
         let (sound, late) = tokio::join!(fails(&sound), async { self.compares() && fails(&late).await == Some(true) });
         sound == Some(false) && !late
     }
@@ -95,12 +95,11 @@ impl Case {
     fn fails(&self, history: &History) -> bool {
         failures(history).iter().any(|(id, _)| id == self.symptom.check)
     }
+}
 
-    /// `None` if `fluxquake run` would call it an error.
-    async fn play(&self, draft: &Draft, player: &Player, controllers: Controllers) -> Option<Recording> {
-        let recording = player.play(draft.scenario(&self.title()).ok()?, controllers).await.ok()?;
-        unfired_faults(&recording.history).is_empty().then_some(recording)
-    }
+/// `None` if `fluxquake run` would call it an error.
+async fn play(draft: &Draft, player: &Player, controllers: Controllers) -> Option<Recording> {
+    draft.play(player, controllers).await.ok().filter(|recording| unfired_faults(&recording.history).is_empty())
 }
 
 /// Whether two Kustomizations were at work between one rest and the next, as they are after a restart.

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::layout;
 use crate::list::distinct;
+use crate::run::{Controllers, Player, Recording};
 use crate::scenario::{self, Scenario};
 
 /// Longer than any run.
@@ -125,6 +126,10 @@ impl Draft {
     pub fn scenario(&self, title: &str) -> Result<Scenario> {
         let (name, text) = ("scenario.yaml", self.text(title)?);
         Ok(scenario::load(name.into(), name.into(), Path::new(name), &|_| Ok(text.clone().into()))?)
+    }
+
+    pub async fn play(&self, player: &Player, controllers: Controllers) -> Result<Recording> {
+        player.play(self.scenario("A plan")?, controllers).await
     }
 }
 

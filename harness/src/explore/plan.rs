@@ -73,14 +73,15 @@ pub fn derive(survey: &Survey) -> Derived {
             circumstances: format!("{:?}", outline.all_writes(watch.step, next)),
         }
     }));
-    derived.singles.extend(survey.watches.iter().filter_map(|watch| lag(watch, survey, &outline)));
+    derived.singles.extend(survey.watches.iter().filter_map(|watch| lag(watch, &outline)));
     derived
 }
 
 /// If the last request of a step is a write that the sender hears of through this watch.
-fn lag(watch: &Watch, survey: &Survey, outline: &Outline) -> Option<Single> {
+fn lag(watch: &Watch, outline: &Outline) -> Option<Single> {
     let until = outline.next_step(watch.step)?;
-    let sent = |step| survey.sites.iter().filter(move |it| (it.address.step, it.address.from) == (step, watch.from));
+    let sites = &outline.survey.sites;
+    let sent = |step| sites.iter().filter(move |it| (it.address.step, it.address.from) == (step, watch.from));
     let last =
         sent(watch.step).next_back().filter(|it| it.address.verb.writes() && it.address.object.kind == watch.kind)?;
     let target = Target::Lag { last_write: last.address.clone(), next_request: sent(until).next()?.address.clone() };

@@ -16,7 +16,7 @@ use super::site::Survey;
 use super::symptom::{Harm, harms};
 use crate::check::unfired_faults;
 use crate::history::{Event, History};
-use crate::run::{Controllers, Player, Recording};
+use crate::run::{Controllers, Player};
 use crate::step::Step;
 
 /// A step under a fault may take this many times as long as the slowest step without.
@@ -120,12 +120,6 @@ impl Workload {
             }
         }
         Ok(differences)
-    }
-}
-
-impl Draft {
-    async fn play(&self, player: &Player, controllers: Controllers) -> Result<Recording> {
-        player.play(self.scenario("A plan")?, controllers).await
     }
 }
 
