@@ -17,6 +17,7 @@ use super::Lab;
 use super::command::isolated;
 use crate::check::declared::{Render, renders_needed};
 use crate::history::{Declaration, Declared, Event};
+use crate::list;
 use crate::object::{Kind, Object};
 use crate::process::Tethered;
 
@@ -32,12 +33,7 @@ impl Lab {
         let renders = renders_needed(&self.journal.read().history);
         // Most differ only in fields that do not change what is rendered.
         let recipes: Vec<_> = renders.iter().map(Recipe::of).collect();
-        let mut distinct: Vec<&Recipe> = Vec::new();
-        for recipe in &recipes {
-            if !distinct.contains(&recipe) {
-                distinct.push(recipe);
-            }
-        }
+        let distinct = list::distinct(&recipes, |recipe| *recipe);
         let builds: Vec<_> = distinct.iter().map(|recipe| self.build(recipe)).collect();
         let built: Vec<_> = futures::stream::iter(builds).buffered(SIDE_BY_SIDE).try_collect().await?;
 
@@ -112,7 +108,7 @@ impl Lab {
 }
 
 /// All that decides what a render gives.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 struct Recipe {
     commit: String,
     spec: Value,
