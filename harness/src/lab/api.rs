@@ -199,6 +199,11 @@ impl Api {
         found(self.delete_with(id, json!({"propagationPolicy": "Background", "gracePeriodSeconds": 0})).await).map(drop)
     }
 
+    /// Does not mind if the object has already gone.
+    pub(super) async fn strip_finalizers(&self, id: &ObjectId) -> Result<()> {
+        found(self.merge(id, &json!({"metadata": {"finalizers": null}})).await).map(drop)
+    }
+
     /// Ends a terminating namespace, in place of the controller that would empty it first.
     pub(super) async fn finalize(&self, namespace: &ObjectId) -> Result<()> {
         let path = format!("{}/finalize", self.path(namespace).await?);

@@ -6,10 +6,8 @@ use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 use futures::future::try_join_all;
-use serde_json::json;
 
 use super::Lab;
-use super::api::found;
 use super::cluster::Host;
 use crate::history::{Change, Event, History};
 use crate::object::{Kind, Object};
@@ -38,7 +36,7 @@ impl Lab {
     /// Finalizers first, so that no controller wakes to it.
     async fn remove(&self, object: &Object) -> Result<()> {
         if object.finalizers().next().is_some() {
-            found(self.backstage.merge(&object.id(), &json!({"metadata": {"finalizers": null}})).await)?;
+            self.backstage.strip_finalizers(&object.id()).await?;
         }
         self.backstage.delete_now(&object.id()).await
     }
@@ -66,6 +64,8 @@ fn undoable_creations(history: &History, is_kept: impl Fn(&Object) -> bool) -> R
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::history::fixture::{Story, map};
 

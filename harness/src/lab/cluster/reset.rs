@@ -6,7 +6,6 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
-use serde_json::json;
 
 use crate::lab::Activity;
 use crate::lab::api::{Api, METADATA_ONLY, found, get, items};
@@ -98,7 +97,7 @@ async fn purge(api: &Api, id: &ObjectId, object: &Object) -> Result<()> {
     if object.finalizers().next().is_some()
         && !(id.is(Kind::CRD) && object.finalizers().all(|it| it.ends_with(".k8s.io")))
     {
-        found(api.merge(id, &json!({"metadata": {"finalizers": null}})).await)?;
+        api.strip_finalizers(id).await?;
     }
     Ok(())
 }
