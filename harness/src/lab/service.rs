@@ -18,7 +18,10 @@ use crate::process::Tethered;
 
 /// Hears what a service says, and decides what its end means.
 pub trait Observer: Send + 'static {
-    fn line(&mut self, _line: &str) {}
+    /// An error kills the service, and raises the run's alarm.
+    fn line(&mut self, _line: &str) -> Result<()> {
+        Ok(())
+    }
 
     /// It ended though nobody stopped it. An error raises the run's alarm.
     fn exited(self, status: ExitStatus) -> Result<()>;
@@ -54,7 +57,7 @@ impl Service {
                         let Some(line) = line? else { break };
                         let line = String::from_utf8_lossy(&line) + "\n";
                         log.write_all(line.as_bytes()).with_context(|| format!("cannot write the log of {program}"))?;
-                        observer.line(line.trim_end());
+                        observer.line(line.trim_end())?;
                     }
                 }
             }

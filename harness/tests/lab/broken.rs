@@ -22,13 +22,14 @@ fn assert_error(bench: &Bench, output: &Output, cause: &str) {
 }
 
 /// Plays `before`, calls `interfere`, and plays `after`.
-fn interrupted(bench: &Bench, kustomize: &str, before: &str, interfere: impl FnOnce(), after: &str) -> Output {
+fn interrupted(bench: &Bench, flags: &[&str], before: &str, interfere: impl FnOnce(), after: &str) -> Output {
     let [paused, resumed] = ["paused", "resumed"].map(|name| bench.path().join(name));
     let pause = format!("touch {}; until [ -e {} ]; do sleep 0.1; done", paused.display(), resumed.display());
     bench.scenario("s", "", &format!("{before}\n  - run: {{command: [sh, -c, '{pause}']}}{after}"));
     let harness = bench
         .command()
-        .args(["run", "s.yaml", "--results=results", "--kustomize", kustomize])
+        .args(["run", "s.yaml", "--results=results"])
+        .args(flags)
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
@@ -52,7 +53,7 @@ fn the_control_plane_is_killed(#[case] name: &str, #[case] cause: &str) {
         let id = process(&bench, name).file_name().unwrap().to_str().unwrap().parse().unwrap();
         kill_process(Pid::from_raw(id).unwrap(), Signal::KILL).unwrap();
     };
-    assert_error(&bench, &interrupted(&bench, "v1.10.3", SYNCED, kill, AGAIN), cause);
+    assert_error(&bench, &interrupted(&bench, &[], SYNCED, kill, AGAIN), cause);
 }
 
 #[rstest]
@@ -65,23 +66,28 @@ fn a_command_breaks_it(#[case] script: &str, #[case] cause: &str) {
     assert_error(&bench, &bench.command().args(["run", "s.yaml", "--results=results"]).output().unwrap(), cause);
 }
 
-#[test]
-fn a_port_is_taken_while_its_controller_is_down() {
+/// No step follows the restart, so nothing but the port can make this an `error`.
+#[rstest]
+#[case("kustomize", "--metrics-addr=")]
+#[case("source", "--metrics-addr=")]
+#[case("source", "--storage-addr=")]
+fn a_port_is_taken_while_its_controller_is_down(#[case] controller: &str, #[case] flag: &str) {
     let bench = Bench::new();
     let noted = bench.path().join("arguments");
     let wrapper =
-        format!("#!/bin/sh\necho \"$@\" >{}\nexec {} \"$@\"", noted.display(), bench.program("kustomize").display());
+        format!("#!/bin/sh\necho \"$@\" >{}\nexec {} \"$@\"", noted.display(), bench.program(controller).display());
     let mut squatter = None;
     fs::write(bench.path().join("manager"), wrapper).unwrap();
     fs::set_permissions(bench.path().join("manager"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     let take = || {
         let arguments = fs::read_to_string(&noted).unwrap();
-        let address = arguments.split(' ').find_map(|word| word.strip_prefix("--metrics-addr=")).unwrap();
+        let address = arguments.split(' ').find_map(|word| word.strip_prefix(flag)).unwrap();
         squatter = Some(TcpListener::bind(address).unwrap());
     };
-    let (down, up) = (format!("{SYNCED}\n  - kill: kustomize"), "\n  - restart: {controller: kustomize}");
-    let output = interrupted(&bench, "./manager@v1.10.3", &down, take, &format!("{up}{AGAIN}"));
-    assert_error(&bench, &output, "address already in use");
+    let down = format!("{SYNCED}\n  - kill: {controller}");
+    let up = format!("\n  - restart: {{controller: {controller}}}");
+    let output = interrupted(&bench, &[&format!("--{controller}=./manager@v1.10.3")], &down, take, &up);
+    assert_error(&bench, &output, &format!("{controller}-controller cannot listen: .*address already in use"));
 }
 
 #[test]

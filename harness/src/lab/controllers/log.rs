@@ -4,7 +4,7 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
 use crate::history::{ControllerChange, Event};
@@ -25,6 +25,8 @@ pub struct LogReader {
 #[derive(Debug, PartialEq, Eq)]
 enum Sign {
     Working,
+    /// With the error. It may still report that its workers start, so its end would pass for a crash of Flux.
+    PortTaken(String),
     Change(ControllerChange),
 }
 
@@ -48,13 +50,15 @@ impl LogReader {
 }
 
 impl Observer for LogReader {
-    fn line(&mut self, line: &str) {
+    fn line(&mut self, line: &str) -> Result<()> {
         line.clone_into(&mut self.last_line);
         match sign(line) {
             Some(Sign::Working) => self.working.store(true, Ordering::SeqCst),
+            Some(Sign::PortTaken(error)) => bail!("{} cannot listen: {error}", self.controller),
             Some(Sign::Change(change)) => self.record(change),
             None => {}
         }
+        Ok(())
     }
 
     fn exited(self, status: ExitStatus) -> Result<()> {
@@ -72,7 +76,9 @@ fn sign(line: &str) -> Option<Sign> {
     if message.starts_with("Observed a panic") {
         return Some(Sign::Change(ControllerChange::Panicked { message: field("panic").unwrap_or(message) }));
     }
-    let kind = kind?;
+    let Some(kind) = kind else {
+        return field("error").filter(|error| error.contains("bind: address already in use")).map(Sign::PortTaken);
+    };
     if message == "Starting workers" && [Kind::KUSTOMIZATION.kind, Kind::GIT_REPOSITORY.kind].contains(&kind.as_str()) {
         return Some(Sign::Working);
     }
@@ -102,6 +108,14 @@ mod tests {
         assert!(is_panic(&line("error", "Observed a panic")));
         assert!(is_panic("panic: runtime error: index out of range"));
         assert!(!is_panic(&line("error", "ConfigMap/app/panic: invalid")));
+    }
+
+    #[test]
+    fn a_taken_port_counts_only_outside_a_reconcile() {
+        let error = "listen tcp 127.0.0.1:1: bind: address already in use";
+        let of_setup = json!({"level": "error", "msg": "problem running manager", "error": error});
+        assert_eq!(sign(&of_setup.to_string()), Some(Sign::PortTaken(error.into())));
+        assert!(matches!(sign(&line("error", error)), Some(Sign::Change(ControllerChange::Erred { .. }))));
     }
 
     #[test]

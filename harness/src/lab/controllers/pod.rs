@@ -153,7 +153,7 @@ async fn follow_log(
     let mut lines = std::pin::pin!(log.with_context(|| format!("cannot follow the log of {pod}"))?.lines());
     while let Some(Ok(line)) = lines.next().await {
         writeln!(file, "{line}").context("cannot write a controller's log")?;
-        reader.line(&line);
+        reader.line(&line)?;
     }
     let end = || async {
         let Some(pod) = found(api.get(&pod).await)?.filter(|pod| !pod.is_terminating()) else { return Ok(Some(None)) };
