@@ -17,6 +17,9 @@ use super::client::{self, Reply};
 use super::error::{Error, IoContext, Result};
 use crate::version::{Controller, parse_release};
 
+/// Data for a debugger would take a tenth of the time. Stack traces do not need it.
+const BUILD: [&str; 5] = ["build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-w"];
+
 pub fn find() -> Result<PathBuf> {
     which::which("go").map_err(|_| Error::NoClient("Go"))
 }
@@ -96,9 +99,8 @@ impl<'a> Release<'a> {
 
         self.staging.progress.step("compiling, which takes minutes the first time");
         let program = self.staging.contents().join(self.controller.name());
-        let build =
-            ["build", "-trimpath", "-buildvcs=false", "-o", &program.to_string_lossy(), &module(self.controller)];
-        self.go(&build).await?.checked().map(drop)
+        let target = ["-o", &program.to_string_lossy(), &module(self.controller)];
+        self.go(&[BUILD.as_slice(), &target].concat()).await?.checked().map(drop)
     }
 
     async fn describe(&self, [command, subcommand]: [&str; 2]) -> Result<Description> {
