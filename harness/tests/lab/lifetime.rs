@@ -20,7 +20,7 @@ fn no_process_survives(#[case] signal: Signal, #[case] exit: Option<i32>) {
     bench.scenario(
         "s",
         "",
-        &format!("\n  - run: {{command: [sh, -c, 'sleep 600 & touch {}; wait']}}", marker.display()),
+        &format!("\n  - run: {{command: [sh, -c, 'sleep 600 & true >{}; wait']}}", marker.display()),
     );
     let mut harness = bench.command().args(["run", "s.yaml", "--results=results"]).spawn().unwrap();
     eventually("the command to run", || marker.exists());

@@ -62,8 +62,8 @@ fn a_wait_watches_and_polls_only_where_it_may_not() {
     let steps = format!(
         "{OBJECTS}
   - commit: {{README.md: Empty.}}
-  - source: {{name: apps, spec: {{interval: 2s}}}}
-  - kustomization: {{name: apps}}{}{}",
+  - kustomization: {{name: apps}}
+  - source: {{name: apps, spec: {{interval: 2s}}}}{}{}",
         arrival("watched", ""),
         arrival("polled", "as: ServiceAccount/app/reader")
     );
