@@ -186,6 +186,7 @@ impl<'s> Outline<'s> {
 #[cfg(test)]
 pub mod tests {
     use super::*;
+    use crate::explore::site::Handover;
     use crate::history::fixture::map;
 
     pub fn survey(requests: &[(usize, Verb, &str)]) -> Survey {
@@ -235,7 +236,7 @@ pub mod tests {
     #[test]
     fn a_step_that_a_person_waits_for_is_retried_and_never_overtaken() {
         let mut survey = survey(&[(0, Verb::Apply, "a"), (2, Verb::Apply, "b")]);
-        survey.handovers.insert((0, 1));
+        survey.handovers.push(Handover { object: map("a"), created: 0, used: 1 });
         let faults: Vec<_> = derive(&survey).singles.into_iter().map(|single| single.fault).collect();
         assert!(faults.iter().all(|fault| fault.until == fault.step() && fault.is_retried == (fault.step() == 0)));
         assert!(faults.iter().any(|fault| fault.is_retried));

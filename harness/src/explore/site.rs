@@ -41,13 +41,20 @@ pub struct Watch {
     pub kind: String,
 }
 
+/// Flux creates an object in one step, and a person or a command uses it in a later one.
+#[derive(Debug)]
+pub struct Handover {
+    pub object: ObjectId,
+    pub created: usize,
+    pub used: usize,
+}
+
 #[derive(Debug, Default)]
 pub struct Survey {
     /// In the order in which they were sent.
     pub sites: Vec<Site>,
     pub watches: Vec<Watch>,
-    /// A step in which Flux creates an object, and a later one in which a person or a command uses it.
-    pub handovers: BTreeSet<(usize, usize)>,
+    pub handovers: Vec<Handover>,
 }
 
 impl Survey {
@@ -58,8 +65,10 @@ impl Survey {
         let mut earlier: HashMap<_, Vec<&str>> = HashMap::new();
         history.replay(|moment| match (moment.event, current) {
             (Event::Step { at, .. }, _) => current = at.as_ref().and_then(|_| steps.next()),
-            (Event::Request(request), _) if request.actor.controller().is_none() => {
-                survey.handovers.extend(applied.get(&request.object).copied().zip(current));
+            (Event::Request(Request { actor, object, .. }), _) if actor.controller().is_none() => {
+                if let (Some(&created), Some(used)) = (applied.get(object), current) {
+                    survey.handovers.push(Handover { object: object.clone(), created, used });
+                }
             }
             (Event::Request(request), _) if request.verb == Verb::Watch => {
                 watched.push((request.actor, request.object.kind.clone()));
@@ -106,9 +115,14 @@ impl Survey {
         self.sites.iter().map(|site| site.address.step).collect()
     }
 
-    /// Whether the scenario uses an object of this step before Flux has had another whole turn.
+    /// Whether the scenario uses an object of this step before Flux has had another go at it.
     pub fn is_awaited(&self, step: usize) -> bool {
-        self.handovers.iter().any(|&(created, used)| created == step && self.are_neighbours(created, used))
+        self.handovers.iter().filter(|handover| handover.created == step).any(|Handover { object, used, .. }| {
+            let mut between =
+                self.sites.iter().map(|site| &site.address).filter(|it| step < it.step && it.step < *used);
+            // A reconcile that only reads the object has been told to leave it alone, and would not create it.
+            !between.any(|it| it.object == *object && it.verb != Verb::Get)
+        })
     }
 
     /// Whether no reconcile comes between two steps. One that does mends what a harmless fault has left.
@@ -158,6 +172,8 @@ fn conduct(kustomization: &Object) -> (bool, String) {
 
 #[cfg(test)]
 mod tests {
+    use rstest::rstest;
+
     use super::*;
     use crate::history::Location;
     use crate::history::fixture::{Story, map};
@@ -184,16 +200,21 @@ mod tests {
         assert_eq!(found, [("Fetching", 1), ("Building in", 1), ("inventory", 1), ("Building in", 2)]);
     }
 
-    #[test]
-    fn a_step_is_awaited_if_a_person_uses_its_object_before_the_next_reconcile() {
+    #[rstest]
+    #[case::applied_again(Verb::DryRun, "a", false)]
+    #[case::left_alone(Verb::Get, "a", true)]
+    #[case::another_object(Verb::DryRun, "b", true)]
+    fn a_step_is_awaited_if_a_person_uses_its_object_before_flux_applies_it_again(
+        #[case] verb: Verb,
+        #[case] name: &str,
+        #[case] is_awaited: bool,
+    ) {
         let mut story = Story::default();
-        for name in ["a", "b", "c"] {
-            story.event(step(true)).request(Actor::Kustomize, Verb::Apply, &map(name), 201);
-        }
+        story.event(step(true)).request(Actor::Kustomize, Verb::Apply, &map("a"), 201);
+        story.event(step(true)).request(Actor::Kustomize, verb, &map(name), 200);
         story.event(step(true)).request(Actor::Admin, Verb::Patch, &map("a"), 200);
-        story.event(step(true)).request(Actor::Cli, Verb::Get, &map("c"), 200);
         let survey = Survey::of(&story.history);
-        assert_eq!([0, 1, 2].map(|step| survey.is_awaited(step)), [false, false, true]);
+        assert_eq!([0, 1].map(|step| survey.is_awaited(step)), [is_awaited, false]);
     }
 
     #[test]
