@@ -10,6 +10,7 @@ use http::request::Parts;
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
 
+use super::established::until_discoverable;
 use super::route::{Route, query};
 use super::rules::{Effect, Hook};
 use super::{Open, Shared};
@@ -148,6 +149,10 @@ impl Exchange {
             } else {
                 let body = body.collect().await?.to_bytes();
                 self.read_reply(head.status, &body);
+                if verb == Verb::Get && object.is(Kind::CRD) {
+                    let crd = serde_json::from_slice::<Value>(&body).unwrap_or_default();
+                    until_discoverable(&crd.into(), self.proxy.recorder.api().discovery()).await;
+                }
                 web::full(body)
             };
             Ok(Response::from_parts(head, body))

@@ -2,6 +2,7 @@
 //!
 //! Each actor has a port of its own. Credentials pass through untouched, so RBAC is the real thing.
 
+mod established;
 mod events;
 mod exchange;
 mod feeds;
