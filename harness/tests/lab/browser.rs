@@ -1,11 +1,13 @@
 //! The HTML report of real runs, in Chromium.
 
+use std::net::Ipv4Addr;
 use std::process::Command;
 
 use fantoccini::error::CmdError;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
+use tokio::net::TcpSocket;
 
 use crate::bench::{Bench, Server};
 
@@ -13,7 +15,12 @@ const HOSTILE: &str = "<img src=x onerror=alert(1)><b id=injected>";
 
 async fn open_browser(bench: &Bench) -> (Server, Client) {
     let mut driver = Command::new(which::which("chromedriver").expect("this test needs Chromium and chromedriver"));
-    driver.arg("--port=0").env("HOME", bench.path()).env("TMPDIR", bench.path());
+    // Left to itself it picks a port that is free on IPv6, and exits if a lab has that number on IPv4.
+    let reservation = TcpSocket::new_v4().unwrap();
+    reservation.set_reuseaddr(true).unwrap();
+    reservation.bind((Ipv4Addr::LOCALHOST, 0).into()).unwrap();
+    driver.arg(format!("--port={}", reservation.local_addr().unwrap().port()));
+    driver.env("HOME", bench.path()).env("TMPDIR", bench.path());
     let (driver, port) = Server::start(driver, &bench.path().join("driver.log"), "started successfully on port ");
     let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                  --disable-component-update --disable-sync --window-size=1400,900";
