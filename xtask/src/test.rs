@@ -11,7 +11,9 @@ const BISECTED: &str = "source=v1.10.2";
 
 pub fn run(shell: &Shell) -> Result<()> {
     cargo(shell, "fmt --all --check").run()?;
-    cargo(shell, "clippy --locked --workspace --all-targets --test * -- --deny warnings").run()?;
+    cargo(shell, "clippy --locked --workspace --all-targets -- --deny warnings").run()?;
+    // "All" leaves out the tests that only run when named, and Cargo ignores their names beside it.
+    cargo(shell, "clippy --locked --test * -- --deny warnings").run()?;
     cmd!(shell, "actionlint").run()?;
     cargo(shell, "test --locked").run()?;
     let fluxquake = build(shell)?;
