@@ -227,18 +227,6 @@ impl Api {
         Ok(issued.map(|issued| issued.text("/status/token").into()))
     }
 
-    /// What is still missing before the kind that `crd` defines can be used.
-    pub async fn unserved(&self, crd: &Object) -> Result<Option<String>> {
-        let (group, kind) = (crd.text("/spec/group"), crd.text("/spec/names/kind"));
-        for version in crd.items("/spec/versions").iter().filter(|version| version["served"] == true) {
-            let api_version = format!("{group}/{}", version["name"].as_str().unwrap_or_default());
-            if !self.discovery.learn(&api_version).await?.iter().any(|resource| resource.kind == kind) {
-                return Ok(Some(format!("the API server to serve {kind}")));
-            }
-        }
-        Ok(None)
-    }
-
     async fn path(&self, id: &ObjectId) -> Result<String> {
         match self.discovery.of_kind(&id.kind, &id.group).await? {
             Some(resource) => Ok(resource.path(&id.namespace, &id.name)),

@@ -117,8 +117,20 @@ impl Discovery {
         self.known.lock().get(&(kind.into(), group.into())).map(|resource| resource.namespaced)
     }
 
+    /// What is still missing before the kind that `crd` defines can be used.
+    pub async fn unserved(&self, crd: &Object) -> Result<Option<String>> {
+        let (group, kind) = (crd.text("/spec/group"), crd.text("/spec/names/kind"));
+        for version in crd.items("/spec/versions").iter().filter(|version| version["served"] == true) {
+            let api_version = format!("{group}/{}", version["name"].as_str().unwrap_or_default());
+            if !self.learn(&api_version).await?.iter().any(|resource| resource.kind == kind) {
+                return Ok(Some(format!("the API server to serve {kind}")));
+            }
+        }
+        Ok(None)
+    }
+
     /// What one group version serves right now.
-    pub async fn learn(&self, api_version: &str) -> Result<Vec<Resource>> {
+    async fn learn(&self, api_version: &str) -> Result<Vec<Resource>> {
         let served = found(get(&self.client, &root(api_version), "application/json").await)?.unwrap_or_default();
         let read = |r: &Value| Resource::new(api_version, &r["kind"], &r["name"], r["namespaced"] == true, &r["verbs"]);
         let resources: Vec<_> = list(&served["resources"]).filter_map(read).collect();

@@ -37,7 +37,7 @@ pub async fn apply_all(api: &Api, activity: &Activity, manifests: &[Object]) -> 
             api.apply(manifest).await?;
         }
         for crd in batch.iter().filter(|manifest| manifest.is(Kind::CRD)) {
-            activity.until(|| api.unserved(crd)).await?;
+            activity.until(|| api.discovery().unserved(crd)).await?;
         }
     }
     Ok(())

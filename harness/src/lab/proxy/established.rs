@@ -3,8 +3,6 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
-
 use crate::lab::activity::Activity;
 use crate::lab::discovery::Discovery;
 use crate::object::Object;
@@ -17,20 +15,8 @@ pub async fn until_discoverable(crd: &Object, discovery: &Discovery) {
     if crd.holds("Established") && !crd.is_terminating() {
         let unwatched = Activity::default();
         // The reply is true either way, and its receiver meets any trouble of discovery for itself.
-        let _ = unwatched.bound(PATIENCE, unwatched.until(|| unlisted_version(crd, discovery))).await;
+        let _ = unwatched.bound(PATIENCE, unwatched.until(|| discovery.unserved(crd))).await;
     }
-}
-
-async fn unlisted_version(crd: &Object, discovery: &Discovery) -> Result<Option<String>> {
-    let served = crd.items("/spec/versions").iter().filter(|version| version["served"] == true);
-    for version in served.filter_map(|version| version["name"].as_str()) {
-        let api_version = format!("{}/{version}", crd.text("/spec/group"));
-        let listed = discovery.learn(&api_version).await?;
-        if !listed.iter().any(|resource| resource.plural == crd.text("/status/acceptedNames/plural")) {
-            return Ok(Some(api_version));
-        }
-    }
-    Ok(None)
 }
 
 #[cfg(test)]
@@ -53,16 +39,17 @@ mod tests {
         let asked = Arc::new(AtomicUsize::new(0));
         let counted = asked.clone();
         let lagging = move |_| {
-            let name = if counted.fetch_add(1, Ordering::Relaxed) < 2 { "gadgets" } else { "widgets" };
-            async move { Ok(reply_json(StatusCode::OK, &json!({"resources": [{"name": name, "kind": "Any"}]}))) }
+            let kind = if counted.fetch_add(1, Ordering::Relaxed) < 2 { "Gadget" } else { "Widget" };
+            async move { Ok(reply_json(StatusCode::OK, &json!({"resources": [{"name": "any", "kind": kind}]}))) }
         };
         let server = Server::start(&Network::loopback(), None, lagging).await.unwrap();
         crate::tls::provider();
         let mut config = kube::Config::new(format!("http://{}", server.address).parse().unwrap());
         config.root_cert = Some(Vec::new());
+        let versions = json!([{"name": "v1", "served": true}, {"name": "v0", "served": false}]);
         let crd = json!({
-            "spec": {"group": "example.com", "versions": [{"name": "v1", "served": true}, {"name": "v0", "served": false}]},
-            "status": {"acceptedNames": {"plural": "widgets"}, "conditions": [{"type": "Established", "status": established}]},
+            "spec": {"group": "example.com", "names": {"kind": "Widget"}, "versions": versions},
+            "status": {"conditions": [{"type": "Established", "status": established}]},
         });
         until_discoverable(&crd.into(), &Discovery::new(config.try_into().unwrap())).await;
         assert_eq!(asked.load(Ordering::Relaxed), times);
