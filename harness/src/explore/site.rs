@@ -212,9 +212,11 @@ mod tests {
         let mut story = Story::default();
         story.event(step(true)).request(Actor::Kustomize, Verb::Apply, &map("a"), 201);
         story.event(step(true)).request(Actor::Kustomize, verb, &map(name), 200);
+        story.event(step(true)).request(Actor::Kustomize, Verb::Apply, &map("c"), 201);
         story.event(step(true)).request(Actor::Admin, Verb::Patch, &map("a"), 200);
+        story.event(step(true)).request(Actor::Cli, Verb::Get, &map("c"), 200);
         let survey = Survey::of(&story.history);
-        assert_eq!([0, 1].map(|step| survey.is_awaited(step)), [is_awaited, false]);
+        assert_eq!([0, 1, 2].map(|step| survey.is_awaited(step)), [is_awaited, false, true]);
     }
 
     #[test]
