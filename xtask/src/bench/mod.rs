@@ -42,10 +42,13 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> R
         }
     }
     if is_wanted(Part::Peer) {
-        let (peer_cold, peer_warm) = peer::measure(shell, fluxquake, engine)?;
-        let passing = median(5, || seconds(&format!("run {SCENARIO}")))?;
-        let failing = median(5, || seconds(&format!("run {SCENARIO} --kustomize=v1.7.3")))?;
-        let repeated = seconds(&format!("run {SCENARIO} --repeat={REPEATS}"))? / f64::from(REPEATS);
+        let [peer_cold, peer_warm, passing, failing, repeated] = medians(3, || {
+            let (peer_cold, peer_warm) = peer::measure(shell, fluxquake, engine)?;
+            let single = |version| seconds(&format!("run {SCENARIO} --kustomize={version}"));
+            let [passing, failing] = medians(5, || Ok([single("v1.10.3")?, single("v1.7.3")?]))?;
+            let repeated = seconds(&format!("run {SCENARIO} --repeat={REPEATS}"))? / f64::from(REPEATS);
+            Ok([peer_cold, peer_warm, passing, failing, repeated])
+        })?;
         let faster = |what, own: f64, peer: f64, times: f64| {
             let measured = format!("{own:.2} s against {peer:.2} s: {:.1}×", peer / own);
             row(what, &measured, &format!("{times}× the peer"), peer / own >= times);
@@ -100,7 +103,14 @@ fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 }
 
 fn median(samples: usize, mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
+    medians(samples, || Ok([measure()?])).map(|[only]| only)
+}
+
+/// For figures that are compared: measured in turns, they share the machine's slow spells.
+fn medians<const N: usize>(samples: usize, mut measure: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
     let mut all = (0..samples).map(|_| measure()).collect::<Result<Vec<_>>>()?;
-    all.sort_by(f64::total_cmp);
-    Ok(all[samples / 2])
+    Ok(std::array::from_fn(|figure| {
+        all.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
+        all[samples / 2][figure]
+    }))
 }

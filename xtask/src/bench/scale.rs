@@ -9,23 +9,17 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use xshell::{Shell, cmd};
 
-use super::{median, row};
+use super::{medians, row};
 
 pub fn overhead(shell: &Shell, fluxquake: &Path) -> Result<()> {
-    let direct = median(3, || unproxied(shell, fluxquake, 1000))?;
-    let mut samples = (0..3).map(|_| proxied(shell, fluxquake, 1000)).collect::<Result<Vec<_>>>()?;
-    samples.sort_by(|a, b| a.reconcile.total_cmp(&b.reconcile));
-    let small = &samples[1];
-
-    let added = (small.reconcile / direct - 1.0) * 100.0;
-    let measured = format!("{:.1} s against {direct:.1} s: {added:+.0}%", small.reconcile);
+    let [direct, reconcile, mebibytes] = medians(5, || {
+        let Cost { reconcile, mebibytes, .. } = proxied(shell, fluxquake, 1000)?;
+        Ok([unproxied(shell, fluxquake, 1000)?, reconcile, mebibytes])
+    })?;
+    let added = (reconcile / direct - 1.0) * 100.0;
+    let measured = format!("{reconcile:.1} s against {direct:.1} s: {added:+.0}%");
     row("A reconcile of 1,000 objects, with the proxy and the recorder", &measured, "+15%", added <= 15.0);
-    row(
-        "The harness's peak memory in that run",
-        &format!("{:.0} MiB", small.mebibytes),
-        "150 MiB",
-        small.mebibytes < 150.0,
-    );
+    row("The harness's peak memory in that run", &format!("{mebibytes:.0} MiB"), "150 MiB", mebibytes < 150.0);
     Ok(())
 }
 
