@@ -64,7 +64,7 @@ END
   until [ "$(tracked)" = 4 ]; do :; done
   k get configmap app-1a app-1b app-1c
 
-  k delete validatingadmissionpolicybinding "$run"
+  kubectl delete validatingadmissionpolicybinding "$run"
   while is_denied; do :; done
   k annotate kustomization/apps reconcile.fluxcd.io/requestedAt=lifted
   k wait kustomization/apps --for=condition=Ready --timeout=2m
