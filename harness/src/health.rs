@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::expression::Predicate;
 use crate::kstatus::{self, Health, Status};
-use crate::object::{Kind, Object, group_of};
+use crate::object::{Kind, Object, ObjectId, group_of};
 
 /// CEL for the health of one kind, as in a Kustomization's `healthCheckExprs`. The object's top-level fields
 /// are the variables.
@@ -100,6 +100,16 @@ impl Rule {
         });
         decided.unwrap_or_else(|| Status::InProgress.because("none of its expressions is true"))
     }
+}
+
+/// The objects in a Kustomization's `healthChecks`.
+pub fn listed_by(kustomization: &Object) -> impl Iterator<Item = ObjectId> {
+    kustomization.items("/spec/healthChecks").iter().map(|entry| {
+        let field = |name: &str| entry[name].as_str().unwrap_or_default();
+        let group = if field("apiVersion").is_empty() { "apps" } else { group_of(field("apiVersion")) };
+        let [kind, namespace, name] = ["kind", "namespace", "name"].map(|name| field(name).into());
+        ObjectId { kind, group: group.into(), namespace, name }
+    })
 }
 
 /// kstatus is content once a Job has started. Flux waits for its end, unless it is suspended.

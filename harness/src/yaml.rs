@@ -62,6 +62,14 @@ pub fn documents(text: &str) -> Result<Vec<Value>, Box<serde_saphyr::Error>> {
     Ok(all.into_iter().filter(|document| !document.is_null()).collect())
 }
 
+/// The first document as Flux's Go libraries read it, where the last of two equal keys wins. Null if there is none.
+pub fn first_leniently(text: &str) -> Result<Value, Box<serde_saphyr::Error>> {
+    let mut options = options();
+    options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
+    let all: Vec<Value> = serde_saphyr::from_str_multiple_with_options(text, options)?;
+    Ok(all.into_iter().next().unwrap_or_default())
+}
+
 /// Every document as an object, with the items of a `List` in its place.
 pub fn objects(text: &str) -> Result<Vec<Object>, Box<serde_saphyr::Error>> {
     Ok(documents(text)?.into_iter().flat_map(unlisted).collect())

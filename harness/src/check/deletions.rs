@@ -1,22 +1,29 @@
-//! Finds the objects that Flux deleted, by its own DELETE or by a cascade from one.
+//! Traces each deleted object back to the DELETE that caused it, through cascades and finalizers.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::declared::Declarations;
-use crate::history::{Actor, Change, Event, History, Request, Verb};
-use crate::object::{Kind, Object, ObjectId, World};
+use super::declared::{Certainty, Declarations, InForce};
+use crate::history::{Actor, Change, Deleted, Event, History, Means, Moment, Request, Verb};
+use crate::object::{Kind, Object, ObjectId};
 
-/// A DELETE of Flux's that the API server carried out.
+/// A DELETE that the API server carried out.
 pub struct Order<'h> {
     pub index: usize,
     pub request: &'h Request,
+    /// `None` if a person sent it.
+    pub by_flux: Option<FluxOrder<'h>>,
+    /// The events that led to it and the DELETE itself, beginning with the first cause.
+    pub chain: Vec<usize>,
+}
+
+pub struct FluxOrder<'h> {
     /// The Kustomization whose reconcile sent it.
     pub deleter: Option<ObjectId>,
     /// The refused dry run, if the object was deleted to be replaced under `force`.
-    pub replacing: Option<(usize, &'h Request)>,
+    pub replacing: Option<&'h Request>,
     /// Who declared what when it was sent.
-    pub declared: Rc<HashMap<ObjectId, String>>,
+    pub in_force: Rc<InForce>,
 }
 
 pub struct Deletion<'h> {
@@ -33,70 +40,113 @@ impl Deletion<'_> {
     pub fn is_cascade(&self) -> bool {
         self.order.request.object != self.object.id()
     }
+
+    /// `None` if it goes back to a person's DELETE.
+    pub fn by_flux(&self) -> Option<Deleted> {
+        let order = self.order.by_flux.as_ref()?;
+        let means = match order.replacing {
+            _ if self.is_cascade() => Means::Cascade,
+            Some(_) => Means::Force,
+            None => Means::Prune,
+        };
+        Some(Deleted { by: order.deleter.clone(), means })
+    }
+
+    /// The events that explain it, beginning with the first cause.
+    pub fn chain(&self) -> impl Iterator<Item = usize> {
+        self.order.chain.iter().copied().chain(self.is_cascade().then_some(self.index))
+    }
 }
 
-pub fn by_flux(history: &History) -> Vec<Deletion<'_>> {
-    let declarations = Declarations::of(history);
-    let mut last_request: HashMap<&ObjectId, (usize, &Request)> = HashMap::new();
-    let mut ordered: HashMap<String, Rc<Order>> = HashMap::new();
-    // What Flux has deleted, and so may take other objects with it.
-    let mut doomed: HashMap<ObjectId, (Object, Rc<Order>)> = HashMap::new();
-    let mut by_people: HashSet<String> = HashSet::new();
-    let mut declared = DeclaredCache::default();
-    let mut deletions = Vec::new();
-
+/// In the order in which the objects went. One that went with no DELETE behind it is left out.
+pub fn all(history: &History) -> Vec<Deletion<'_>> {
+    let mut tracer = Tracer {
+        declarations: Declarations::of(history),
+        in_force: HashMap::new(),
+        last_request: HashMap::new(),
+        ordered: HashMap::new(),
+        doomed: HashMap::new(),
+        deletions: Vec::new(),
+    };
     history.replay(|moment| match moment.event {
-        Event::Request(request) if request.actor == Actor::Kustomize => {
-            let previous = last_request.insert(&request.object, (moment.index, request));
-            let target = moment.world.get(&request.object).filter(|live| !live.is_terminating());
-            if let Some(target) = target.filter(|_| request.flux_did(Verb::Delete)) {
-                let replacing = previous.filter(|(_, earlier)| earlier.verb == Verb::DryRun && !earlier.succeeded());
-                let deleter = replacing.map_or_else(|| target.flux_owner(), |(_, dry_run)| dry_run.owner.clone());
-                let declared = declared.get(&declarations, moment.world, &deleter);
-                let order = Rc::new(Order { index: moment.index, request, deleter, replacing, declared });
-                ordered.insert(request.uid.clone().unwrap_or_else(|| target.uid().into()), order.clone());
-                doomed.insert(target.id(), (target.clone(), order));
-            }
-        }
+        Event::Request(request) if request.actor == Actor::Kustomize => tracer.follow_flux(&moment, request),
         Event::Request(request) if request.verb == Verb::Delete && request.succeeded() => {
-            let ObjectId { kind, group, namespace, name } = &request.object;
-            let hit = |live: &&Object| live.namespace() == namespace && (name.is_empty() || live.name() == name);
-            by_people.extend(moment.world.of_kind(kind, group).filter(hit).map(|live| live.uid().into()));
+            tracer.follow_person(&moment, request);
         }
-        Event::Object { change: Change::Created, object } if object.is(Kind::NAMESPACE) || object.is(Kind::CRD) => {
-            doomed.remove(&object.id());
-        }
-        Event::Object { change, object } if *change == Change::Deleted || object.is_terminating() => {
-            declared.notice(object);
-            let Some(before) = moment.world.get(&object.id()).filter(|before| !before.is_terminating()) else { return };
-            let cascade = || doomed.values().filter(|(other, _)| other.contains(before)).min_by_key(|(_, o)| o.index);
-            let order = ordered.get(object.uid()).or_else(|| cascade().map(|(_, order)| order)).cloned();
-            if let Some(order) = order.filter(|_| !by_people.contains(object.uid())) {
-                let is_live = |owner: &ObjectId| moment.world.get(owner).is_some_and(|live| !live.is_terminating());
-                let live_owner = before.flux_owner().filter(is_live);
-                doomed.insert(before.id(), (before.clone(), order.clone()));
-                deletions.push(Deletion { index: moment.index, object: before.clone(), live_owner, order });
-            }
-        }
-        Event::Object { object, .. } => declared.notice(object),
+        Event::Object { change, object } => tracer.follow_object(&moment, *change, object),
         _ => {}
     });
-    deletions
+    tracer.deletions
 }
 
-/// One prune sends many DELETEs under the same declarations.
-#[derive(Default)]
-struct DeclaredCache(HashMap<Option<ObjectId>, Rc<HashMap<ObjectId, String>>>);
+struct Tracer<'h> {
+    declarations: Declarations<'h>,
+    /// By deleter. One prune sends many DELETEs under the same declarations.
+    in_force: HashMap<Option<ObjectId>, Rc<InForce>>,
+    last_request: HashMap<&'h ObjectId, (usize, &'h Request)>,
+    /// By the UID of the object that was deleted.
+    ordered: HashMap<String, Rc<Order<'h>>>,
+    /// What has been deleted, and so may take other objects with it.
+    doomed: HashMap<ObjectId, (Object, Rc<Order<'h>>)>,
+    deletions: Vec<Deletion<'h>>,
+}
 
-impl DeclaredCache {
-    fn notice(&mut self, changed: &Object) {
-        if changed.is(Kind::KUSTOMIZATION) {
-            self.0.clear();
+impl<'h> Tracer<'h> {
+    fn follow_flux(&mut self, &Moment { index, world, .. }: &Moment, request: &'h Request) {
+        let previous = self.last_request.insert(&request.object, (index, request));
+        let target = world.get(&request.object).filter(|live| request.flux_did(Verb::Delete) && !live.is_terminating());
+        let Some(target) = target else { return };
+        // A dry run that was refused in an earlier reconcile is not why this was sent.
+        let refused = previous.filter(|(_, earlier)| earlier.verb == Verb::DryRun && !earlier.succeeded());
+        let replacer = refused.and_then(|(at, dry_run)| {
+            world.get(dry_run.owner.as_ref()?).filter(|owner| self.declarations.is_still_at_work(owner, at, index))
+        });
+        let refused = refused.filter(|_| replacer.is_some());
+        let deleter = replacer.or_else(|| self.declarations.deleter(target, world, index));
+
+        let in_force = || Rc::new(self.declarations.in_force(world, deleter, index, Certainty::Certain));
+        let in_force = self.in_force.entry(deleter.map(Object::id)).or_insert_with(in_force).clone();
+        let finalized = deleter.filter(|deleter| deleter.is_terminating());
+        let cause = finalized.and_then(|deleter| self.doomed.get(&deleter.id()));
+        let earlier = cause.into_iter().flat_map(|(_, order)| order.chain.iter().copied());
+        let chain = earlier.chain(refused.map(|(at, _)| at)).chain([index]).collect();
+        let replacing = refused.map(|(_, dry_run)| dry_run);
+        let by_flux = Some(FluxOrder { deleter: deleter.map(Object::id), replacing, in_force });
+        self.doom(request.uid.as_deref().unwrap_or(target.uid()), target, Order { index, request, by_flux, chain });
+    }
+
+    /// A DELETE without a name is for a whole collection.
+    fn follow_person(&mut self, &Moment { index, world, .. }: &Moment, request: &'h Request) {
+        let ObjectId { kind, group, namespace, name } = &request.object;
+        let is_hit = |live: &&Object| live.namespace() == namespace && (name.is_empty() || live.name() == name);
+        for target in world.of_kind(kind, group).filter(is_hit).filter(|live| !live.is_terminating()) {
+            self.doom(target.uid(), target, Order { index, request, by_flux: None, chain: vec![index] });
         }
     }
 
-    fn get(&mut self, all: &Declarations, world: &World, deleter: &Option<ObjectId>) -> Rc<HashMap<ObjectId, String>> {
-        let in_force = || Rc::new(all.in_force(world, deleter.as_ref().and_then(|id| world.get(id))));
-        self.0.entry(deleter.clone()).or_insert_with(in_force).clone()
+    fn doom(&mut self, uid: &str, target: &Object, order: Order<'h>) {
+        let order = Rc::new(order);
+        self.ordered.insert(uid.into(), order.clone());
+        self.doomed.insert(target.id(), (target.clone(), order));
+    }
+
+    fn follow_object(&mut self, &Moment { index, world, .. }: &Moment, change: Change, object: &Object) {
+        if object.is(Kind::KUSTOMIZATION) {
+            self.in_force.clear();
+        }
+        if change == Change::Created && (object.is(Kind::NAMESPACE) || object.is(Kind::CRD)) {
+            self.doomed.remove(&object.id());
+        }
+        let goes =
+            |before: &&Object| !before.is_terminating() && (change == Change::Deleted || object.is_terminating());
+        let Some(before) = world.get(&object.id()).filter(goes) else { return };
+        let containers = self.doomed.values().filter(|(other, _)| other.contains(before)).map(|(_, order)| order);
+        let order = self.ordered.get(object.uid()).or_else(|| containers.min_by_key(|order| order.index));
+        if let Some(order) = order.cloned() {
+            let live_owner =
+                before.flux_owner().filter(|owner| world.get(owner).is_some_and(|it| !it.is_terminating()));
+            self.doomed.insert(before.id(), (before.clone(), order.clone()));
+            self.deletions.push(Deletion { index, object: before.clone(), live_owner, order });
+        }
     }
 }

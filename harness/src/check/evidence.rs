@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::deletions;
 use crate::history::{Actor, Change, ControllerChange, Event, History};
 use crate::object::{Kind, Object, ObjectId};
 
-/// For each object: the last write to it, its end, and its leaving an inventory. For a Kustomization: its
-/// last result. Each write comes with its context.
+/// For each object: the last write to it, its end with all that led to it, and its leaving an inventory. For a
+/// Kustomization: its last result. Each write comes with its context.
 pub fn about<'a>(history: &History, objects: impl IntoIterator<Item = &'a ObjectId>) -> Vec<usize> {
     let wanted: BTreeSet<_> = objects.into_iter().collect();
     let mut latest: HashMap<(ObjectId, &str), usize> = HashMap::new();
@@ -36,7 +37,10 @@ pub fn about<'a>(history: &History, objects: impl IntoIterator<Item = &'a Object
             _ => {}
         }
     });
-    in_context(history, latest.into_values())
+    let deletions = deletions::all(history);
+    let last_deletions: HashMap<_, _> = deletions.iter().map(|deletion| (deletion.object.id(), deletion)).collect();
+    let causes = wanted.iter().filter_map(|id| last_deletions.get(id)).flat_map(|deletion| deletion.chain());
+    in_context(history, latest.into_values().chain(causes))
 }
 
 /// Adds what surrounds each request of Flux's: the commit before it, and the faults since the last rest and

@@ -4,14 +4,17 @@ pub mod declared;
 mod deletions;
 pub mod evidence;
 mod honest_status;
+mod limits;
 mod no_crash;
 mod no_data_loss;
 mod no_orphan;
 mod no_overwrite;
 mod no_wrong_delete;
+mod reconciles;
 
 use std::collections::BTreeMap;
 
+pub use self::limits::{blind_spot, notes};
 use crate::history::{Event, Failure, FaultChange, Fires, History};
 
 /// A property that every run must keep, whether or not its scenario asks.

@@ -1,27 +1,30 @@
 //! `no-crash`: a controller must not panic, or end unless something stopped it.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
-use crate::history::{ControllerChange, Event, Failure, History};
+use crate::history::{Cause, ControllerChange, Event, Failure, Harm, History};
+use crate::object::{Kind, flux};
 
 pub fn judge(history: &History) -> Option<Failure> {
+    let crashes = history.events().filter_map(|(index, event)| {
+        let Event::Controller { controller, change } = event else { return None };
+        let cause = match change {
+            ControllerChange::Panicked { .. } => Cause::Panicked,
+            ControllerChange::Exited { locked_out: false, .. } => Cause::Exited,
+            _ => return None,
+        };
+        let deployment = Kind::DEPLOYMENT.id(flux::NAMESPACE, controller.name());
+        Some((index, (Harm::new(deployment, None, cause), history.narrate(index).1)))
+    });
     // A panic is retried, so the same one comes many times.
-    let mut crashes = BTreeMap::new();
-    for (index, event) in history.events() {
-        use ControllerChange::{Exited, Panicked};
-        if let Event::Controller { change: Panicked { .. } | Exited { locked_out: false, .. }, .. } = event {
-            let (who, what) = history.narrate(index);
-            crashes.entry(format!("{who} {what}")).or_insert(index);
-        }
-    }
-    let first = *crashes.values().min()?;
-    let commit = history.events().rev().find(|(index, event)| *index < first && matches!(event, Event::Commit { .. }));
-    Some(Failure {
-        at: None,
-        summary: "a controller crashed".into(),
-        evidence: commit.map(|(index, _)| index).into_iter().chain(crashes.values().copied()).collect(),
-        details: crashes.into_keys().collect(),
-    })
+    let (positions, harms): (Vec<_>, Vec<_>) =
+        crashes.unique_by(|(_, (harm, words))| (harm.object.clone(), words.clone())).unzip();
+    let evidence = || {
+        let mut earlier = history.events().rev().filter(|(index, _)| *index < positions[0]);
+        let commit = earlier.find(|(_, event)| matches!(event, Event::Commit { .. })).map(|(index, _)| index);
+        commit.into_iter().chain(positions.iter().copied()).collect()
+    };
+    Failure::of(harms, |_| "a controller crashed".into(), evidence)
 }
 
 #[cfg(test)]

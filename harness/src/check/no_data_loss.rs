@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{deletions, evidence};
-use crate::history::{CanaryState, Event, Failure, History};
+use super::deletions::{self, Deletion};
+use super::evidence;
+use crate::history::{CanaryState, Cause, Event, Failure, Harm, History};
 use crate::text::count;
 
 pub fn judge(history: &History) -> Option<Failure> {
@@ -19,17 +20,19 @@ pub fn judge(history: &History) -> Option<Failure> {
     if lost.is_empty() {
         return None;
     }
-    let deletions = deletions::by_flux(history);
-    let mut events = evidence::about(history, lost.keys().copied());
-    let mut details = Vec::new();
-    for (holder, noticed) in &lost {
-        let order = deletions.iter().find(|deletion| deletion.object.id() == **holder).map(|deletion| &deletion.order);
-        let cause = order.map(|order| format!(" since Flux deleted {}", order.request.object)).unwrap_or_default();
-        details.push(format!("{holder}   its canary is gone{cause}"));
-        events.extend(order.map(|order| order.index).into_iter().chain([*noticed]));
-    }
-    let summary = format!("the data in {} cannot be read back", count(lost.len(), "object"));
-    Some(Failure { at: None, summary, details, evidence: evidence::in_context(history, events) })
+    let deletions = deletions::all(history);
+    let last_owner =
+        |holder| history.changes().rfind(|(.., it)| it.id() == holder).and_then(|(.., it)| it.flux_owner());
+    let harms = lost.keys().map(|&holder| {
+        let deletion = deletions.iter().find(|it| it.object.id() == *holder && it.order.by_flux.is_some());
+        let since = deletion.map(|it| format!(" since Flux deleted {}", it.order.request.object)).unwrap_or_default();
+        let harm = Harm::new(holder.clone(), last_owner(holder.clone()), Cause::DataLost);
+        (Harm { deleted: deletion.and_then(Deletion::by_flux), ..harm }, format!("its canary is gone{since}"))
+    });
+    let summary = |harmed| format!("the data in {} cannot be read back", count(harmed, "object"));
+    Failure::of(harms, summary, || {
+        [evidence::about(history, lost.keys().copied()), lost.values().copied().collect()].concat()
+    })
 }
 
 #[cfg(test)]

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::declared::Declarations;
+use super::declared::{Certainty, Declarations};
 use super::evidence;
-use crate::history::{Change, Event, Failure, History, Verb};
+use crate::history::{Cause, Change, Event, Failure, Harm, History, Verb};
 use crate::object::{Kind, Object, ObjectId, World};
 use crate::text::count;
 
@@ -14,6 +14,7 @@ struct Applied<'h> {
     owner: &'h ObjectId,
     /// Set once it leaves the inventory: whether that was the user's choice.
     released: Option<bool>,
+    cause: Cause,
 }
 
 pub fn judge(history: &History) -> Option<Failure> {
@@ -22,7 +23,7 @@ pub fn judge(history: &History) -> Option<Failure> {
     let end = history.replay(|moment| match moment.event {
         Event::Request(request) if request.flux_did(Verb::Apply) => {
             if let (Some(uid), Some(owner)) = (&request.uid, &request.owner) {
-                applied.insert(&request.object, Applied { uid, owner, released: None });
+                applied.insert(&request.object, Applied { uid, owner, released: None, cause: Cause::NeverTracked });
             }
         }
         Event::Object { change, object: kustomization } if kustomization.is(Kind::KUSTOMIZATION) => {
@@ -32,6 +33,8 @@ pub fn judge(history: &History) -> Option<Failure> {
                 if let Some(object) = applied.get_mut(id).filter(|object| *object.owner == owner) {
                     let protected = moment.world.get(id).is_some_and(|live| live.protection().is_some());
                     object.released = Some(protected || lets_go(kustomization, *change == Change::Deleted));
+                    object.cause =
+                        if *change == Change::Deleted { Cause::OwnerDeleted } else { Cause::DroppedFromInventory };
                 }
             }
             last_seen.insert(owner, kustomization);
@@ -39,7 +42,7 @@ pub fn judge(history: &History) -> Option<Failure> {
         _ => {}
     });
 
-    let declared = Declarations::of(history).in_force(&end, None);
+    let declared = Declarations::of(history).in_force(&end, None, history.entries.len(), Certainty::Possible);
     let tracked: BTreeSet<_> = end.of(Kind::KUSTOMIZATION).flat_map(Object::inventory).collect();
     applied.retain(|id, object| {
         let never_tracked =
@@ -47,18 +50,16 @@ pub fn judge(history: &History) -> Option<Failure> {
         is_left_to_flux(&end, id, object)
             && !tracked.contains(*id)
             && !object.released.unwrap_or_else(never_tracked)
-            && !declared.contains_key(*id)
+            && declared.declarer(id).is_none()
     });
 
-    (!applied.is_empty()).then(|| Failure {
-        at: None,
-        summary: format!("Flux left {} behind", count(applied.len(), "object")),
-        details: applied
-            .iter()
-            .map(|(id, object)| format!("{id}   live, applied by {}, not in git, in no inventory", object.owner.name))
-            .collect(),
-        evidence: evidence::about(history, applied.keys().copied()),
-    })
+    let harms = applied.iter().map(|(&id, Applied { owner, cause, .. })| {
+        let words = format!("live, applied by {owner}, not in git, in no inventory");
+        (Harm::new(id.clone(), Some((*owner).clone()), *cause), words)
+    });
+    let deleted_owners = applied.values().filter(|it| it.cause == Cause::OwnerDeleted).map(|it| it.owner);
+    let evidence = || evidence::about(history, applied.keys().copied().chain(deleted_owners));
+    Failure::of(harms, |orphans| format!("Flux left {} behind", count(orphans, "object")), evidence)
 }
 
 /// Whether the user told this Kustomization to leave its objects in place.
@@ -87,8 +88,7 @@ mod tests {
     use crate::object::flux::kustomization_id;
 
     fn orphans(story: &Story) -> Vec<String> {
-        let details = judge(&story.history).map(|failure| failure.details).unwrap_or_default();
-        details.iter().filter_map(|line| line.split(' ').next().map(String::from)).collect()
+        judge(&story.history).into_iter().flat_map(|it| it.objects).map(|harm| harm.object.to_string()).collect()
     }
 
     fn refuse_prune(story: &mut Story, inventory: &[ObjectId]) {
@@ -103,7 +103,10 @@ mod tests {
         assert_eq!(orphans(&story), ["ConfigMap/app/a"]);
         let evidence = judge(&story.history).unwrap().evidence;
         let told: Vec<_> = evidence.into_iter().map(|index| story.history.narrate(index).1).collect();
-        assert_eq!(told, ["DELETE ConfigMap/app/a   422", "status of apps: inventory 1 -> 0, Ready=True "]);
+        assert_eq!(
+            told,
+            ["DELETE ConfigMap/app/a   422", "status of Kustomization/flux-system/apps: inventory 1 -> 0, Ready=True "]
+        );
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::evidence;
-use crate::history::{Change, Event, Failure, History, Request, Verb};
+use crate::history::{Cause, Change, Event, Failure, Harm, History, Request, Verb};
 use crate::object::Kind;
 use crate::text::count;
 
@@ -16,7 +16,7 @@ pub fn judge(history: &History) -> Option<Failure> {
         }
     }
 
-    let (mut details, mut events) = (Vec::new(), Vec::new());
+    let (mut harms, mut events) = (Vec::new(), Vec::new());
     history.replay(|moment| {
         let Event::Object { change: Change::Updated, object } = moment.event else { return };
         let write = writes.get(&(object.uid(), object.resource_version()));
@@ -25,16 +25,13 @@ pub fn judge(history: &History) -> Option<Failure> {
         };
         // Flux reads `IfNotPresent` from the manifest alone, and the other two from the live object as well.
         if let Some(policy) = request.policy.clone().or_else(|| moment.world.get(&request.object)?.exclusion()) {
-            details.push(format!("{}   changed despite `{policy}`", request.object));
+            let harm = Harm::new(request.object.clone(), request.owner.clone(), Cause::Overwritten);
+            harms.push((harm, format!("changed despite `{policy}`")));
             events.push(*index);
         }
     });
-    (!details.is_empty()).then(|| Failure {
-        at: None,
-        summary: format!("Flux made {} to objects that it should have left alone", count(details.len(), "change")),
-        details,
-        evidence: evidence::in_context(history, events),
-    })
+    let summary = |changes| format!("Flux made {} to objects that it should have left alone", count(changes, "change"));
+    Failure::of(harms, summary, || evidence::in_context(history, events))
 }
 
 /// A patch of a Kustomization is the controller tending its own finalizer.

@@ -2,63 +2,77 @@
 
 use std::collections::HashSet;
 
-use super::deletions::{self, Deletion};
+use super::deletions::{self, Deletion, FluxOrder};
 use super::evidence;
-use crate::history::{Failure, History, Request, Verb};
+use crate::history::{Actor, Cause, Event, Failure, Harm, History, Means, Request, Verb};
+use crate::object::ObjectId;
 use crate::text::count;
-
-/// How the API server says that a field can be set only once.
-const IMMUTABLE: [&str; 5] = ["immutable", "may not change", "may not be changed", "cannot change", "are forbidden"];
 
 pub fn judge(history: &History) -> Option<Failure> {
     let applies = history.requests().filter(|(_, request)| request.flux_did(Verb::Apply));
     let applied: HashSet<_> = applies.filter_map(|(_, request)| request.uid.as_deref()).collect();
-    let (mut details, mut events) = (Vec::new(), Vec::new());
-    for deletion in deletions::by_flux(history) {
-        let Some(wrong) = wrong(&deletion, applied.contains(deletion.object.uid())) else { continue };
-        let order = &deletion.order;
-        let deleter = order.deleter.as_ref().map_or("Flux", |deleter| &deleter.name);
-        let how = match order.replacing {
-            _ if deletion.is_cascade() => format!("went with {}, which {deleter} deleted", order.request.object),
-            Some(_) => format!("deleted by {deleter} under force"),
-            None => format!("deleted by {deleter}"),
+    let (mut harms, mut events) = (Vec::new(), Vec::new());
+    for deletion in deletions::all(history) {
+        let Some((order, deleted)) = deletion.order.by_flux.as_ref().zip(deletion.by_flux()) else { continue };
+        let was_applied = applied.contains(deletion.object.uid());
+        let Some((cause, owner, why)) = reason_to_keep(&deletion, order, was_applied, history) else { continue };
+        let deleter = deleted.by.as_ref().map_or("Flux".into(), ToString::to_string);
+        let how = match deleted.means {
+            Means::Cascade => format!("went with {}, which {deleter} deleted", deletion.order.request.object),
+            Means::Force => format!("deleted by {deleter} under force"),
+            Means::Prune => format!("deleted by {deleter}"),
         };
-        details.push(format!("{}   {wrong}, {how}", deletion.object.id()));
-        events.push(order.index);
-        events.extend(
-            order.replacing.map(|(index, _)| index).into_iter().chain(deletion.is_cascade().then_some(deletion.index)),
-        );
+        harms.push((
+            Harm { object: deletion.object.id(), owner, cause, deleted: Some(deleted) },
+            format!("{why}, {how}"),
+        ));
+        events.extend(deletion.chain());
     }
-    (!details.is_empty()).then(|| Failure {
-        at: None,
-        summary: format!("Flux deleted {} that it should have kept", count(details.len(), "object")),
-        details,
-        evidence: evidence::in_context(history, events),
-    })
+    let summary = |deleted| format!("Flux deleted {} that it should have kept", count(deleted, "object"));
+    Failure::of(harms, summary, || evidence::in_context(history, events))
 }
 
-/// Why the object should have been kept.
-fn wrong(deletion: &Deletion, was_applied: bool) -> Option<String> {
-    let Deletion { object, order, live_owner, .. } = deletion;
+/// With the Kustomization that the object belongs to, and in words.
+fn reason_to_keep(
+    deletion: &Deletion,
+    order: &FluxOrder,
+    was_applied: bool,
+    history: &History,
+) -> Option<(Cause, Option<ObjectId>, String)> {
+    let (object, id, is_cascade) = (&deletion.object, deletion.object.id(), deletion.is_cascade());
     // An operator may copy its resource's labels and annotations to the children that it makes.
-    if !was_applied && deletion.is_cascade() && object.parents().next().is_some() {
+    if !was_applied && is_cascade && object.parents().next().is_some() {
         return None;
     }
     if let Some(policy) = object.protection() {
-        return Some(format!("protected by `{policy}`"));
+        return Some((Cause::Protected, object.flux_owner(), format!("protected by `{policy}`")));
     }
-    if let Some(owner) = live_owner.as_ref().filter(|owner| was_applied && order.deleter.as_ref() != Some(owner)) {
-        return Some(format!("owned by {}", owner.name));
+    let wants_it = |owner: &&ObjectId| {
+        was_applied && order.deleter.as_ref() != Some(owner) && !(is_cascade && order.in_force.is_given_up(&id, owner))
+    };
+    if let Some(owner) = deletion.live_owner.as_ref().filter(wants_it) {
+        return Some((Cause::OwnedByAnother, Some(owner.clone()), format!("owned by {owner}")));
     }
-    let is_replaced = !deletion.is_cascade() && order.replacing.is_some_and(|(_, dry_run)| is_immutable(dry_run));
-    order.declared.get(&object.id()).filter(|_| !is_replaced).map(|declarer| format!("declared by {declarer}"))
+    let is_replaced = !is_cascade && order.replacing.is_some_and(|it| is_immutable(it, deletion.index, history));
+    let declarer = order.in_force.declarer(&id).filter(|_| !is_replaced)?;
+    Some((Cause::Declared, Some(declarer.clone()), format!("declared by {declarer}")))
 }
 
-fn is_immutable(dry_run: &Request) -> bool {
-    // Quoted names and values are the user's words, not the API server's.
-    let unquoted = dry_run.message.iter().flat_map(|message| message.split('"').step_by(2)).collect::<String>();
-    let unquoted = unquoted.to_lowercase();
-    dry_run.code == Some(422) && dry_run.fault.is_none() && IMMUTABLE.iter().any(|words| unquoted.contains(words))
+/// Whether a dry run was refused only because of what the object had been: the same manifest is fine for a new one.
+fn is_immutable(dry_run: &Request, deleted_at: usize, history: &History) -> bool {
+    // The API server refuses with 422, and a webhook with 400 or 403. A conflict or an outage would have passed.
+    if dry_run.fault.is_some() || !matches!(dry_run.code, Some(400 | 403 | 422)) {
+        return false;
+    }
+    // A manifest can also be refused as new because the old object still holds something, such as a node port.
+    let same_step = history.events().skip(deleted_at).take_while(|(_, event)| !matches!(event, Event::Rested));
+    let mut retries = same_step.filter_map(|(_, event)| match event {
+        Event::Request(it) if it.actor == Actor::Kustomize && it.object == dry_run.object => Some(it),
+        _ => None,
+    });
+    let retry =
+        retries.find(|it| matches!(it.verb, Verb::DryRun | Verb::Apply) && it.code.is_some() && it.fault.is_none());
+    dry_run.valid_as_new == Some(true) || retry.map_or(dry_run.valid_as_new.is_none(), Request::succeeded)
 }
 
 #[cfg(test)]
@@ -69,11 +83,15 @@ mod tests {
     use super::*;
     use crate::history::Actor::{Admin, Kustomize};
     use crate::history::fixture::{Story, map, owned_by, policy};
+    use crate::object::Kind;
     use crate::object::flux::kustomization_id;
-    use crate::object::{Kind, ObjectId};
 
     fn details(story: &Story) -> Vec<String> {
-        judge(&story.history).map(|failure| failure.details).unwrap_or_default()
+        judge(&story.history)
+            .into_iter()
+            .flat_map(|it| it.details)
+            .map(|line| line.replace("Kustomization/flux-system/", ""))
+            .collect()
     }
 
     fn namespace() -> ObjectId {
@@ -136,17 +154,25 @@ mod tests {
     }
 
     #[rstest]
-    #[case("data: Forbidden: field is immutable when `immutable` is set", json!({}), None)]
-    #[case("spec: Forbidden: spec is immutable", policy("prune", "disabled"), Some("protected by `prune: disabled`"))]
-    #[case("ConfigMap \"immutable\" is invalid: data[a b]: Invalid value", json!({}), Some("declared by apps"))]
+    #[case::immutable(Some(true), 422, json!({}), None)]
+    #[case::protected(Some(true), 200, policy("prune", "disabled"), Some("protected by `prune: disabled`"))]
+    #[case::invalid(Some(false), 422, json!({}), Some("declared by apps"))]
+    #[case::held_a_node_port(Some(false), 200, json!({}), None)]
+    #[case::immutable_in_an_older_history(None, 200, json!({}), None)]
+    #[case::invalid_in_an_older_history(None, 422, json!({}), Some("declared by apps"))]
     fn force_may_replace_only_the_unprotected_for_an_immutable_change(
-        #[case] refusal: &str,
+        #[case] valid_as_new: Option<bool>,
+        #[case] retried: u16,
         #[case] live: Value,
         #[case] expected: Option<&str>,
     ) {
         let mut story = Story::synced(&[map("a")]);
-        story.set(&map("a"), live).attempt("apps", "2", Some(&[map("a")])).refuse_dry_run("apps", &map("a"), refusal);
-        story.delete(Kustomize, &map("a")).apply("apps", &map("a"), json!({}));
+        story.set(&map("a"), live).attempt("apps", "2", Some(&[map("a")])).refuse_dry_run(
+            "apps",
+            &map("a"),
+            valid_as_new,
+        );
+        story.delete(Kustomize, &map("a")).request(Kustomize, Verb::DryRun, &map("a"), retried);
         let expected = expected.map(|why| format!("ConfigMap/app/a   {why}, deleted by apps under force"));
         assert_eq!(details(&story), Vec::from_iter(expected));
     }
@@ -164,6 +190,69 @@ mod tests {
         story.vanish(&map("kept")).vanish(&map("stale")).vanish(&namespace());
         assert_eq!(details(&story).len(), expected);
         assert!(details(&story).iter().all(|line| line.contains("kept") && line.contains("went with Namespace/app")));
+    }
+
+    #[test]
+    fn the_deleter_is_the_one_at_work_whatever_the_labels_say() {
+        let mut story = Story::synced(&[map("a")]);
+        story.kustomization("b", json!({"prune": true})).sync("b", "1", &[map("a")]).declare("b", "2", Some(&[]));
+        story.attempt("apps", "2", Some(&[])).delete(Kustomize, &map("a"));
+        assert_eq!(details(&story), ["ConfigMap/app/a   owned by b, deleted by apps"]);
+    }
+
+    #[test]
+    fn of_two_at_work_the_deleter_is_the_one_that_no_longer_declares_it() {
+        let mut story = Story::synced(&[map("a")]);
+        story.kustomization("b", json!({})).sync("b", "1", &[map("a")]).attempt("b", "2", Some(&[map("a")]));
+        story.attempt("apps", "2", Some(&[])).delete(Kustomize, &map("a"));
+        assert_eq!(details(&story), ["ConfigMap/app/a   owned by b, deleted by apps"]);
+    }
+
+    /// `apps` has the Namespace and `child`, `child` has `grandchild`, and that has `a`.
+    fn nested(child: Value) -> Story {
+        let mut story = Story::default();
+        story.kustomization("apps", json!({"prune": true})).kustomization("child", child);
+        story.kustomization("grandchild", json!({"prune": true}));
+        story.sync("apps", "1", &[namespace(), kustomization_id("child")]);
+        story.sync("child", "1", &[kustomization_id("grandchild")]).sync("grandchild", "1", &[map("a")]);
+        story.declare("child", "2", None).declare("grandchild", "2", None);
+        story
+    }
+
+    #[rstest]
+    #[case::both_leave(json!({"prune": true}), false, 0)]
+    #[case::the_child_stays(json!({"prune": true}), true, 1)]
+    #[case::the_child_leaves_the_grandchild(json!({"prune": false}), false, 1)]
+    fn a_kustomization_that_the_same_commit_removes_wants_nothing(
+        #[case] child: Value,
+        #[case] child_stays: bool,
+        #[case] harmed: usize,
+    ) {
+        let mut story = nested(child);
+        story.attempt("apps", "2", Some(&Vec::from_iter(child_stays.then(|| kustomization_id("child")))));
+        story.terminate(Kustomize, &namespace()).vanish(&map("a"));
+        assert_eq!(details(&story).len(), harmed);
+    }
+
+    #[rstest]
+    #[case(true, 0)]
+    #[case(false, 1)]
+    fn a_cascade_may_take_what_its_owner_is_about_to_prune(#[case] prunes: bool, #[case] harmed: usize) {
+        let mut story = Story::synced(&[namespace()]);
+        story.kustomization("b", json!({"prune": prunes})).sync("b", "1", &[map("a")]).declare("b", "2", Some(&[]));
+        story.attempt("apps", "2", Some(&[])).terminate(Kustomize, &namespace()).vanish(&map("a"));
+        assert_eq!(details(&story).len(), harmed);
+    }
+
+    #[test]
+    fn the_evidence_begins_with_the_first_cause() {
+        let mut story = nested(json!({"prune": true}));
+        story.set(&map("a"), policy("prune", "disabled")).attempt("apps", "2", Some(&[namespace()]));
+        story.terminate(Kustomize, &kustomization_id("child")).finish("apps", &[namespace()]);
+        story.terminate(Kustomize, &kustomization_id("grandchild")).delete(Kustomize, &map("a"));
+        let told = judge(&story.history).unwrap().evidence.into_iter().map(|index| story.history.narrate(index).1);
+        let deleted = ["Kustomization/flux-system/child", "Kustomization/flux-system/grandchild", "ConfigMap/app/a"];
+        assert_eq!(Vec::from_iter(told), deleted.map(|object| format!("DELETE {object}   200")));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::Session;
 use super::progress::Progress;
-use crate::results::Store;
+use crate::results::{Shard, Store};
 use crate::run::{Batch, Settings};
 use crate::text::Span;
 
@@ -38,7 +38,7 @@ pub struct BatchOptions {
 }
 
 impl BatchOptions {
-    pub fn open(&self, session: &Session, explains_known: bool) -> Result<Batch> {
+    pub fn open(&self, session: &Session, shard: Shard, explains_known: bool) -> Result<Batch> {
         Ok(Batch {
             tools: session.tools.clone(),
             settings: Settings {
@@ -51,8 +51,8 @@ impl BatchOptions {
                 shuffle: self.shuffle,
             },
             store: match &self.results {
-                Some(folder) => Store::at(folder)?,
-                None => Store::rotating(&session.tools.cache_dir().join("results"))?,
+                Some(folder) => Store::at(folder, shard)?,
+                None => Store::rotating(&session.tools.cache_dir().join("results"), shard)?,
             },
             observer: Box::new(Progress::new(session.bars.clone(), session.output, explains_known)),
             interrupt: session.interrupt.clone(),

@@ -10,6 +10,7 @@ use super::Session;
 use super::batch::BatchOptions;
 use super::selection::Selection;
 use crate::bisect::{self, Boundary, Failures};
+use crate::results::Shard;
 use crate::run::{Plan, Trials};
 use crate::text::printable;
 use crate::verdict::Exit;
@@ -44,7 +45,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let listing = async { tools.published(component).await.context("cannot list the releases") };
     let line = bisect::line(&session.unless_interrupted(listing).await?, &args.from, &args.to);
 
-    let batch = Arc::new(args.batch.open(session, false)?);
+    let batch = Arc::new(args.batch.open(session, Shard::WHOLE, false)?);
     let mut trials = Trials::new(batch.clone());
     let at = |version: &Version| {
         plans.iter().map(|plan| plan.clone().with(component, &Spec::Release(version.clone()))).collect()

@@ -16,6 +16,7 @@ use super::selection::Selection;
 use crate::gate::{Decision, Pair};
 use crate::list::distinct;
 use crate::report;
+use crate::results::Shard;
 use crate::run::{Plan, Trials};
 use crate::tools::Tools;
 use crate::verdict::Exit;
@@ -71,7 +72,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         distinct(baseline.into_iter().zip(candidate), |(baseline, candidate)| (baseline.key(), candidate.key()));
     let mut pairs: Vec<_> = sides.iter().map(|_| Pair { baseline: Vec::new(), candidate: Vec::new() }).collect();
 
-    let batch = Arc::new(args.batch.open(session, false)?);
+    let batch = Arc::new(args.batch.open(session, Shard::WHOLE, false)?);
     let mut trials = Trials::new(batch.clone());
     round(&mut trials, sides.iter().zip(&mut pairs).collect(), args.repeat).await?;
     let differing: Vec<_> = sides.iter().zip(&mut pairs).filter(|(_, pair)| pair.needs_rerun()).collect();
@@ -85,7 +86,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     json["gate"] = json!(decision);
     let text = report::gate::text(&decision);
     session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
-    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision)))?;
+    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision, &trials.results().runs)))?;
     Ok(decision.exit())
 }
 

@@ -44,7 +44,7 @@ impl Observer for Progress {
     fn started(&self, label: String, activity: &Activity) -> Box<dyn Fn(&str) + Send + Sync> {
         let waiting_for = activity.waiting_for();
         let waiting = move |_: &ProgressState, out: &mut dyn Write| {
-            let _ = write!(out, "waiting for {}", printable(&waiting_for.borrow()));
+            let _ = write!(out, "waiting for {}", printable(waiting_for.borrow().lines().next().unwrap_or_default()));
         };
         let style =
             ProgressStyle::with_template("{spinner} {prefix:.bold}   {elapsed}   {wide_msg}\n    {waiting:.dim}");
@@ -58,7 +58,7 @@ impl Observer for Progress {
     }
 
     fn finished(&self, run: &RunResult) {
-        let detail = if self.explains(run) { terminal::detail(run) } else { String::new() };
+        let detail = if self.explains(run) { terminal::detail(run) } else { terminal::notes(run) };
         let text = format!("{}\n{detail}", terminal::headline(run));
         self.bars.suspend(|| self.output.say(text.trim_end()));
     }

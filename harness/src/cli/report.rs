@@ -53,8 +53,10 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     write(args.junit.as_deref(), || junit::render(runs))?;
     args.json.iter().try_for_each(|path| results.write(path))?;
 
-    let shown = runs.iter().filter(|run| run.outcome > Outcome::Skip);
-    let details: String = shown.map(|run| format!("{}\n{}", terminal::headline(run), terminal::detail(run))).collect();
+    let shown = runs.iter().filter(|run| run.outcome > Outcome::Skip || !run.notes.is_empty());
+    let detail =
+        |run: &RunResult| if run.outcome > Outcome::Skip { terminal::detail(run) } else { terminal::notes(run) };
+    let details: String = shown.map(|run| format!("{}\n{}", terminal::headline(run), detail(run))).collect();
     output.either(details + &terminal::summary(runs), json!(results));
     Ok(results.exit())
 }

@@ -54,7 +54,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         "--keep leaves at most {MAX_KEPT} labs up, and these are {} runs",
         part.runs
     );
-    let mut batch = args.batch.open(session, !args.selection.what.is_empty())?;
+    let mut batch = args.batch.open(session, part.shard, !args.selection.what.is_empty())?;
     batch.settings.keep = args.keep;
     let batch = Arc::new(batch);
 
@@ -105,7 +105,7 @@ async fn visit(kept: Vec<(String, Arc<Lab>)>, session: &Session) -> Result<()> {
         session.output.say(format_args!(
             "\n{label}\n  export KUBECONFIG={kubeconfig} PATH={bin}:\"$PATH\"\n  kubectl get configmaps --all-namespaces\n  \
              flux get kustomizations\n  git clone {}\n  logs: {}",
-            lab.git.url(),
+            lab.git.url(crate::lab::git::FIRST),
             word(lab.path().join("logs")),
         ));
     }

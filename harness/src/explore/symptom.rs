@@ -1,16 +1,16 @@
 //! Describes harm without names and without its trigger, so that plans with one cause look alike.
 
-use std::collections::BTreeSet;
-
 use crate::check::{self, INVARIANTS};
-use crate::history::{Actor, Change, Event, History};
+use crate::history::{self, Actor, Cause, Change, Event, History, Means};
 use crate::object::{Kind, ObjectId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Symptom {
     pub check: &'static str,
-    /// What the check says of the object.
-    wording: String,
+    /// `None` for a check of the end state.
+    cause: Option<Cause>,
+    /// How Flux deleted the object, and whether its own Kustomization did.
+    deletion: Option<(Means, bool)>,
     tracking: Tracking,
     /// The reason that Flux gave, if the reconcile that last wrote to the object ended as a failure.
     failure: Option<String>,
@@ -29,49 +29,37 @@ enum Tracking {
 pub struct Harm {
     pub symptom: Symptom,
     pub promise: &'static str,
-    pub object: Option<ObjectId>,
+    pub object: ObjectId,
     pub detail: String,
 }
 
 impl Symptom {
-    /// For a check of the end state, which has one wording.
     pub fn of_end_state(check: &'static str, object: &ObjectId, history: &History) -> Self {
-        Self::new(check, String::new(), Some(object), history)
+        Self {
+            check,
+            cause: None,
+            deletion: None,
+            tracking: tracking(object, history),
+            failure: failure(object, history),
+        }
     }
 
-    fn new(check: &'static str, wording: String, object: Option<&ObjectId>, history: &History) -> Self {
-        let tracking = object.map_or(Tracking::Never, |object| tracking(object, history));
-        Self { check, wording, tracking, failure: object.and_then(|object| failure(object, history)) }
+    fn of_harm(check: &'static str, harm: &history::Harm, history: &History) -> Self {
+        let deletion = harm.deleted.as_ref().map(|deleted| (deleted.means, deleted.by == harm.owner));
+        Self { cause: Some(harm.cause), deletion, ..Self::of_end_state(check, &harm.object, history) }
     }
 }
 
 pub fn harms(history: &History) -> Vec<Harm> {
-    let objects: BTreeSet<_> = history.changes().map(|(.., object)| object.id()).collect();
-    let kustomizations: Vec<_> = objects.iter().filter(|id| id.is(Kind::KUSTOMIZATION)).map(|id| &*id.name).collect();
     let mut harms = Vec::new();
     for (id, failure) in check::failures(history) {
         let Some(invariant) = INVARIANTS.iter().find(|invariant| invariant.id == id) else { continue };
-        for detail in &failure.details {
-            let (subject, said) = detail.split_once("   ").unwrap_or(("", detail));
-            let object = objects.iter().find(|id| id.to_string() == subject).cloned();
-            let symptom = Symptom::new(invariant.id, without_names(said, &kustomizations), object.as_ref(), history);
-            harms.push(Harm { symptom, promise: invariant.promise, object, detail: detail.clone() });
+        for (harm, detail) in failure.objects.into_iter().zip(failure.details) {
+            let symptom = Symptom::of_harm(invariant.id, &harm, history);
+            harms.push(Harm { symptom, promise: invariant.promise, object: harm.object, detail });
         }
     }
     harms
-}
-
-/// Kustomizations become numbers, which keeps "the same one" apart from "another".
-fn without_names(said: &str, kustomizations: &[&str]) -> String {
-    let mut named = Vec::new();
-    let words = said.split([' ', ',']).filter(|word| !word.contains('/')).map(|word| {
-        if !kustomizations.contains(&word) {
-            return word.replace(|c: char| c.is_ascii_digit(), "");
-        }
-        named.push(word);
-        named.iter().take_while(|name| **name != word).count().to_string()
-    });
-    words.collect::<Vec<_>>().join(" ")
 }
 
 fn tracking(object: &ObjectId, history: &History) -> Tracking {
@@ -132,8 +120,13 @@ mod tests {
 
     #[test]
     fn harm_to_its_own_object_differs_from_harm_to_another_s() {
-        let wording = |said| without_names(said, &["a", "b"]);
-        assert_eq!(wording("declared by a, deleted by b"), wording("declared by b, deleted by a"));
-        assert_ne!(wording("declared by a, deleted by b"), wording("declared by a, deleted by a"));
+        let deleted_from = |declarer: &str| {
+            let mut story = Story::synced(&[map("a")]);
+            story.kustomization("b", json!({})).sync("b", "1", &[]);
+            let declared = |name: &str| Vec::from_iter((name == declarer).then(|| map("a")));
+            story.declare("b", "2", Some(&declared("b"))).attempt("apps", "2", Some(&declared("apps")));
+            symptoms(story.delete(Actor::Kustomize, &map("a")))[0].deletion
+        };
+        assert_eq!(["apps", "b"].map(deleted_from), [true, false].map(|is_own| Some((Means::Prune, is_own))));
     }
 }

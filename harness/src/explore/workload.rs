@@ -105,8 +105,7 @@ impl Workload {
         faults: &[Fault],
     ) -> Result<Vec<Difference>> {
         let mut differences = self.end.differences(&EndState::of(history));
-        let is_harmed_anyway =
-            |it: &Difference| self.own_harms.iter().any(|own| own.object.as_ref() == Some(&it.object));
+        let is_harmed_anyway = |it: &Difference| self.own_harms.iter().any(|own| own.object == it.object);
         differences.retain(|difference| !self.noise.contains(difference) && !is_harmed_anyway(difference));
         if !differences.is_empty() {
             let late = self.late_ends.lock().entry(faults.iter().map(Fault::step).collect()).or_default().clone();

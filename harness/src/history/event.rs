@@ -1,12 +1,11 @@
 //! The things that a history records.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Request;
+use super::{Failure, Location, Request};
 use crate::object::{Object, ObjectId};
 use crate::version::Controller;
 
@@ -135,8 +134,15 @@ pub struct Declaration {
     pub uid: String,
     pub generation: i64,
     pub revision: String,
+    /// The positions in the history of the variables and the source that went into it. Without them it stands for
+    /// any, as in histories that fluxquake wrote before it recorded them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<Vec<usize>>,
     /// `None` if the commit does not render.
     pub objects: Option<Vec<Declared>>,
+    /// Why it does not render.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,27 +151,4 @@ pub struct Declared {
     /// Its manifest tells Flux not to apply it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub excluded: bool,
-}
-
-/// Why a check did not hold.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
-    pub at: Option<Location>,
-    pub summary: String,
-    pub details: Vec<String>,
-    /// The positions in the history that show how it came about.
-    pub evidence: Vec<usize>,
-}
-
-/// A line in a scenario file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Location {
-    pub file: String,
-    pub line: u64,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
 }

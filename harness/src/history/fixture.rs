@@ -13,7 +13,7 @@ pub struct Story {
 
 /// A ConfigMap in the namespace `app`.
 pub fn map(name: &str) -> ObjectId {
-    Kind::new("ConfigMap", "").id("app", name)
+    Kind::CONFIG_MAP.id("app", name)
 }
 
 pub fn owned_by(kustomization: &str) -> Value {
@@ -74,9 +74,11 @@ impl Story {
     /// Records what `name` renders from `revision`, without it being reconciled.
     pub fn declare(&mut self, name: &str, revision: &str, objects: Option<&[ObjectId]>) -> &mut Self {
         let kustomization = self.world.get(&flux::kustomization_id(name)).unwrap();
-        let objects = objects.map(|ids| ids.iter().map(|id| Declared { id: id.clone(), excluded: false }).collect());
+        let objects: Option<Vec<_>> =
+            objects.map(|ids| ids.iter().map(|id| Declared { id: id.clone(), excluded: false }).collect());
         let (uid, generation) = (kustomization.uid().into(), kustomization.generation());
-        self.event(Event::Declaration(Declaration { uid, generation, revision: revision.into(), objects }))
+        let (revision, error) = (revision.into(), objects.is_none().then(|| "broken".into()));
+        self.event(Event::Declaration(Declaration { uid, generation, revision, inputs: None, objects, error }))
     }
 
     /// A reconcile begins. `None` is a commit that does not render.
@@ -131,10 +133,10 @@ impl Story {
         self.world.get(id).unwrap().uid().into()
     }
 
-    pub fn refuse_dry_run(&mut self, owner: &str, id: &ObjectId, message: &str) -> &mut Self {
-        let (owner, message) = (Some(flux::kustomization_id(owner)), Some(message.into()));
+    pub fn refuse_dry_run(&mut self, owner: &str, id: &ObjectId, valid_as_new: impl Into<Option<bool>>) -> &mut Self {
+        let (owner, valid_as_new) = (Some(flux::kustomization_id(owner)), valid_as_new.into());
         let request = Request::new(Actor::Kustomize, Verb::DryRun, id.clone());
-        self.event(Event::Request(Request { code: Some(422), owner, message, ..request }))
+        self.event(Event::Request(Request { code: Some(422), owner, valid_as_new, ..request }))
     }
 
     /// A request with no effect.

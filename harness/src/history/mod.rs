@@ -1,6 +1,7 @@
 //! Everything that happened in a run, in order. Verdicts are pure functions of this.
 
 mod event;
+mod failure;
 #[cfg(test)]
 pub mod fixture;
 mod narrate;
@@ -9,9 +10,8 @@ mod request;
 
 use serde::{Deserialize, Serialize};
 
-pub use event::{
-    CanaryState, Change, ControllerChange, Declaration, Declared, Event, Failure, FaultChange, Fires, Location,
-};
+pub use event::{CanaryState, Change, ControllerChange, Declaration, Declared, Event, FaultChange, Fires};
+pub use failure::{Cause, Deleted, Failure, Harm, Location, Means};
 pub use redact::{Redaction, Redactor};
 pub use request::{Actor, Request, Verb};
 

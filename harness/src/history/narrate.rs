@@ -70,7 +70,7 @@ fn describe_status(before: &Object, after: &Object) -> String {
     let (was, is) = (before.inventory(), after.inventory());
     let inventory = if was == is { is.len().to_string() } else { format!("{} -> {}", was.len(), is.len()) };
     let ready = after.condition("Ready").map(|ready| format!(", Ready={} {}", ready.status, ready.reason));
-    format!("status of {}: inventory {inventory}{}", after.name(), ready.unwrap_or_default())
+    format!("status of {}: inventory {inventory}{}", after.id(), ready.unwrap_or_default())
 }
 
 fn describe_controller(change: &ControllerChange) -> String {

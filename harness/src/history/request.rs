@@ -35,6 +35,9 @@ pub struct Request {
     /// Of the object after a write.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resource_version: Option<u64>,
+    /// For a dry run that was refused: whether the API server would have accepted the manifest as a new object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub valid_as_new: Option<bool>,
     /// What a status write sent. It is never saved.
     #[serde(skip)]
     pub status_body: Option<Arc<str>>,
@@ -53,6 +56,7 @@ impl Request {
             policy: None,
             uid: None,
             resource_version: None,
+            valid_as_new: None,
             status_body: None,
         }
     }

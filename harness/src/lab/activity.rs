@@ -11,10 +11,12 @@ use tokio_util::task::AbortOnDropHandle;
 pub struct Activity {
     waiting_for: Arc<watch::Sender<String>>,
     alarm: Arc<watch::Sender<Option<String>>>,
+    renewals: Arc<watch::Sender<()>>,
 }
 
 impl Activity {
-    /// `what` completes "waiting for …", both in live progress and in a timeout.
+    /// `what` completes "waiting for …", both in live progress and in a timeout. Lines after the first say what
+    /// to do about it, and only a timeout shows them.
     pub fn wait_for(&self, what: impl Into<String>) {
         self.waiting_for.send_replace(what.into());
     }
@@ -60,7 +62,7 @@ impl Activity {
 
     /// Shows its progress in the same place, and has an alarm of its own.
     pub fn sibling(&self) -> Self {
-        Self { waiting_for: self.waiting_for.clone(), alarm: Arc::default() }
+        Self { waiting_for: self.waiting_for.clone(), ..Self::default() }
     }
 
     /// Fails, with the cause, once the alarm is raised.
@@ -79,13 +81,28 @@ impl Activity {
         }))
     }
 
+    /// For work of many parts, each of which has the time limit to itself.
+    pub fn renew_time_limit(&self) {
+        self.renewals.send_replace(());
+    }
+
     /// Runs `work`, unless the alarm is raised or `limit` passes first.
     pub async fn bound<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let timed_out = |_| {
+        let mut renewals = self.renewals.subscribe();
+        let timed_out = async {
+            while tokio::time::timeout(limit, renewals.changed()).await.is_ok() {}
             let (limit, what) = (humantime::format_duration(limit), self.waiting_for.borrow());
-            anyhow!("timed out after {limit} waiting for {}", *what)
+            let advice = if what.contains('\n') { "" } else { "\nIf that only takes longer, raise --timeout." };
+            anyhow!("timed out after {limit} waiting for {}{advice}", *what)
         };
-        self.unless_raised(async { tokio::time::timeout(limit, work).await.map_err(timed_out)? }).await
+        let in_time = async {
+            tokio::select! {
+                biased;
+                finished = work => finished,
+                error = timed_out => Err(error),
+            }
+        };
+        self.unless_raised(in_time).await
     }
 
     /// If the alarm is raised, its cause replaces whatever came of `work`.
@@ -112,7 +129,10 @@ mod tests {
         let activity = Activity::default();
         let never = activity.until(|| async { Ok(Some("the moon".into())) });
         let error = activity.bound(Duration::from_millis(20), never).await.unwrap_err();
-        assert_eq!(error.to_string(), "timed out after 20ms waiting for the moon");
+        assert_eq!(
+            error.to_string(),
+            "timed out after 20ms waiting for the moon\nIf that only takes longer, raise --timeout."
+        );
     }
 
     #[tokio::test]

@@ -18,8 +18,11 @@ use serde_json::{Map, Value, json};
 use super::discovery::{Discovery, Resource};
 use crate::object::{Kind, Object, ObjectId};
 
-const JSON: &str = "application/json";
+pub(super) const JSON: &str = "application/json";
 pub(super) const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+/// The field managers of what a scenario applies and patches, unless it names others.
+pub const MANAGER: &str = "fluxquake";
+pub const PATCH_MANAGER: &str = "fluxquake-patch";
 const MERGE: &str = "application/merge-patch+json";
 
 /// An API server, and a way to be let in.
@@ -100,6 +103,10 @@ pub(super) fn items(list: Value) -> Vec<Object> {
     if list["items"].is_array() { crate::yaml::unlisted(list) } else { Vec::new() }
 }
 
+fn encoded(parameter: &str) -> String {
+    form_urlencoded::byte_serialize(parameter.as_bytes()).collect()
+}
+
 #[derive(Clone)]
 pub struct Api {
     client: kube::Client,
@@ -124,18 +131,26 @@ impl Api {
         &self.discovery
     }
 
-    /// Server-side apply, taking over any field that another manager holds.
     pub async fn apply(&self, manifest: &Object) -> Result<Object> {
+        self.apply_as(MANAGER, manifest).await
+    }
+
+    /// Server-side apply, taking over any field that another manager holds.
+    pub async fn apply_as(&self, manager: &str, manifest: &Object) -> Result<Object> {
         let id = manifest.id();
         let resource = self.discovery.of_manifest(manifest).await?;
         let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
-        let path = format!("{}?fieldManager=fluxquake&force=true", resource.path(namespace, &id.name));
+        let path = format!("{}?fieldManager={}&force=true", resource.path(namespace, &id.name), encoded(manager));
         let applied = self.send(Method::PATCH, &path, "application/apply-patch+yaml", manifest).await;
         applied.with_context(|| format!("cannot apply {id}"))
     }
 
     pub async fn merge(&self, id: &ObjectId, patch: &Value) -> Result<Object> {
-        let path = format!("{}?fieldManager=fluxquake-patch", self.path(id).await?);
+        self.merge_as(PATCH_MANAGER, id, patch).await
+    }
+
+    pub async fn merge_as(&self, manager: &str, id: &ObjectId, patch: &Value) -> Result<Object> {
+        let path = format!("{}?fieldManager={}", self.path(id).await?, encoded(manager));
         let patched = self.send(Method::PATCH, &path, MERGE, patch).await;
         patched.with_context(|| format!("cannot patch {id}"))
     }
@@ -154,7 +169,7 @@ impl Api {
     /// The object if it exists, then each new version, with `None` for its end. The server may end the stream.
     pub async fn watch(&self, id: &ObjectId) -> Result<BoxStream<'static, Result<Option<Object>>>> {
         let collection = self.path(&ObjectId { name: String::new(), ..id.clone() }).await?;
-        let name: String = form_urlencoded::byte_serialize(id.name.as_bytes()).collect();
+        let name = encoded(&id.name);
         // Without a version it would wait for the cache to reach the newest, which an idle kind on old etcd never does.
         let path = format!("{collection}?watch=true&resourceVersion=0&fieldSelector=metadata.name%3D{name}");
         let request = http::Request::get(path).body(Vec::new())?;
@@ -181,7 +196,7 @@ impl Api {
         let ObjectId { kind, namespace, name, .. } = about;
         let selector =
             format!("involvedObject.kind={kind},involvedObject.name={name},involvedObject.namespace={namespace}");
-        let selector: String = form_urlencoded::byte_serialize(selector.as_bytes()).collect();
+        let selector = encoded(&selector);
         Ok(items(get(&self.client, &format!("/api/v1/events?fieldSelector={selector}"), JSON).await?))
     }
 

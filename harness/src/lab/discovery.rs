@@ -10,13 +10,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::api::{found, get};
-use crate::object::{Object, ObjectName, group_of};
+use crate::object::{Object, ObjectId, ObjectName, group_of};
 use crate::text::closest;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Resource {
     pub api_version: String,
     pub group: String,
@@ -36,6 +36,13 @@ impl Resource {
             namespaced,
             watchable: list(verbs).any(|verb| verb == "watch"),
         })
+    }
+
+    /// For an item of a list or a watch, which need not say its kind.
+    pub fn id_of(&self, item: &Value) -> ObjectId {
+        let [namespace, name] =
+            ["namespace", "name"].map(|field| item["metadata"][field].as_str().unwrap_or_default().into());
+        ObjectId { kind: self.kind.clone(), group: self.group.clone(), namespace, name }
     }
 
     /// An empty namespace or name widens the path to a collection.
@@ -119,9 +126,8 @@ impl Discovery {
 
     /// What is still missing before the kind that `crd` defines can be used.
     pub async fn unserved(&self, crd: &Object) -> Result<Option<String>> {
-        let (group, kind) = (crd.text("/spec/group"), crd.text("/spec/names/kind"));
-        for version in crd.items("/spec/versions").iter().filter(|version| version["served"] == true) {
-            let api_version = format!("{group}/{}", version["name"].as_str().unwrap_or_default());
+        let kind = crd.text("/spec/names/kind");
+        for api_version in crd.served_versions() {
             if !self.learn(&api_version).await?.iter().any(|resource| resource.kind == kind) {
                 return Ok(Some(format!("the API server to serve {kind}")));
             }
@@ -164,7 +170,8 @@ impl Discovery {
         }
     }
 
-    fn remember(&self, resources: impl Iterator<Item = Resource>) {
+    pub fn remember(&self, resources: impl IntoIterator<Item = Resource>) {
+        let resources = resources.into_iter();
         self.known.lock().extend(resources.map(|resource| ((resource.kind.clone(), resource.group.clone()), resource)));
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::api::Api;
+use super::api::{Api, MANAGER};
 use super::command::{isolated, stdout};
 use super::{Activity, Programs};
 use crate::object::{Kind, Object};
@@ -31,10 +31,14 @@ pub fn crds(text: &str) -> Result<Vec<Object>> {
 
 /// Applies in order. After CRDs it waits until they are served, so that what follows may use them.
 pub async fn apply_all(api: &Api, activity: &Activity, manifests: &[Object]) -> Result<()> {
+    apply_all_as(MANAGER, api, activity, manifests).await
+}
+
+pub async fn apply_all_as(manager: &str, api: &Api, activity: &Activity, manifests: &[Object]) -> Result<()> {
     for batch in manifests.chunk_by(|a, b| a.is(Kind::CRD) == b.is(Kind::CRD)) {
         for manifest in batch {
             activity.wait_for(format!("the API server to accept {}", manifest.id()));
-            api.apply(manifest).await?;
+            api.apply_as(manager, manifest).await?;
         }
         for crd in batch.iter().filter(|manifest| manifest.is(Kind::CRD)) {
             activity.until(|| api.discovery().unserved(crd)).await?;

@@ -8,6 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::sync::watch;
 
+use super::rest::Rhythm;
 use crate::history::{Change, Entry, Event, FaultChange, History, Redactor, Request};
 use crate::object::{Kind, Object, World};
 
@@ -25,6 +26,7 @@ pub struct State {
     /// The UIDs of deleted objects.
     pub deleted: HashSet<String>,
     pub redactor: Redactor,
+    pub rhythm: Rhythm,
     began: Option<Instant>,
     /// How many entries the lab's earlier histories had.
     forgotten: usize,
@@ -33,13 +35,18 @@ pub struct State {
 impl State {
     fn push(&mut self, event: Event) -> usize {
         let micros = self.began.get_or_insert_with(Instant::now).elapsed().as_micros();
+        let before = match &event {
+            Event::Object { change: Change::Deleted, object } => self.world.remove(&object.id()),
+            Event::Object { object, .. } => self.world.insert(object.clone()),
+            _ => None,
+        };
+        self.rhythm.follow(&event, before.as_ref());
         self.history.entries.push(Entry { at: micros as f64 / 1e6, event });
         self.history.entries.len() - 1
     }
 
     fn delete(&mut self, object: Object) {
         self.deleted.insert(object.uid().into());
-        self.world.remove(&object.id());
         self.push(Event::Object { change: Change::Deleted, object });
     }
 
@@ -63,6 +70,13 @@ impl Journal {
 
     pub fn version(&self) -> watch::Receiver<u64> {
         self.version.subscribe()
+    }
+
+    /// The version, and how many events have changed something.
+    pub fn counts(&self) -> (u64, u64) {
+        // The state is always locked before the version, or two threads could wait for each other.
+        let state = self.state.lock();
+        (*self.version.borrow(), state.rhythm.changes())
     }
 
     /// Returns the event's position.
@@ -98,7 +112,6 @@ impl Journal {
                 None => first,
             };
             state.redactor.learn_object(&object);
-            state.world.insert(object.clone());
             state.push(Event::Object { change, object });
             self.version.send_modify(|version| *version += 1);
         }
@@ -137,14 +150,15 @@ impl Journal {
         });
     }
 
-    /// Marks a rest, provided that nothing has happened since `version`.
-    pub fn rest_if_still(&self, version: u64) -> Option<World> {
+    /// Marks a rest, provided that nothing has changed since the rhythm counted `changes`, and that nothing at all has
+    /// been recorded since `version`, if that is given.
+    pub fn rest_if_still(&self, changes: u64, version: Option<u64>) -> Option<World> {
         let mut state = self.state.lock();
-        (*self.version.borrow() == version).then(|| {
+        (state.rhythm.changes() == changes && version.is_none_or(|it| it == *self.version.borrow())).then(|| {
             if !matches!(state.history.entries.last(), Some(Entry { event: Event::Rested, .. })) {
                 state.push(Event::Rested);
             }
-            state.world.clone()
+            state.rhythm.steadied(&state.world).unwrap_or_else(|| state.world.clone())
         })
     }
 
@@ -152,9 +166,17 @@ impl Journal {
         self.state.lock().redactor.learn(secret);
     }
 
-    /// Learns the values of any Secret manifests in `text`.
+    pub fn keep_secret_values(&self, values: &Value) {
+        self.state.lock().redactor.learn_values(values);
+    }
+
+    pub fn keep_secrets_of(&self, object: &Object) {
+        self.state.lock().redactor.learn_object(object);
+    }
+
+    /// Learns any tokens in `text`, and the values of any Secret manifests.
     pub fn keep_secrets_in(&self, text: &str) {
-        self.state.lock().redactor.learn_manifests(text);
+        self.state.lock().redactor.learn_text(text);
     }
 
     fn if_unseen(&self, object: &Object) -> Option<MutexGuard<'_, State>> {

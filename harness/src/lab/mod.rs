@@ -4,6 +4,7 @@ mod activity;
 pub mod api;
 pub mod archive;
 pub mod artifacts;
+mod audit;
 mod backend;
 mod canary;
 mod cluster;
@@ -18,6 +19,7 @@ pub mod http;
 pub mod install;
 pub mod journal;
 mod kind;
+mod listing;
 mod pki;
 mod programs;
 pub mod proxy;
@@ -28,7 +30,9 @@ mod render;
 mod rest;
 mod rewind;
 mod service;
+pub mod sops;
 mod switch;
+pub mod tree;
 pub mod wait;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -62,6 +66,8 @@ use self::pki::Pki;
 use self::proxy::Proxy;
 use self::recorder::Recorder;
 use self::registry::Registry;
+use self::rest::Progress;
+use self::sops::Sops;
 use crate::history::Actor;
 use crate::object::{Kind, Object, ObjectId, ObjectName};
 use crate::version::Controller;
@@ -78,10 +84,12 @@ pub struct Lab {
     pub artifacts: Artifacts,
     pub controllers: Arc<Controllers>,
     pub pki: Pki,
+    pub sops: Sops,
     pub programs: Arc<Programs>,
     recorder: Arc<Recorder>,
     registry: OnceCell<Registry>,
     detached: Mutex<BTreeSet<ObjectId>>,
+    progress: Mutex<Progress>,
     canaries: Mutex<BTreeMap<ObjectId, Canary>>,
     supervisors: [AbortOnDropHandle<()>; 3],
     dir: LabDir,
@@ -100,7 +108,7 @@ impl Lab {
         let (direct, network) = (cluster.host.endpoint(), &cluster.host.network());
         let (dir, journal) = (LabDir::create()?, Journal::default());
         journal.keep_secret(&direct.token);
-        let pki = Pki::generate(&[http::LOOPBACK.to_string(), network.host.clone()])?;
+        let pki = Pki::generate(&[http::LOOPBACK.to_string(), network.bind.to_string(), network.host.clone()])?;
         let backstage = Api::new(direct.client()?);
         let recorder = Arc::new(Recorder::new(backstage.clone(), journal.clone(), activity.clone()));
         let proxy = Proxy::start(direct, network, &pki, recorder.clone(), journal.clone()).await?;
@@ -137,6 +145,8 @@ impl Lab {
                 activity.guard(cluster.host.clone().supervise(journal.clone(), recorder.clone())),
                 activity.guard(controllers.clone().supervise()),
             ],
+            sops: Sops::new(programs.sops.clone(), dir.path())?,
+            progress: Mutex::default(),
             backstage,
             journal,
             activity,
@@ -201,8 +211,9 @@ impl Lab {
     /// The object that a scenario means. From here on its kind is recorded.
     pub async fn resolve(&self, name: &ObjectName) -> Result<ObjectId> {
         let resource = self.backstage.discovery().named(name).await?;
-        self.recorder.watch(&resource).await?;
-        Ok(name.in_group(&resource.group))
+        let id = name.in_group(&resource.group);
+        self.recorder.watch(&resource, &id).await?;
+        Ok(id)
     }
 
     pub async fn resolve_all(&self, names: impl IntoIterator<Item = &ObjectName>) -> Result<Vec<ObjectId>> {

@@ -40,6 +40,10 @@ impl Pki {
 }
 
 pub fn random_token() -> Result<String> {
-    let random = ring::rand::generate::<[u8; 24]>(&ring::rand::SystemRandom::new());
-    Ok(hex::encode(random.map_err(|_| anyhow::anyhow!("the system has no source of randomness"))?.expose()))
+    Ok(hex::encode(random_bytes()?))
+}
+
+pub fn random_bytes() -> Result<[u8; 32]> {
+    let random = ring::rand::generate(&ring::rand::SystemRandom::new());
+    Ok(random.map_err(|_| anyhow::anyhow!("the system has no source of randomness"))?.expose())
 }

@@ -18,6 +18,10 @@ pub struct Extras {
     /// The releases that it switches to.
     pub releases: Vec<(Controller, Spec)>,
     pub registry: bool,
+    /// It commits files that SOPS has encrypted.
+    pub sops: bool,
+    /// It has the lab encrypt some, so Flux needs the lab's key.
+    pub age_key: bool,
 }
 
 pub struct Programs {
@@ -34,7 +38,8 @@ pub struct Programs {
     pub(super) renders: Renders,
     controllers: HashMap<(Controller, Spec), ControllerBuild>,
     kubectl: PathBuf,
-    kustomize: PathBuf,
+    pub(super) kustomize: PathBuf,
+    pub(super) sops: Option<PathBuf>,
 }
 
 /// What a cluster is made of.
@@ -88,6 +93,7 @@ impl Programs {
                 Platform::Kind { .. } => tools.kubectl(&versions.kubernetes).await?,
             },
             kustomize: tools.utility(Utility::Kustomize).await?,
+            sops: if extras.sops { Some(tools.utility(Utility::Sops).await?) } else { None },
             derived: tools.cache_dir().join("derived"),
             renders: Renders::default(),
             versions: versions.clone(),

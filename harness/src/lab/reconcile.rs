@@ -1,5 +1,7 @@
 //! Causes exactly one reconcile. A second one could repair, and so hide, what the first got wrong.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value, json};
 
@@ -33,16 +35,24 @@ impl Lab {
         Ok(())
     }
 
-    /// Reconciles each Kustomization that has not just been, as long as Flux runs.
+    /// Fetches each source and reconciles each Kustomization that has not just been, as long as Flux runs.
+    ///
+    /// They take turns, so that chance does not decide between two that want the same object. Each turn has the time
+    /// limit to itself.
     pub async fn reconcile_all(&self) -> Result<()> {
         self.detached.lock().clear();
         let all: Vec<_> = self.rest().await?.of(Kind::KUSTOMIZATION).map(Object::id).collect();
-        let mark = self.mark();
+        let (mark, mut fetched) = (self.mark(), HashSet::new());
         for id in all {
-            let is_active = self.journal.read().world.get(&id).is_some_and(|live| !live.is_suspended());
+            self.activity.renew_time_limit();
+            let source = self.journal.read().world.get(&id).filter(|live| !live.is_suspended()).map(Object::source);
             let flux_runs = self.controllers.converge(Controller::Kustomize).await? == Phase::Working;
-            if is_active && flux_runs && !self.reconciled_since(mark, &id) {
-                self.reconcile(&id).await?;
+            let Some(source) = source.filter(|_| flux_runs) else { continue };
+            if fetched.insert(source.clone()) {
+                self.fetch(&source, &self.still_at_rest().await?).await?;
+            }
+            if !self.reconciled_since(mark, &id) && self.journal.read().world.get(&id).is_some() {
+                self.request_reconcile(&id).await?;
             }
         }
         Ok(())
@@ -77,7 +87,7 @@ impl Lab {
         let defaults = if id.is(Kind::OCI_REPOSITORY) {
             json!({"url": self.registry().await?.url(), "interval": NEVER, "insecure": true, "ref": {"tag": LATEST}})
         } else {
-            json!({"url": self.git.url(), "interval": NEVER, "ref": {"branch": super::git::MAIN}})
+            json!({"url": self.git.url(super::git::FIRST), "interval": NEVER, "ref": {"branch": super::git::MAIN}})
         };
         self.put(&manifest(id, defaults, spec)).await?;
         self.rest().await.map(drop)

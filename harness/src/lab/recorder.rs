@@ -2,91 +2,133 @@
 //!
 //! A kind is watched from just before the first request that touches it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use futures::StreamExt;
+use futures::future::try_join_all;
 use kube::api::WatchEvent;
+use parking_lot::Mutex;
 use serde_json::Value;
-use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Activity;
-use super::api::{Api, METADATA_ONLY, found, get, items};
+use super::api::{Api, JSON, METADATA_ONLY};
 use super::discovery::Resource;
 use super::journal::Journal;
+use super::listing::Listing;
 use crate::history::Change;
-use crate::object::{Kind, Object, ObjectId};
+use crate::object::{Kind, ObjectId, ObjectPattern};
 
 pub struct Recorder {
     api: Api,
     journal: Journal,
     activity: Activity,
     /// By kind and group.
-    watches: Mutex<BTreeMap<(String, String), Watch>>,
+    watches: tokio::sync::Mutex<BTreeMap<(String, String), Watch>>,
+    wanted: Wanted,
 }
 
-type Watch = (Feed, AbortOnDropHandle<()>);
+type Watch = (Arc<Feed>, AbortOnDropHandle<()>);
+
+/// The Events and Leases to record. Controllers write these all the time, so only those count that someone has named.
+#[derive(Clone, Default)]
+struct Wanted(Arc<Mutex<Vec<ObjectPattern>>>);
+
+impl Wanted {
+    fn covers(&self, id: &ObjectId) -> bool {
+        !is_chatter(id) || self.0.lock().iter().any(|pattern| pattern.matches(id))
+    }
+}
+
+fn is_chatter(id: &ObjectId) -> bool {
+    matches!((id.kind.as_str(), id.group.as_str()), ("Event", "" | "events.k8s.io") | ("Lease", "coordination.k8s.io"))
+}
 
 impl Recorder {
     pub fn new(api: Api, journal: Journal, activity: Activity) -> Self {
-        Self { api, journal, activity, watches: Mutex::default() }
+        Self { api, journal, activity, watches: tokio::sync::Mutex::default(), wanted: Wanted::default() }
     }
 
     pub fn api(&self) -> &Api {
         &self.api
     }
 
-    /// Returns once the journal has this resource's objects and will get their changes.
-    pub async fn watch(&self, resource: &Resource) -> Result<()> {
+    pub fn records(&self, id: &ObjectId) -> bool {
+        self.wanted.covers(id)
+    }
+
+    /// Returns once the journal has this object, whose name may have a `*`, and will get its changes.
+    pub async fn watch(&self, resource: &Resource, id: &ObjectId) -> Result<()> {
         let key = (resource.kind.clone(), resource.group.clone());
         let mut watches = self.watches.lock().await;
-        if watches.get(&key).is_none_or(|(_, task)| task.is_finished()) {
-            let feed = Feed { api: self.api.clone(), journal: self.journal.clone(), resource: resource.clone() };
-            let version =
-                feed.list(Change::Found).await.inspect_err(|error| self.activity.raise(format!("{error:#}")))?;
-            watches.insert(key, (feed.clone(), self.activity.guard(feed.follow(version))));
+        let is_new = !self.wanted.covers(id);
+        if is_new {
+            self.wanted.0.lock().push(id.try_into()?);
+        }
+        if is_new || watches.get(&key).is_none_or(|(_, task)| task.is_finished()) {
+            let (api, journal, wanted) = (self.api.clone(), self.journal.clone(), self.wanted.clone());
+            watches.insert(
+                key,
+                self.start(Feed { api, journal, wanted, resource: resource.clone().into() }.into()).await?,
+            );
         }
         Ok(())
     }
 
     pub async fn watch_kind(&self, kind: Kind) -> Result<()> {
         let resource = self.api.discovery().of_kind(kind.kind, kind.group).await?;
-        self.watch(&resource.with_context(|| format!("the cluster has no kind {}", kind.kind))?).await
+        self.watch(&resource.with_context(|| format!("the cluster has no kind {}", kind.kind))?, &kind.id("", "")).await
     }
 
-    /// A kind of which the API server has changes that the journal lacks.
-    pub async fn lagging(&self) -> Result<Option<String>> {
+    /// An object whose last change the journal lacks, unless `excused` accepts it.
+    pub async fn lagging(&self, excused: impl Fn(&ObjectId) -> bool) -> Result<Option<ObjectId>> {
         let feeds: Vec<_> = self.watches.lock().await.values().map(|(feed, _)| feed.clone()).collect();
-        let current = futures::future::try_join_all(feeds.iter().map(Feed::is_current)).await?;
-        Ok(feeds.into_iter().zip(current).find(|(_, current)| !current).map(|(feed, _)| feed.resource.kind))
+        let listings = try_join_all(feeds.iter().map(|feed| feed.fetch(METADATA_ONLY))).await?;
+        let mut unrecorded = listings.iter().flatten().flat_map(|listing| listing.unrecorded(&self.journal.read()));
+        let Some(late) = unrecorded.find(|id| !excused(id)) else { return Ok(None) };
+        // A kind that was not served for a while has no watch.
+        let mut watches = self.watches.lock().await;
+        if let Some(watch) = watches.get_mut(&(late.kind.clone(), late.group.clone())).filter(|it| it.1.is_finished()) {
+            *watch = self.start(watch.0.clone()).await?;
+        }
+        Ok(Some(late))
+    }
+
+    async fn start(&self, feed: Arc<Feed>) -> Result<Watch> {
+        let version = feed.list(Change::Found).await.inspect_err(|error| self.activity.raise(format!("{error:#}")))?;
+        Ok((feed.clone(), self.activity.guard(feed.follow(version))))
     }
 }
 
-#[derive(Clone)]
 struct Feed {
     api: Api,
     journal: Journal,
-    resource: Resource,
+    wanted: Wanted,
+    /// In a version that is served.
+    resource: Mutex<Resource>,
 }
 
 impl Feed {
-    /// Follows the resource until its CRD is deleted.
-    async fn follow(self, mut listed: Option<u64>) -> Result<()> {
+    /// Follows the resource for as long as it is served.
+    async fn follow(self: Arc<Self>, mut listed: Option<u64>) -> Result<()> {
         while let Some(version) = listed {
-            let path = format!("{}?watch=true&resourceVersion={version}", self.resource.path("", ""));
+            let resource = self.resource.lock().clone();
+            let path = format!("{}?watch=true&resourceVersion={version}", resource.path("", ""));
             let request = http::Request::get(path).body(Vec::new())?;
+            let is_wanted = |object: &Value| self.wanted.covers(&resource.id_of(object));
             // However a watch ends, the list that follows either catches up or gives the real cause.
             if let Ok(events) = self.api.client().request_events::<Value>(request).await {
                 let mut events = std::pin::pin!(events);
                 while let Some(Ok(event)) = events.next().await {
                     match event {
-                        WatchEvent::Added(object) | WatchEvent::Modified(object) => {
+                        WatchEvent::Added(object) | WatchEvent::Modified(object) if is_wanted(&object) => {
                             self.journal.observe(object, Change::Created);
                         }
-                        WatchEvent::Deleted(object) => self.journal.observe_deletion(object),
-                        WatchEvent::Bookmark(_) => {}
+                        WatchEvent::Deleted(object) if is_wanted(&object) => self.journal.observe_deletion(object),
                         WatchEvent::Error(_) => break,
+                        _ => {}
                     }
                 }
             }
@@ -95,48 +137,27 @@ impl Feed {
         Ok(())
     }
 
-    /// Brings the journal up to date, and returns the version to watch from unless the resource has gone.
+    /// Brings the journal up to date, and returns the version to watch from if the resource is served.
     async fn list(&self, first: Change) -> Result<Option<u64>> {
-        let Listing { version, items } = self.fetch("application/json").await?;
-        for gone in self.missing_from(version, &items) {
-            self.journal.observe_deletion(Value::clone(&gone));
-        }
-        for item in items {
-            self.journal.observe(Value::clone(&item), first);
-        }
-        Ok(version)
+        let Some(listing) = self.fetch(JSON).await? else { return Ok(None) };
+        let gone = listing.gone(&self.journal.read());
+        gone.iter().for_each(|object| self.journal.observe_deletion(Value::clone(object)));
+        listing.items.iter().for_each(|(_, item)| self.journal.observe(Value::clone(item), first));
+        Ok(listing.version)
     }
 
-    async fn is_current(&self) -> Result<bool> {
-        let Listing { version, items } = self.fetch(METADATA_ONLY).await?;
-        let none_missed = self.missing_from(version, &items).is_empty();
-        let state = self.journal.read();
-        let is_recorded = |item: &Object| {
-            let id = ObjectId { kind: self.resource.kind.clone(), group: self.resource.group.clone(), ..item.id() };
-            state.has_seen(state.world.get(&id), item.uid(), item.resource_version())
+    /// `None` while its CRD serves no version. The objects are then still stored, and nobody can read them.
+    async fn fetch(&self, accept: &str) -> Result<Option<Listing>> {
+        let resource = self.resource.lock().clone();
+        let fetched = Listing::in_any_version(&self.api, &resource, accept).await;
+        let Some(mut listing) = fetched.with_context(|| format!("cannot record {}", resource.plural))? else {
+            return Ok(None);
         };
-        Ok(none_missed && items.iter().all(is_recorded))
+        listing.items.retain(|(id, _)| self.wanted.covers(id));
+        if listing.version.is_some() {
+            self.api.discovery().remember([listing.resource.clone()]);
+            *self.resource.lock() = listing.resource.clone();
+        }
+        Ok(Some(listing))
     }
-
-    /// The objects that the journal takes for live, though a list made after their last change lacks them.
-    fn missing_from(&self, version: Option<u64>, items: &[Object]) -> Vec<Object> {
-        let listed: HashSet<_> = items.iter().map(Object::uid).collect();
-        let is_missing =
-            |live: &&Object| !listed.contains(live.uid()) && version.is_none_or(|v| live.resource_version() <= v);
-        let state = self.journal.read();
-        state.world.of_kind(&self.resource.kind, &self.resource.group).filter(is_missing).cloned().collect()
-    }
-
-    async fn fetch(&self, accept: &str) -> Result<Listing> {
-        let listed = found(get(self.api.client(), &self.resource.path("", ""), accept).await);
-        let list = listed.with_context(|| format!("cannot record {}", self.resource.plural))?.unwrap_or_default();
-        let version = list["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok());
-        Ok(Listing { version, items: items(list) })
-    }
-}
-
-struct Listing {
-    /// `None` if the resource is no longer served.
-    version: Option<u64>,
-    items: Vec<Object>,
 }

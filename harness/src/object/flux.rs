@@ -51,6 +51,12 @@ impl Object {
         self.policy("ssa", "IfNotPresent").or_else(|| self.exclusion())
     }
 
+    /// Whether it turns off a stage of the build, such as `substitute`. Here Flux minds the letter case.
+    pub fn opts_out_of(&self, stage: &str) -> bool {
+        let key = format!("kustomize.toolkit.fluxcd.io/{stage}");
+        [self.label(&key), self.annotation(&key)].contains(&Some("disabled"))
+    }
+
     /// `key: value`, if a label or annotation sets it in any letter case.
     fn policy(&self, key: &str, value: &str) -> Option<String> {
         let full = format!("kustomize.toolkit.fluxcd.io/{key}");
@@ -86,6 +92,10 @@ impl Object {
             kind: self.text("/spec/sourceRef/kind").into(),
             ..Kind::GIT_REPOSITORY.id(namespace, self.text("/spec/sourceRef/name"))
         }
+    }
+
+    pub fn is_checking_health(&self) -> bool {
+        self.condition("Healthy").is_some_and(|healthy| healthy.status == "Unknown")
     }
 
     pub fn prunes(&self) -> bool {

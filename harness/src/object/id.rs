@@ -13,6 +13,7 @@ pub struct Kind {
 
 impl Kind {
     pub const CLAIM: Self = Self::new("PersistentVolumeClaim", "");
+    pub const CONFIG_MAP: Self = Self::new("ConfigMap", "");
     pub const CRD: Self = Self::new("CustomResourceDefinition", "apiextensions.k8s.io");
     pub const DEPLOYMENT: Self = Self::new("Deployment", "apps");
     pub const GIT_REPOSITORY: Self = Self::new("GitRepository", "source.toolkit.fluxcd.io");

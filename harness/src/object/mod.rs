@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub use id::{Kind, ObjectId};
 pub use name::ObjectName;
-pub use pattern::ObjectPattern;
+pub use pattern::{ObjectPattern, Objects};
 pub use world::World;
 
 /// One version of an object. Cheap to clone.
@@ -116,6 +116,14 @@ impl Object {
                 && other["kind"] == self["spec"]["names"]["kind"]
                 && group_of(other.text("/apiVersion")) == self.text("/spec/group"))
             || other.parents().any(|parent| parent == self.uid())
+    }
+
+    /// Of a CRD, each as an `apiVersion`.
+    pub fn served_versions(&self) -> Vec<String> {
+        let served = self.items("/spec/versions").iter().filter(|version| version["served"] == true);
+        served
+            .filter_map(|version| Some(format!("{}/{}", self.text("/spec/group"), version["name"].as_str()?)))
+            .collect()
     }
 
     fn metadata(&self, field: &str) -> &str {

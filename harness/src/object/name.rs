@@ -65,7 +65,7 @@ impl FromStr for ObjectName {
 
     fn from_str(text: &str) -> Result<Self, NameError> {
         if text.contains('*') {
-            return Err(NameError { text: text.into(), why: "only faults accept `*`" });
+            return Err(NameError { text: text.into(), why: "only faults and expectations accept `*`" });
         }
         Self::with_wildcards(text)
     }

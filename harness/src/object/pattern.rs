@@ -1,4 +1,4 @@
-//! Object names with `*`, as faults write them.
+//! Object names with `*`, as faults and expectations write them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,6 +15,13 @@ pub struct ObjectPattern {
 }
 
 impl ObjectPattern {
+    fn new(name: ObjectName) -> Result<Self, regex::Error> {
+        let namespace = if name.namespace.is_empty() && name.name == "*" { "*" } else { &name.namespace };
+        let parts = [&name.kind, name.group.as_deref().unwrap_or("*"), namespace, &name.name];
+        let literals: Vec<_> = parts.join("/").split('*').map(regex::escape).collect();
+        Ok(Self { regex: Regex::new(&format!("^{}$", literals.join("[^/]*")))?, name })
+    }
+
     pub fn matches(&self, id: &ObjectId) -> bool {
         self.regex.is_match(&format!("{}/{}/{}/{}", id.kind, id.group, id.namespace, id.name))
     }
@@ -29,12 +36,16 @@ impl FromStr for ObjectPattern {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
-        let name = ObjectName::with_wildcards(if text == "*" { "*/*" } else { text })?;
-        let namespace = if name.namespace.is_empty() && name.name == "*" { "*" } else { &name.namespace };
-        let parts = [&name.kind, name.group.as_deref().unwrap_or("*"), namespace, &name.name];
-        let literals: Vec<_> = parts.join("/").split('*').map(regex::escape).collect();
-        let regex = Regex::new(&format!("^{}$", literals.join("[^/]*")))?;
-        Ok(Self { name, regex })
+        Ok(Self::new(ObjectName::with_wildcards(if text == "*" { "*/*" } else { text })?)?)
+    }
+}
+
+impl TryFrom<&ObjectId> for ObjectPattern {
+    type Error = regex::Error;
+
+    fn try_from(id: &ObjectId) -> Result<Self, regex::Error> {
+        let ObjectId { kind, group, namespace, name } = id.clone();
+        Self::new(ObjectName { kind, group: Some(group), namespace, name })
     }
 }
 
@@ -45,6 +56,32 @@ impl fmt::Display for ObjectPattern {
 }
 
 crate::text::serde_as_text!(ObjectPattern, "Kind/namespace/name or Kind/name, where * stands for any characters.");
+
+/// Objects of one kind, where `*` in the namespace or the name stands for any characters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Objects(pub ObjectName);
+
+impl FromStr for Objects {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        let name = ObjectName::with_wildcards(text)?;
+        let kind = text.split('/').next().unwrap_or_default();
+        anyhow::ensure!(!kind.contains('*'), "`{text}` has a `*` in its kind, which only faults accept");
+        Ok(Self(name))
+    }
+}
+
+impl fmt::Display for Objects {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+crate::text::serde_as_text!(
+    Objects,
+    "Kind/namespace/name or Kind/name, where * in the last two stands for any characters."
+);
 
 #[cfg(test)]
 mod tests {

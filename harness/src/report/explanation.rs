@@ -25,7 +25,16 @@ pub fn explain(run: &RunResult, max_lines: usize) -> String {
     if run.outcome == Outcome::Known {
         lines.extend(run.why.iter().map(|why| format!("why: {}", why.trim())));
     }
+    lines.extend(notes(run, max_lines));
     printable(&lines.join("\n"))
+}
+
+/// Each on one line.
+pub fn notes(run: &RunResult, max_lines: usize) -> Vec<String> {
+    shortened(
+        run.notes.iter().map(|note| printable(&format!("note: {}", note.replace('\n', " ")))).collect(),
+        max_lines,
+    )
 }
 
 /// Keeps both ends, since the last line is often the one that matters.

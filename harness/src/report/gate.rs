@@ -2,6 +2,7 @@
 
 use super::markdown;
 use crate::gate::{Decision, Difference, Kind};
+use crate::results::RunResult;
 use crate::text::{count, printable};
 use crate::verdict::Exit;
 
@@ -13,11 +14,11 @@ pub fn text(decision: &Decision) -> String {
     printable(&(lines(decision).map(line).collect::<String>() + &headline(decision)))
 }
 
-pub fn markdown(decision: &Decision) -> String {
+pub fn markdown(decision: &Decision, runs: &[RunResult]) -> String {
     let header = ["Difference", "Scenario", "Check", "Candidate", "Detail"].map(String::from);
     let rows: Vec<Vec<_>> = lines(decision).rev().map(|cells| cells.map(|cell| markdown::text(&cell)).into()).collect();
     let table = if rows.is_empty() { String::new() } else { markdown::table(header.into(), rows) };
-    format!("# fluxquake gate\n\n**{}**\n\n{table}", headline(decision))
+    format!("# fluxquake gate\n\n**{}**\n\n{table}{}", headline(decision), markdown::notes(runs))
 }
 
 fn lines(decision: &Decision) -> impl DoubleEndedIterator<Item = [String; 5]> {

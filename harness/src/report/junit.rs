@@ -45,7 +45,7 @@ fn case(run: &RunResult) -> TestCase {
     let mut case = TestCase::new(printable(&run.scenario) + &repetition, status);
     case.set_classname(printable(&run.setting()))
         .set_time(Duration::try_from_secs_f64(run.seconds).unwrap_or_default());
-    if run.outcome == Outcome::Known {
+    if run.outcome == Outcome::Known || (run.outcome == Outcome::Pass && !run.notes.is_empty()) {
         case.set_system_out(body);
     }
     case

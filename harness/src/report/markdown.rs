@@ -9,6 +9,7 @@ use crate::verdict::Outcome;
 
 /// GitHub cuts a job summary off at 1 MiB.
 const MAX_EXPLAINED: usize = 40;
+const MAX_NOTES: usize = 100;
 const MAX_LINES: usize = 30;
 /// Up to this many runs are about one incident, so every row is shown and `known` is explained too.
 const FEW_RUNS: usize = 20;
@@ -31,7 +32,7 @@ pub fn render(runs: &[RunResult]) -> String {
         let columns = grid.columns.iter().map(|column| text(&column.name()));
         page += &table(["Scenario".into()].into_iter().chain(columns).chain(["Failed checks".into()]).collect(), shown);
     }
-    page + &explanations(runs, is_few) + &programs(runs)
+    page + &explanations(runs, is_few) + &notes(runs) + &programs(runs)
 }
 
 fn row(row: &Row) -> Vec<String> {
@@ -57,6 +58,18 @@ fn explanations(runs: &[RunResult], is_few: bool) -> String {
     let left_out = explained.len().checked_sub(MAX_EXPLAINED).filter(|number| *number > 0);
     let note = left_out.map(|number| format!("\nThe JSON and HTML reports explain {number} more.\n"));
     explained.iter().take(MAX_EXPLAINED).map(section).chain(note).collect()
+}
+
+/// A note that many runs of a scenario have is given once.
+pub(super) fn notes(runs: &[RunResult]) -> String {
+    let all = runs.iter().flat_map(|run| run.notes.iter().map(|note| (&run.scenario, note)));
+    let all = distinct(all, |pair| *pair);
+    let rows = all.iter().take(MAX_NOTES).map(|(scenario, note)| vec![text(scenario), text(note)]);
+    let left_out = all.len().saturating_sub(MAX_NOTES);
+    let more =
+        if left_out > 0 { format!("\nThe JSON and HTML reports have {left_out} more.\n") } else { String::new() };
+    let table = table(vec!["Scenario".into(), "What limits its verdict".into()], rows);
+    if all.is_empty() { String::new() } else { format!("\n## Notes\n\n{table}{more}") }
 }
 
 pub(super) fn programs(runs: &[RunResult]) -> String {

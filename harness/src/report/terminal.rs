@@ -2,7 +2,7 @@
 
 use console::{Style, StyledObject};
 
-use super::explanation::explain;
+use super::explanation::{self, explain};
 use super::grid::{Grid, Mark, tally};
 use crate::results::RunResult;
 use crate::text::{count, printable};
@@ -22,6 +22,11 @@ pub fn detail(run: &RunResult) -> String {
         text += &printable(&format!("\nsaved: {}\nagain: {} --keep", saved.display(), run.again));
     }
     text.lines().map(|line| format!("  {line}\n")).collect()
+}
+
+/// For a run that gets no detail.
+pub fn notes(run: &RunResult) -> String {
+    explanation::notes(run, MAX_LINES).iter().map(|line| format!("  {line}\n")).collect()
 }
 
 pub fn summary(runs: &[RunResult]) -> String {

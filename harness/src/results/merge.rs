@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::claim::refuse_unfinished;
 use super::{Part, Results};
 use crate::text::count;
 
@@ -15,13 +16,16 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Results> {
         let files = if path.is_dir() { files_in(path, 1)? } else { vec![path.clone()] };
         ensure!(!files.is_empty(), "{} holds no results; if a run was killed, finish it with --resume", path.display());
         for file in files {
-            all.push((file.display().to_string(), Results::read(&file)?));
+            let results = Results::read(&file)?;
+            refuse_unfinished(&std::path::absolute(&file)?.with_file_name(""))?;
+            all.push((file.display().to_string(), results));
         }
     }
     merge(all)
 }
 
 fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    refuse_unfinished(folder)?;
     let entries = std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
     let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.sort();

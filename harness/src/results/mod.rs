@@ -1,5 +1,6 @@
 //! What runs leave behind: one result, a set of them, and their files.
 
+mod claim;
 pub mod file;
 mod merge;
 mod run;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::check;
-use crate::history::{History, Location};
+use crate::history::{Cause, Failure, Harm, History, Location, Means};
 use crate::lab::Backend;
 use crate::run::{Key, Plan};
 use crate::verdict::Outcome;
@@ -35,6 +35,9 @@ pub struct RunResult {
     /// The error is that one of its versions cannot be installed.
     pub unavailable: bool,
     pub findings: Vec<Finding>,
+    /// What limits the verdict without changing it.
+    #[serde(default)]
+    pub notes: Vec<String>,
     /// The events that explain the findings, in order.
     pub evidence: Vec<Line>,
     pub seconds: f64,
@@ -50,6 +53,21 @@ pub struct Finding {
     pub at: Option<Location>,
     pub summary: String,
     pub details: Vec<String>,
+    #[serde(default)]
+    pub objects: Vec<Harmed>,
+}
+
+/// One object of a finding. Objects are written in full, such as `Kustomization/team-a/apps`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Harmed {
+    pub object: String,
+    pub owner: Option<String>,
+    pub cause: Cause,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deleted_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deleted_through: Option<Means>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,6 +98,7 @@ impl RunResult {
             message: None,
             unavailable: false,
             findings: Vec::new(),
+            notes: Vec::new(),
             evidence: Vec::new(),
             seconds: 0.0,
             again: plan.command(),
@@ -95,29 +114,29 @@ impl RunResult {
     /// Judges a history. `error` is why the run did not reach its end.
     #[must_use]
     pub fn judged(mut self, history: &History, error: Option<String>) -> Self {
+        self.notes = if error.is_none() { check::notes(history) } else { Vec::new() };
+        let error = error.or_else(|| check::blind_spot(history));
         let mut failures = check::failures(history);
         if error.is_some() {
-            // The invariants speak of a whole history.
+            // The invariants speak of a whole history, with all its declarations.
             failures.retain(|(_, failure)| failure.at.is_some());
         }
         let evidence: BTreeSet<_> = failures.iter().flat_map(|(_, failure)| failure.evidence.iter().copied()).collect();
         self.evidence = evidence.into_iter().map(|index| Line::at(history, index)).collect();
         self.failed = failures.iter().map(|(id, _)| id.clone()).collect();
-        self.findings = failures
-            .into_iter()
-            .map(|(check, failure)| Finding {
-                check,
-                at: failure.at,
-                summary: failure.summary,
-                details: failure.details,
-            })
-            .collect();
+        self.findings = failures.into_iter().map(Finding::new).collect();
 
         let unfired = check::unfired_faults(history).join("\", \"");
         let untested = || format!("the fault \"{unfired}\" never fired, so the run did not test what it set out to");
         self.message = error.or_else(|| (!unfired.is_empty()).then(untested));
         self.outcome = if self.message.is_some() { Outcome::Error } else { Outcome::of(&self.failed, &self.known) };
         self
+    }
+
+    /// Whether both have the same verdict on the same objects, in whatever words.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let objects = |run: &Self| run.findings.iter().map(|it| it.objects.clone()).collect::<Vec<_>>();
+        (self.outcome, &self.failed, objects(self)) == (other.outcome, &other.failed, objects(other))
     }
 
     pub fn key(&self) -> Key {
@@ -139,6 +158,20 @@ impl RunResult {
         let versions = self.versions.notable().map(|(component, spec)| format!("{component} {spec}"));
         let backend = (self.backend != Backend::default()).then(|| format!("on {}", self.backend));
         versions.chain(backend).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Finding {
+    fn new((check, Failure { at, summary, details, objects, .. }): (String, Failure)) -> Self {
+        Self { check, at, summary, details, objects: objects.into_iter().map(Harmed::new).collect() }
+    }
+}
+
+impl Harmed {
+    fn new(Harm { object, owner, cause, deleted }: Harm) -> Self {
+        let (deleted_by, deleted_through) = deleted.map(|it| (it.by.map(|by| by.to_string()), it.means)).unzip();
+        let (object, owner) = (object.to_string(), owner.map(|owner| owner.to_string()));
+        Self { object, owner, cause, deleted_by: deleted_by.flatten(), deleted_through }
     }
 }
 

@@ -28,6 +28,11 @@ impl Shard {
         if self == Self::WHOLE { String::new() } else { format!("-{}-of-{}", self.index, self.count) }
     }
 
+    /// Whether some shard has this `suffix`.
+    pub fn is_suffix(text: &str) -> bool {
+        text.is_empty() || text.strip_prefix('-').is_some_and(|it| it.replace("-of-", "/").parse::<Self>().is_ok())
+    }
+
     /// Deals the runs out in turn, so that slow neighbours go to different shards.
     pub fn select<T>(self, runs: Vec<T>) -> Vec<T> {
         runs.into_iter().skip(self.index - 1).step_by(self.count).collect()

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Results, RunResult, file};
+use super::claim::Claim;
+use super::{Results, RunResult, Shard, file};
 use crate::format::Format;
 use crate::history::History;
 use crate::text::sha256;
@@ -18,18 +19,18 @@ const KEPT: usize = 20;
 
 pub struct Store {
     root: PathBuf,
+    claim: Claim,
 }
 
 impl Store {
-    pub fn at(root: &Path) -> Result<Self> {
-        let open = || {
-            fs::create_dir_all(root).and_then(|()| tempfile::tempfile_in(root)).and_then(|_| std::path::absolute(root))
-        };
-        Ok(Self { root: open().with_context(|| format!("cannot write results to {}", root.display()))? })
+    pub fn at(root: &Path, shard: Shard) -> Result<Self> {
+        let open = fs::create_dir_all(root).and_then(|()| std::path::absolute(root));
+        let absolute = open.with_context(|| format!("cannot write results to {}", root.display()))?;
+        Ok(Self { root: absolute, claim: Claim::take(root, shard)? })
     }
 
     /// A new folder in `parent`, which belongs to fluxquake. The oldest ones there make room.
-    pub fn rotating(parent: &Path) -> Result<Self> {
+    pub fn rotating(parent: &Path, shard: Shard) -> Result<Self> {
         let mut earlier: Vec<_> =
             fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         earlier.sort();
@@ -40,7 +41,7 @@ impl Store {
             let _ = fs::remove_dir_all(old);
         }
         let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "");
-        Self::at(&parent.join(format!("{now}-{}", std::process::id())))
+        Self::at(&parent.join(format!("{now}-{}", std::process::id())), shard)
     }
 
     pub fn root(&self) -> &Path {
@@ -78,7 +79,13 @@ impl Store {
     /// Each shard has a file of its own, so that they can share a folder.
     pub fn save_results(&self, results: &Results) -> Result<()> {
         let suffix = results.parts.first().map(|part| part.shard.suffix()).unwrap_or_default();
-        results.write(&self.root.join(format!("results{suffix}.json")))
+        results.write(&self.root.join(format!("results{suffix}.json")))?;
+        self.claim.mark_finished()
+    }
+
+    /// Until the next `save_results`, `report` refuses the folder.
+    pub fn mark_unfinished(&self) -> Result<()> {
+        self.claim.mark_unfinished()
     }
 }
 

@@ -57,6 +57,7 @@ impl Batch {
     /// Returns the results in the order of the plans. After an interruption, those of the runs that began.
     pub async fn run(self: &Arc<Self>, plans: Vec<Plan>) -> Result<Vec<RunResult>> {
         crate::lab::sweep();
+        self.store.mark_unfinished()?;
         let Some(installed) = self.interrupt.run_until_cancelled(install(&self.tools, &plans)).await else {
             return Ok(Vec::new());
         };
@@ -141,10 +142,11 @@ impl Batch {
         };
 
         tokio::task::block_in_place(|| {
-            let redaction = recording.redactor.compile()?;
-            let run = RunResult { seconds: seconds_since(began), ..recording.judge(blank, &redaction)? };
+            let redaction = recording.redaction()?;
+            let (run, history) = recording.judge(blank, &redaction);
+            let run = RunResult { seconds: seconds_since(began), ..run };
             let logs: Vec<_> = logs?.into_iter().map(|(name, log)| (name, redaction.text(&log))).collect();
-            self.store.save_run(run, redaction.data(&recording.history)?, &logs)
+            self.store.save_run(run, history, &logs)
         })
     }
 }

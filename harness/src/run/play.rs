@@ -13,6 +13,7 @@ use crate::lab::{Activity, Backend, Lab, Pool, Programs};
 use crate::results::RunResult;
 use crate::scenario::Scenario;
 use crate::step::Stage;
+use crate::verdict::Outcome;
 
 /// The least that kind is given to create a cluster.
 const TIME_FOR_KIND: Duration = Duration::from_secs(300);
@@ -20,7 +21,7 @@ const TIME_FOR_KIND: Duration = Duration::from_secs(300);
 /// What happened in a lab. Its history is not redacted.
 pub struct Recording {
     pub history: History,
-    pub(super) redactor: Redactor,
+    redactor: Redactor,
     /// Why the scenario did not reach its end.
     error: Option<String>,
 }
@@ -44,14 +45,23 @@ impl Recording {
     }
 
     pub(super) fn redacted_error(&self) -> Result<Option<String>> {
-        self.error.as_ref().map(|error| Ok(self.redactor.compile()?.text(error))).transpose()
+        self.error.as_ref().map(|error| Ok(self.redaction()?.text(error))).transpose()
     }
 
-    pub(super) fn judge(&self, blank: RunResult, redaction: &Redaction) -> Result<RunResult> {
-        let judged = blank.judged(&self.history, self.error.clone());
-        let (findings, evidence) = redaction.data(&(judged.findings, judged.evidence))?;
-        let message = judged.message.map(|message| redaction.text(&message));
-        Ok(RunResult { findings, evidence, message, ..judged })
+    pub(super) fn redaction(&self) -> Result<Redaction> {
+        Ok(self.redactor.compile(&self.history)?)
+    }
+
+    /// Returns the result with the history that may be saved, which is the one that its sentences are made from.
+    pub(super) fn judge(&self, blank: RunResult, redaction: &Redaction) -> (RunResult, History) {
+        let (saved, error) = (redaction.history(&self.history), self.error.as_ref().map(|it| redaction.text(it)));
+        let (live, result) = (blank.clone().judged(&self.history, error.clone()), blank.judged(&saved, error));
+        if live.agrees_with(&result) {
+            return (result, saved);
+        }
+        let why = "a verdict rests on a value that a Secret has too, so the saved history would be judged differently. \
+                   Give the Secret another value";
+        (result.without_verdict(Outcome::Error, why.into()), saved)
     }
 }
 
@@ -96,12 +106,16 @@ async fn play(scenario: &Scenario, lab: &Arc<Lab>, timeout: Duration, announce: 
     let context = begin("reconcile every Kustomization".into(), None);
     activity.bound(timeout, lab.reconcile_all()).await.context(context)?;
     activity.bound(timeout, lab.read_canaries()).await?;
+    activity.bound(timeout, lab.audit()).await?;
     activity.bound(timeout, lab.record_declarations()).await
 }
 
 async fn set_up(scenario: &Scenario, lab: &Lab) -> Result<()> {
     for name in &scenario.document.namespaces {
         lab.admin.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}).into()).await?;
+    }
+    if scenario.extras.age_key {
+        lab.admin.apply(&lab.sops.key_secret()).await?;
     }
     lab.rest().await.map(drop)
 }

@@ -69,7 +69,7 @@ impl Rig {
 }
 
 impl Player {
-    /// Waits for a free job. An error is a run that did not reach its end.
+    /// Waits for a free job. An error is a run without a verdict.
     pub async fn play(&self, scenario: Scenario, controllers: Controllers) -> Result<Recording> {
         let (plan, player) = (self.plan_for(scenario), self.clone());
         let run = async move {
@@ -82,6 +82,9 @@ impl Player {
                 bail!(error);
             }
             idle.lock().push(Used { lab, last: plan.scenario, runs: runs + 1 });
+            if let Some(why) = crate::check::blind_spot(&recording.history) {
+                bail!(recording.redaction()?.text(&why));
+            }
             Ok(recording)
         };
         tokio::spawn(run).await.context("a run crashed, which is a bug")?
@@ -115,7 +118,7 @@ impl Player {
     pub fn result(&self, scenario: Scenario, recording: &Recording) -> Result<RunResult> {
         let blank =
             RunResult { digests: self.programs.digests.clone(), ..RunResult::new(&self.plan_for(scenario), true) };
-        recording.judge(blank, &recording.redactor.compile()?)
+        Ok(recording.judge(blank, &recording.redaction()?).0)
     }
 
     fn plan_for(&self, scenario: Scenario) -> Plan {

@@ -17,7 +17,7 @@ pub use conditions::{Known, Needs};
 pub use invalid::{Invalid, Problem};
 pub use load::load;
 pub use outline::{Id, Outline};
-pub use placeholder::fill_lab_values;
+pub use placeholder::{fill_git_urls, fill_lab_values};
 
 use crate::format::Format;
 use crate::history::Location;

@@ -5,9 +5,10 @@ use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
 
-use super::Problem;
+use super::{Problem, placeholder};
 use crate::check::INVARIANTS;
 use crate::lab::Extras;
+use crate::lab::git::FIRST;
 
 #[derive(Default)]
 pub struct Outline {
@@ -18,12 +19,26 @@ pub struct Outline {
     pub commands: BTreeSet<String>,
     pub canaries: BTreeSet<String>,
     pub detached: BTreeSet<String>,
+    /// The one that commits go to.
+    pub repository: String,
+    repositories: BTreeSet<String>,
     pub extras: Extras,
 }
 
 impl Outline {
     pub fn with_invariants() -> Self {
-        Self { checks: INVARIANTS.iter().map(|invariant| invariant.id.into()).collect(), ..Self::default() }
+        let checks = INVARIANTS.iter().map(|invariant| invariant.id.into()).collect();
+        Self { checks, repository: FIRST.into(), repositories: [FIRST.into()].into(), ..Self::default() }
+    }
+
+    pub fn select_repository(&mut self, name: &str) {
+        name.clone_into(&mut self.repository);
+        self.repositories.insert(name.into());
+    }
+
+    /// Each whose URL `text` asks for has to have had its `repository` step.
+    pub fn require_repositories(&self, text: &str) -> Result<(), Problem> {
+        placeholder::repositories(text).try_for_each(|name| require("repository", name, &self.repositories))
     }
 
     pub fn add_check(&mut self, id: &str) -> Result<(), Problem> {

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::lab::git::FIRST;
+
 /// The optional `$` keeps a shell's `$((n))` out of it.
 #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\$?)\(\(([A-Za-z][A-Za-z0-9-]*)\)\)").unwrap());
@@ -23,6 +25,19 @@ pub fn fill(text: &str, values: &BTreeMap<String, Value>) -> String {
         None => found[0].into(),
     };
     PLACEHOLDER.replace_all(text, value).into_owned()
+}
+
+#[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+static GIT_URL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\(\(git\.url(?:\.([^()\s]+))?\)\)").unwrap());
+
+/// The repositories whose URLs `text` asks for by name.
+pub fn repositories(text: &str) -> impl Iterator<Item = &str> {
+    GIT_URL.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()))
+}
+
+/// Fills `((git.url))` and `((git.url.NAME))`.
+pub fn fill_git_urls(text: &str, url: impl Fn(&str) -> String) -> String {
+    GIT_URL.replace_all(text, |found: &Captures| url(found.get(1).map_or(FIRST, |name| name.as_str()))).into_owned()
 }
 
 /// Fills `((lab.NAME))` and `((served.NAME))`, which are known only once the lab runs.

@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde_json::{Map, json};
 
 use super::{Action, Stage};
-use crate::lab::git::{Edit, MAIN, RepoPath};
+use crate::lab::git::{Edit, FIRST, MAIN, RepoPath};
 use crate::lab::{NEVER, install};
 use crate::object::{Kind, Object, flux};
+use crate::scenario::{Outline, Problem};
 
 /// Does what `flux bootstrap` does: commits Flux's manifests to `PATH/flux-system`, applies them, and has the
 /// Kustomization `flux-system` reconcile `PATH`.
@@ -31,11 +32,20 @@ impl Action for Bootstrap {
         format!("bootstrap {}", self.path)
     }
 
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        if outline.repository != FIRST {
+            return Err(
+                Problem::new("`bootstrap` commits to the first repository").help(format!("add `repository: {FIRST}`"))
+            );
+        }
+        Ok(())
+    }
+
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
         let components = lab.manifests().await?;
         let root = flux::kustomization_id(flux::NAMESPACE);
         let source = root.sibling(Kind::GIT_REPOSITORY);
-        let source_spec = json!({"url": lab.git.url(), "interval": NEVER, "ref": {"branch": MAIN}});
+        let source_spec = json!({"url": lab.git.url(FIRST), "interval": NEVER, "ref": {"branch": MAIN}});
         let root_spec = json!({
             "path": format!("./{}", self.path),
             "prune": true,
@@ -50,7 +60,7 @@ impl Action for Bootstrap {
         ];
         let files = files.map(|(name, text)| (format!("{}/flux-system/{name}", self.path), text));
         let edits: BTreeMap<_, _> =
-            files.iter().map(|(path, text)| (path.as_str(), Edit::Write(text.as_bytes()))).collect();
+            files.iter().map(|(path, text)| (path.as_str(), Edit::Write(text.clone().into()))).collect();
         lab.git.commit(&edits).await?;
 
         install::apply_all(&lab.admin, &lab.activity, &components).await?;

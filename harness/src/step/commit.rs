@@ -3,25 +3,31 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::text_or::TextOr;
 use super::{Action, Stage};
+use crate::lab::Lab;
 use crate::lab::git::{Edit, RepoPath};
+use crate::lab::sops::Format;
 use crate::scenario::{Outline, Problem};
 
-/// Writes each file, or removes it for `null`, and commits. Flux does not see the commit yet.
+/// Writes each file, or removes it for `null`, and commits. Flux does not see the commit yet. A text may use
+/// `((git.url))`.
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Commit(BTreeMap<RepoPath, Option<TextOr<Link>>>);
+pub struct Commit(BTreeMap<RepoPath, Option<TextOr<Special>>>);
 
-/// A symbolic link.
+/// A file that is not plain text.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Link {
-    /// Its target.
-    symlink: String,
+#[serde(rename_all = "camelCase")]
+enum Special {
+    /// A symbolic link to this target.
+    Symlink(String),
+    /// This text, encrypted with SOPS as YAML, JSON or dotenv by the file's extension. The key is in the Secret
+    /// `flux-system/sops-age`.
+    Encrypted(String),
 }
 
 impl Action for Commit {
@@ -29,7 +35,21 @@ impl Action for Commit {
         format!("commit {}", crate::text::some_of(&self.0.keys().map(RepoPath::as_str).collect::<Vec<_>>()))
     }
 
-    fn validate(&self, _: &mut Outline) -> Result<(), Problem> {
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        for (path, content) in &self.0 {
+            match content {
+                Some(TextOr::Text(text)) => {
+                    outline.extras.sops |= text.contains("ENC[AES256_GCM");
+                    outline.require_repositories(text)?;
+                }
+                Some(TextOr::Other(Special::Encrypted(text))) => {
+                    (outline.extras.sops, outline.extras.age_key) = (true, true);
+                    outline.require_repositories(text)?;
+                    format_of(path).map_err(|error| Problem::new(error.to_string()).at(path))?;
+                }
+                Some(TextOr::Other(Special::Symlink(_))) | None => {}
+            }
+        }
         let written: BTreeMap<&Path, _> =
             self.0.iter().filter(|(_, new)| new.is_some()).map(|(p, _)| (p.as_ref(), p)).collect();
         match written.keys().find_map(|path| path.ancestors().skip(1).find_map(|folder| written.get(folder))) {
@@ -38,12 +58,42 @@ impl Action for Commit {
         }
     }
 
-    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        let edits = self.0.iter().map(|(path, content)| match content {
-            Some(TextOr::Text(text)) => (path.as_str(), Edit::Write(text.as_bytes())),
-            Some(TextOr::Other(link)) => (path.as_str(), Edit::Link(&link.symlink)),
-            None => (path.as_str(), Edit::Remove),
-        });
-        lab.git.commit(&edits.collect()).await
+    async fn perform(&self, stage: &mut Stage) -> Result<()> {
+        let lab = stage.lab.clone();
+        let mut edits = BTreeMap::new();
+        for (path, content) in &self.0 {
+            let edit = match content {
+                Some(TextOr::Text(text)) => Edit::Write(stage.fill_git_urls(text).into()),
+                Some(TextOr::Other(Special::Encrypted(text))) => {
+                    let text = stage.fill_git_urls(text);
+                    Edit::Write(encrypt(path, &text, &lab).await?)
+                }
+                Some(TextOr::Other(Special::Symlink(target))) => Edit::Link(target),
+                None => Edit::Remove,
+            };
+            edits.insert(path.as_str(), edit);
+        }
+        lab.git.commit(&edits).await
     }
+}
+
+fn format_of(path: &RepoPath) -> Result<Format> {
+    let format = Format::of(path.as_str()).filter(|format| *format != Format::Ini);
+    format.with_context(|| format!("`{path}` cannot be encrypted: its name has to end in .yaml, .yml, .json or .env"))
+}
+
+/// What is encrypted is kept secret like the values of a Secret.
+async fn encrypt(path: &RepoPath, text: &str, lab: &Lab) -> Result<Vec<u8>> {
+    let format = format_of(path)?;
+    let documents = match format {
+        Format::Dotenv => text.lines().filter_map(|line| Some(line.split_once('=')?.1.into())).collect(),
+        _ => crate::yaml::documents(text).unwrap_or_default(),
+    };
+    let is_manifest = documents.iter().any(|it| it["apiVersion"].is_string() && it["kind"].is_string());
+    if is_manifest {
+        lab.journal.keep_secrets_in(text);
+    } else {
+        lab.journal.keep_secret_values(&documents.into());
+    }
+    lab.sops.encrypt(text, format, is_manifest).await.with_context(|| format!("cannot encrypt {path}"))
 }

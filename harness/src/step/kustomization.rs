@@ -3,10 +3,11 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Action, Stage};
 use crate::object::flux::kustomization_id;
+use crate::scenario::{Outline, Problem};
 
 /// Creates or updates a Kustomization, and waits for the one reconcile that this causes, at the latest commit.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -24,7 +25,11 @@ impl Action for Kustomization {
         format!("kustomization {}", self.name)
     }
 
-    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        lab.put_kustomization(&kustomization_id(&self.name), &self.spec).await
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        outline.require_repositories(&json!(self.spec).to_string())
+    }
+
+    async fn perform(&self, stage: &mut Stage) -> Result<()> {
+        stage.lab.put_kustomization(&kustomization_id(&self.name), &stage.with_git_urls(&self.spec)?).await
     }
 }

@@ -16,6 +16,7 @@ mod patch;
 mod plant;
 mod publish;
 mod reconcile;
+mod repository;
 mod restart;
 mod run;
 mod serve;
@@ -98,6 +99,7 @@ steps! {
     Reconcile(reconcile::Reconcile),
     ReconcileAll(reconcile::ReconcileAll),
     Reinstall(bootstrap::Reinstall),
+    Repository(repository::Repository),
     Restart(restart::Restart),
     Run(Box<run::Run>),
     Serve(serve::Serve),

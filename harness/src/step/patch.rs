@@ -3,18 +3,23 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::apply::validate_manager;
 use super::{Action, Stage};
+use crate::lab::api::PATCH_MANAGER;
 use crate::object::ObjectName;
+use crate::scenario::{Outline, Problem};
 
 /// Changes an object as cluster admin, then waits for the controllers to rest.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Patch {
     object: ObjectName,
     /// A JSON merge patch: `null` removes a field, and a list replaces a list.
     merge: Map<String, Value>,
+    /// Who the change is recorded for, such as `kubectl-edit`. Flux removes the fields that kubectl has added.
+    field_manager: Option<String>,
 }
 
 impl Action for Patch {
@@ -22,8 +27,15 @@ impl Action for Patch {
         format!("patch {}", self.object)
     }
 
-    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        lab.admin.merge(&lab.resolve(&self.object).await?, &self.merge.clone().into()).await?;
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        self.field_manager.as_deref().map_or(Ok(()), validate_manager)?;
+        outline.require_repositories(&json!(self.merge).to_string())
+    }
+
+    async fn perform(&self, stage: &mut Stage) -> Result<()> {
+        let (lab, patch) = (&stage.lab, stage.with_git_urls(&self.merge)?.into());
+        let manager = self.field_manager.as_deref().unwrap_or(PATCH_MANAGER);
+        lab.admin.merge_as(manager, &lab.resolve(&self.object).await?, &patch).await?;
         lab.rest().await.map(drop)
     }
 }

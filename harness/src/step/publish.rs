@@ -41,7 +41,7 @@ impl Action for Publish {
     }
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        let archive = lab.git.archive_latest(self.path.as_ref()).await?;
-        lab.registry().await?.publish(self.tag(), archive).await
+        let files = lab.git.latest_files(self.path.as_ref()).await?;
+        lab.registry().await?.publish(self.tag(), files).await
     }
 }

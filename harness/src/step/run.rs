@@ -12,10 +12,10 @@ use tokio::process::Command;
 use super::text_rule::TextRule;
 use super::{Action, Stage};
 use crate::history::{Event, Failure};
-use crate::lab::archive::tar;
 use crate::lab::command::isolated;
 use crate::lab::git::{Edit, RepoPath};
 use crate::lab::registry::LATEST;
+use crate::lab::tree::Tree;
 use crate::object::{Kind, ObjectName};
 use crate::process::Tethered;
 use crate::scenario::{Id, Outline, Problem};
@@ -81,7 +81,7 @@ impl Action for Run {
         lab.activity.wait_for(format!("{program} to exit"));
         let Finished { exit, stdout, stderr } =
             finish(&mut command).await.with_context(|| format!("cannot run {program}"))?;
-        lab.journal.keep_secrets_in(&String::from_utf8_lossy(&stdout));
+        [&stdout, &stderr].iter().for_each(|stream| lab.journal.keep_secrets_in(&String::from_utf8_lossy(stream)));
         let output = String::from_utf8_lossy(&[&stdout[..], &stderr].concat()).into_owned();
 
         let mut complaints = self.output.complaints("its output", &output);
@@ -96,14 +96,17 @@ impl Action for Run {
             at: None,
             summary: complaints.join("; "),
             details,
+            objects: Vec::new(),
             evidence: vec![index],
         });
         stage.conclude(self.id.as_deref(), failure)?;
         if let Some(path) = self.commit_output.as_ref().filter(|_| exit == Some(0)) {
-            lab.git.commit(&[(path.as_str(), Edit::Write(&stdout))].into()).await?;
+            lab.git.commit(&[(path.as_str(), Edit::Write(stdout.clone()))].into()).await?;
         }
         if let Some(path) = self.publish_output.as_ref().filter(|_| exit == Some(0)) {
-            lab.registry().await?.publish(LATEST, tar([(path.as_str(), &stdout[..])])?).await?;
+            let mut files = Tree::default();
+            files.insert(path.as_str(), stdout);
+            lab.registry().await?.publish(LATEST, files).await?;
         }
         lab.rest().await.map(drop)
     }

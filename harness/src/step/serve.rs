@@ -9,13 +9,14 @@ use http::StatusCode;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::text_or::TextOr;
 use super::{Action, Stage};
 use crate::lab::archive::{gzip, tar};
 use crate::lab::git::RepoPath;
 use crate::lab::http::{Network, Request, Server, reply};
-use crate::scenario::fill_lab_values;
+use crate::scenario::{fill_git_urls, fill_lab_values};
 use crate::text::sha256;
 
 /// Serves files below `((served.url))`. Their text may use that, `((served.sha256.PATH))` of an archive,
@@ -76,9 +77,18 @@ impl Site {
 }
 
 impl Stage {
+    pub(super) fn fill_git_urls(&self, text: &str) -> String {
+        fill_git_urls(text, |repository| self.lab.git.url(repository))
+    }
+
+    /// The same for each text in `fields`.
+    pub(super) fn with_git_urls(&self, fields: &Map<String, Value>) -> Result<Map<String, Value>> {
+        Ok(serde_json::from_str(&self.fill_git_urls(&serde_json::to_string(fields)?))?)
+    }
+
     /// Puts in the values that only a running lab has.
     pub(super) fn fill(&self, text: &str) -> Result<String> {
-        fill_lab_values(text, |name| {
+        fill_lab_values(&self.fill_git_urls(text), |name| {
             let digest = |site: &Site| Some(sha256(site.files.lock().get(name.strip_prefix("served.sha256.")?)?));
             Ok(match (name, &self.site) {
                 // As Go names them.

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Action, Stage};
 use crate::object::Kind;
 use crate::object::flux::kustomization_id;
+use crate::scenario::{Outline, Problem};
 
 /// Creates or updates a source and waits for its fetch. A new revision wakes its Kustomizations.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -19,7 +20,8 @@ pub struct Source {
     kind: SourceKind,
     /// The whole spec, over these defaults: the scenario's repository and `main`, or its registry and `latest`, and
     /// an interval that never fires.
-    /// `ref.commit` takes a tag or a branch, and pins the commit that it names now.
+    /// `ref.commit` takes a tag or a branch, and pins the commit that it names now. `url` may be
+    /// `((git.url.NAME))`.
     #[serde(default)]
     spec: Map<String, Value>,
 }
@@ -37,8 +39,12 @@ impl Action for Source {
         format!("source {}", self.name)
     }
 
-    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        let mut spec = self.spec.clone();
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        outline.require_repositories(&json!(self.spec).to_string())
+    }
+
+    async fn perform(&self, stage: &mut Stage) -> Result<()> {
+        let (lab, mut spec) = (&stage.lab, stage.with_git_urls(&self.spec)?);
         if let Some(Value::String(commit)) = spec.get_mut("ref").and_then(|reference| reference.get_mut("commit")) {
             *commit = lab.git.resolve(commit).await?;
         }

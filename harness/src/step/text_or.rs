@@ -1,4 +1,4 @@
-//! A file's text, or a map that describes another kind of file.
+//! Text, or a map that says more than text can.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -28,7 +28,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
     type Value = TextOr<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("the file's text, in quotes or after `|`")
+        f.write_str("text, in quotes or after `|`")
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Self::Value, E> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Action, Stage, require_account};
 use crate::check::evidence;
 use crate::health::{Expressions, Judge};
-use crate::history::Failure;
+use crate::history::{Cause, Failure, Harm};
 use crate::lab::wait::{self, Ending, Goal};
 use crate::object::ObjectName;
 use crate::scenario::{Id, Outline, Problem};
@@ -64,10 +64,12 @@ impl Action for Wait {
             Ending::Failed(short) => Some(("an object failed while", short)),
             Ending::TimedOut(short) => Some(("time ran out while", short)),
         };
+        let cause = if self.goal == Goal::Gone { Cause::NotGone } else { Cause::Unhealthy };
         let failure = unmet.map(|(how, short)| Failure {
             at: None,
             summary: format!("{how} waiting for {}", count(short.len(), "object")),
             details: short.iter().map(|(id, health)| format!("{id}   {health}")).collect(),
+            objects: short.iter().map(|(id, _)| Harm::new(id.clone(), None, cause)).collect(),
             evidence: evidence::about(&lab.journal.read().history, short.iter().map(|(id, _)| id)),
         });
         stage.conclude(self.id.as_deref(), failure)?;

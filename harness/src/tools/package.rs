@@ -22,6 +22,7 @@ pub enum Utility {
     Kind,
     /// Its `registry serve` is the lab's OCI registry.
     Crane,
+    Sops,
 }
 
 impl Utility {
@@ -30,6 +31,7 @@ impl Utility {
             Self::Kustomize => (&KUSTOMIZE, Version::new(5, 8, 1)),
             Self::Kind => (&KIND, Version::new(0, 31, 0)),
             Self::Crane => (&CRANE, Version::new(0, 21, 6)),
+            Self::Sops => (&SOPS, Version::new(3, 13, 1)),
         }
     }
 }
@@ -104,6 +106,17 @@ const CRANE: Package = Package {
         folder: format!("github.com/google/go-containerregistry/releases/download/v{version}"),
         name: format!("go-containerregistry_Linux_{}.tar.gz", consts::ARCH.replace("aarch64", "arm64")),
         checksums: "checksums.txt".into(),
+    },
+};
+
+const SOPS: Package = Package {
+    name: "sops",
+    programs: &["sops"],
+    conda: &["go-sops"],
+    release: |_, version| ReleaseFile {
+        folder: format!("github.com/getsops/sops/releases/download/v{version}"),
+        name: format!("sops-v{version}.{}", platform('.')),
+        checksums: format!("sops-v{version}.checksums.txt"),
     },
 };
 

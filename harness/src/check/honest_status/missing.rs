@@ -5,25 +5,26 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::claims_success;
 use crate::check::declared::Declarations;
 use crate::check::{deletions, evidence};
-use crate::history::{Change, Event, Failure, History};
+use crate::history::{Cause, Change, Event, Failure, Harm, History};
 use crate::object::{Kind, ObjectId};
 use crate::text::count;
 
 pub fn judge(history: &History) -> Option<Failure> {
     let declarations = Declarations::of(history);
-    let deletions = deletions::by_flux(history);
-    let by_flux: HashMap<_, _> = deletions.iter().map(|deletion| (deletion.object.uid(), &deletion.order)).collect();
+    let deletions = deletions::all(history);
+    let by_flux = deletions.iter().filter(|deletion| deletion.order.by_flux.is_some());
+    let by_flux: HashMap<_, _> = by_flux.map(|deletion| (deletion.object.uid(), &deletion.order)).collect();
     // Drift that is no doing of Flux's. It is repaired at the next reconcile, and nobody expects it sooner.
     let mut removed_by_others: HashSet<ObjectId> = HashSet::new();
-    let mut last_order: HashMap<ObjectId, usize> = HashMap::new();
+    let mut last_order: HashMap<ObjectId, &[usize]> = HashMap::new();
     let mut last_status: HashMap<ObjectId, usize> = HashMap::new();
-    let mut lies: BTreeMap<(ObjectId, String), Vec<usize>> = BTreeMap::new();
+    let mut lies: BTreeMap<(ObjectId, ObjectId), Vec<usize>> = BTreeMap::new();
 
     history.replay(|moment| match moment.event {
         Event::Object { change: Change::Deleted, object } => match by_flux.get(object.uid()) {
             Some(order) => {
                 removed_by_others.remove(&object.id());
-                last_order.insert(object.id(), order.index);
+                last_order.insert(object.id(), &order.chain);
             }
             None => drop(removed_by_others.insert(object.id())),
         },
@@ -32,24 +33,23 @@ pub fn judge(history: &History) -> Option<Failure> {
         }
         Event::Rested => {
             for kustomization in moment.world.of(Kind::KUSTOMIZATION).filter(|live| claims_success(live)) {
-                let missing = declarations.to_create(kustomization).filter(|id| moment.world.get(id).is_none());
+                let missing =
+                    declarations.to_create(kustomization, moment.index).filter(|id| moment.world.get(id).is_none());
                 for id in missing.filter(|id| !removed_by_others.contains(id)) {
-                    let events = [last_order.get(id), last_status.get(&kustomization.id())].into_iter().flatten();
-                    lies.entry((id.clone(), kustomization.name().into())).or_insert_with(|| events.copied().collect());
+                    let events =
+                        last_order.get(id).copied().into_iter().flatten().chain(last_status.get(&kustomization.id()));
+                    lies.entry((id.clone(), kustomization.id())).or_insert_with(|| events.copied().collect());
                 }
             }
         }
         _ => {}
     });
-    (!lies.is_empty()).then(|| Failure {
-        at: None,
-        summary: format!("Ready was reported with {} missing", count(lies.len(), "object")),
-        details: lies
-            .keys()
-            .map(|(id, name)| format!("{id}   missing while {name}, which declares it, is Ready"))
-            .collect(),
-        evidence: evidence::in_context(history, lies.into_values().flatten()),
-    })
+    let harms = lies.keys().map(|(id, owner)| {
+        let words = format!("missing while {owner}, which declares it, is Ready");
+        (Harm::new(id.clone(), Some(owner.clone()), Cause::Missing), words)
+    });
+    let summary = |missing| format!("Ready was reported with {} missing", count(missing, "object"));
+    Failure::of(harms, summary, || evidence::in_context(history, lies.values().flatten().copied()))
 }
 
 #[cfg(test)]
@@ -70,7 +70,7 @@ mod tests {
         story.finish("apps", &[]).sync("apps", "2", &[map("a")]);
         assert_eq!(
             judge(&story.history).unwrap().details,
-            ["ConfigMap/app/a   missing while apps, which declares it, is Ready"]
+            ["ConfigMap/app/a   missing while Kustomization/flux-system/apps, which declares it, is Ready"]
         );
     }
 
@@ -110,7 +110,14 @@ mod tests {
         let mut story = Story::synced(&[]);
         let (uid, objects) =
             (story.uid(&kustomization_id("apps")), Some(vec![Declared { id: map("a"), excluded: true }]));
-        story.event(Event::Declaration(Declaration { uid, generation: 1, revision: "1".into(), objects }));
+        story.event(Event::Declaration(Declaration {
+            uid,
+            generation: 1,
+            revision: "1".into(),
+            inputs: None,
+            objects,
+            error: None,
+        }));
         assert_eq!(judge(&story.history), None);
     }
 }

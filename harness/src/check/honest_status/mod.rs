@@ -3,16 +3,12 @@
 mod missing;
 mod unhealthy;
 
+pub use self::unhealthy::blind_spot;
 use crate::history::{Failure, History};
 use crate::object::Object;
 
 pub fn judge(history: &History) -> Option<Failure> {
-    [missing::judge(history), unhealthy::judge(history)].into_iter().flatten().reduce(|first, second| Failure {
-        at: None,
-        summary: format!("{}; {}", first.summary, second.summary),
-        details: [first.details, second.details].concat(),
-        evidence: [first.evidence, second.evidence].concat(),
-    })
+    [missing::judge(history), unhealthy::judge(history)].into_iter().flatten().reduce(Failure::and)
 }
 
 /// Whether it says that its current spec is in place at the revision that it last attempted.

@@ -8,22 +8,47 @@ use std::time::SystemTime;
 
 use super::claims_success;
 use crate::check::declared::Declarations;
-use crate::health::Judge;
-use crate::history::{Change, Event, Failure, History, Verb};
+use crate::health::{self, Judge};
+use crate::history::{Cause, Change, Event, Failure, Harm, History, Moment, Verb};
 use crate::kstatus::{Health, Status};
-use crate::object::{Kind, Object, ObjectId, World, group_of};
+use crate::object::{Kind, Object, ObjectId};
 use crate::text::count;
 
 /// One round of health checks.
 struct Round {
-    judge: Judge,
+    /// An error if its expressions are beyond our CEL.
+    judge: Result<Judge, String>,
     /// The objects that have not been healthy yet, each with its last health.
     suspects: BTreeMap<ObjectId, Health>,
     /// Where the Kustomization turned Ready.
     claim: Option<usize>,
 }
 
+/// An object that was never seen healthy, though a Kustomization that checks it turned Ready.
+struct Doubt {
+    health: Health,
+    evidence: Vec<usize>,
+}
+
 pub fn judge(history: &History) -> Option<Failure> {
+    let mut lies = doubts(history);
+    lies.retain(|_, doubt| doubt.health.status != Status::Unknown);
+    let harms = lies.iter().map(|((id, owner), Doubt { health, .. })| {
+        let words = format!("{owner} turned Ready while it was {health}");
+        (Harm::new(id.clone(), Some(owner.clone()), Cause::Unhealthy), words)
+    });
+    let summary = |unhealthy| format!("Ready was reported with {} unhealthy", count(unhealthy, "object"));
+    Failure::of(harms, summary, || lies.values().flat_map(|doubt| doubt.evidence.clone()).collect())
+}
+
+/// Flux's CEL has functions that ours lacks.
+pub fn blind_spot(history: &History) -> Option<String> {
+    let ((id, owner), doubt) = doubts(history).into_iter().find(|(_, it)| it.health.status == Status::Unknown)?;
+    Some(format!("{owner} turned Ready, and fluxquake cannot tell whether {id} was healthy:\n{}", doubt.health.message))
+}
+
+/// By the object and the Kustomization.
+fn doubts(history: &History) -> BTreeMap<(ObjectId, ObjectId), Doubt> {
     let declarations = Declarations::of(history);
     // Of anything else the history cannot tell that it was missing.
     let asked_for = history.requests().filter(|(_, request)| request.verb == Verb::Get);
@@ -31,7 +56,7 @@ pub fn judge(history: &History) -> Option<Failure> {
     let mut rounds: HashMap<ObjectId, Round> = HashMap::new();
     let mut claimed: Vec<(ObjectId, Round)> = Vec::new();
     let mut last_change: HashMap<ObjectId, usize> = HashMap::new();
-    let (mut lies, mut evidence) = (BTreeMap::new(), Vec::new());
+    let mut doubts = BTreeMap::new();
 
     history.replay(|moment| match moment.event {
         Event::Object { change, object } => {
@@ -44,85 +69,61 @@ pub fn judge(history: &History) -> Option<Failure> {
                 return;
             }
             let turns = |is: fn(&Object) -> bool| is(object) && !moment.world.get(&id).is_some_and(is);
-            let begin = || Round::begin(object, moment.world, &declarations, &asked_for);
+            let begin = || Round::begin(object, &moment, &declarations, &asked_for);
             if turns(claims_success) {
-                let round = rounds.remove(&id).or_else(begin);
-                claimed.extend(round.map(|round| (id, Round { claim: Some(moment.index), ..round })));
-            } else if turns(is_checking_health) {
-                rounds.extend(begin().map(|round| (id, round)));
+                let round = rounds.remove(&id).unwrap_or_else(begin);
+                claimed.push((id, Round { claim: Some(moment.index), ..round }));
+            } else if turns(Object::is_checking_health) {
+                rounds.insert(id, begin());
             }
         }
         Event::Rested => {
             for (kustomization, round) in claimed.drain(..) {
                 for (id, health) in round.suspects {
-                    evidence.extend(last_change.get(&id).copied().into_iter().chain(round.claim));
-                    lies.entry((id, kustomization.name.clone())).or_insert(health);
+                    let evidence = last_change.get(&id).copied().into_iter().chain(round.claim).collect();
+                    doubts.entry((id, kustomization.clone())).or_insert(Doubt { health, evidence });
                 }
             }
         }
         _ => {}
     });
-    (!lies.is_empty()).then(|| Failure {
-        at: None,
-        summary: format!("Ready was reported with {} unhealthy", count(lies.len(), "object")),
-        details: lies
-            .iter()
-            .map(|((id, name), health)| format!("{id}   {name} turned Ready while it was {health}"))
-            .collect(),
-        evidence,
-    })
-}
-
-fn is_checking_health(kustomization: &Object) -> bool {
-    kustomization.condition("Healthy").is_some_and(|healthy| healthy.status == "Unknown")
+    doubts
 }
 
 impl Round {
-    /// `None` if its objects are in another cluster, or its expressions are beyond our CEL.
     fn begin(
         kustomization: &Object,
-        world: &World,
+        Moment { world, index: now, .. }: &Moment,
         declarations: &Declarations,
         asked_for: &HashSet<&ObjectId>,
-    ) -> Option<Self> {
-        let judge =
-            Judge::of_kustomization(kustomization).ok().filter(|_| kustomization["spec"]["kubeConfig"].is_null())?;
+    ) -> Self {
+        let judge = Judge::of_kustomization(kustomization);
         let checked: Vec<_> = if kustomization["spec"]["wait"] == true {
             // Flux does not check what it does not apply, and a missing object is the other half's to judge.
             let is_applied = |id: &&ObjectId| world.get(id).is_some_and(|live| live.hands_off().is_none());
-            declarations.to_create(kustomization).filter(is_applied).cloned().collect()
+            declarations.to_create(kustomization, *now).filter(is_applied).cloned().collect()
         } else {
-            let listed = kustomization.items("/spec/healthChecks").iter().map(reference);
-            listed.filter(|id| world.get(id).is_some() || asked_for.contains(id)).collect()
+            health::listed_by(kustomization).filter(|id| world.get(id).is_some() || asked_for.contains(id)).collect()
         };
         let mut round = Self { judge, suspects: BTreeMap::new(), claim: None };
         for id in checked.into_iter().filter(|id| *id != kustomization.id()) {
             round.suspects.insert(id.clone(), Status::Unknown.because("it has not been seen"));
             round.see(&id, world.get(&id));
         }
-        Some(round)
+        round
     }
 
     fn see(&mut self, id: &ObjectId, version: Option<&Object>) {
         let Some(last) = self.suspects.get_mut(id) else { return };
         // The clock only tells one kind of unhealthy pod from another.
-        *last = self.judge.health(version, SystemTime::UNIX_EPOCH);
-        // Flux's CEL has functions that ours lacks, and a Job with a TTL may vanish once it is done.
-        let is_excused = last.status == Status::Unknown || (version.is_none() && id.is(Kind::JOB));
-        if last.status == Status::Current || is_excused {
+        *last = match &self.judge {
+            Ok(judge) => judge.health(version, SystemTime::UNIX_EPOCH),
+            Err(why) => Status::Unknown.because(why),
+        };
+        // A Job with a TTL may vanish once it is done.
+        if last.status == Status::Current || (version.is_none() && id.is(Kind::JOB)) {
             self.suspects.remove(id);
         }
-    }
-}
-
-fn reference(entry: &serde_json::Value) -> ObjectId {
-    let field = |name: &str| entry[name].as_str().unwrap_or_default();
-    let group = if field("apiVersion").is_empty() { "apps" } else { group_of(field("apiVersion")) };
-    ObjectId {
-        kind: field("kind").into(),
-        group: group.into(),
-        namespace: field("namespace").into(),
-        name: field("name").into(),
     }
 }
 
@@ -172,13 +173,24 @@ mod tests {
     #[case::health_checks(json!({"healthChecks": listed()}), "False", true)]
     #[case::healthy(json!({"wait": true}), "True", false)]
     #[case::unchecked(json!({}), "False", false)]
-    #[case::another_cluster(json!({"wait": true, "kubeConfig": {"secretRef": {"name": "far"}}}), "False", false)]
     #[case::expression_is_stricter(by_expression("status.up"), "True", true)]
     #[case::expression_is_milder(by_expression("!status.up"), "False", false)]
-    #[case::expression_is_beyond_us(by_expression("sets.contains([1], [1])"), "False", false)]
     fn ready_needs_health(#[case] spec: Value, #[case] status: &str, #[case] fails: bool) {
         let mut story = checking(spec, ready(status));
         assert_eq!(judge(&story.finish("apps", &[widget()]).history).is_some(), fails);
+    }
+
+    #[rstest]
+    fn an_expression_that_is_beyond_us_is_a_blind_spot(#[values("sets.contains([1], [1])", "1 +")] current: &str) {
+        let mut story = checking(by_expression(current), ready("False"));
+        assert_eq!(judge(&story.finish("apps", &[widget()]).history), None);
+        assert!(blind_spot(&story.history).unwrap().contains(current));
+    }
+
+    #[test]
+    fn an_object_that_had_no_status_at_first_is_judged_by_its_later_versions() {
+        let mut story = checking(by_expression("status.up"), json!({}));
+        assert!(judge(&story.set(&widget(), ready("False")).finish("apps", &[widget()]).history).is_some());
     }
 
     #[test]
@@ -187,7 +199,10 @@ mod tests {
         story.finish("apps", &[widget()]).attempt("apps", "2", Some(&[widget()]));
         story.apply("apps", &widget(), ready("False")).finish("apps", &[widget()]);
         let details = judge(&story.history).unwrap().details;
-        assert_eq!(details, ["Widget/app/w   apps turned Ready while it was InProgress: Ready=False"]);
+        assert_eq!(
+            details,
+            ["Widget/app/w   Kustomization/flux-system/apps turned Ready while it was InProgress: Ready=False"]
+        );
     }
 
     #[test]

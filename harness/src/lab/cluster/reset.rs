@@ -107,8 +107,7 @@ async fn census(api: &Api) -> Result<Vec<(ObjectId, Object)>> {
     let resources = api.resources().await?;
     let list = |resource: crate::lab::Resource| async move {
         let list = found(get(api.client(), &resource.path("", ""), METADATA_ONLY).await)?.unwrap_or_default();
-        let id = |item: &Object| ObjectId { kind: resource.kind.clone(), group: resource.group.clone(), ..item.id() };
-        anyhow::Ok(items(list).into_iter().map(|item| (id(&item), item)).collect::<Vec<_>>())
+        anyhow::Ok(items(list).into_iter().map(|item| (resource.id_of(&item), item)).collect::<Vec<_>>())
     };
     let lists: Vec<_> = resources.into_iter().filter(|resource| resource.watchable).map(list).collect();
     let all: Vec<_> = stream::iter(lists).buffer_unordered(SIDE_BY_SIDE).try_concat().await?;

@@ -14,17 +14,26 @@ use crate::lab::service::Observer;
 use crate::object::{Kind, ObjectId};
 use crate::version::Controller;
 
+/// Go's runtime and a wrapper script may print a few lines before the controller's own.
+const FOREIGN_LINES: usize = 5;
+
 pub struct LogReader {
     controller: Controller,
     journal: Journal,
     feeds: Arc<Feeds>,
     working: Arc<AtomicBool>,
     last_line: String,
+    /// How many lines there have been, until the first that is an entry of the known format.
+    unread: Option<usize>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 enum Sign {
     Working,
+    /// An entry of the known format that says nothing of interest.
+    Routine,
+    /// JSON, but without the fields that errors and panics are recognised by.
+    Unreadable,
     /// With the error. It may still report that its workers start, so its end would pass for a crash of Flux.
     PortTaken(String),
     Change(ControllerChange),
@@ -32,7 +41,7 @@ enum Sign {
 
 impl LogReader {
     pub fn new(controller: Controller, journal: Journal, feeds: Arc<Feeds>, working: Arc<AtomicBool>) -> Self {
-        Self { controller, journal, feeds, working, last_line: String::new() }
+        Self { controller, journal, feeds, working, last_line: String::new(), unread: Some(0) }
     }
 
     /// It ended though nobody stopped it.
@@ -52,11 +61,18 @@ impl LogReader {
 impl Observer for LogReader {
     fn line(&mut self, line: &str) -> Result<()> {
         line.clone_into(&mut self.last_line);
-        match sign(line) {
+        let sign = sign(line);
+        self.unread = self.unread.filter(|_| sign.is_none()).map(|lines| lines + 1);
+        // A program that prints its usage and exits is reported when it ends. One that watches the cluster is running.
+        let runs_unread = self.unread > Some(FOREIGN_LINES) && self.feeds.is_watching(self.controller.into());
+        match if runs_unread { Some(Sign::Unreadable) } else { sign } {
+            Some(Sign::Unreadable) => {
+                bail!("{} logs in an unknown format, so its errors and panics would go unseen: {line}", self.controller)
+            }
             Some(Sign::Working) => self.working.store(true, Ordering::SeqCst),
             Some(Sign::PortTaken(error)) => bail!("{} cannot listen: {error}", self.controller),
             Some(Sign::Change(change)) => self.record(change),
-            None => {}
+            Some(Sign::Routine) | None => {}
         }
         Ok(())
     }
@@ -70,22 +86,25 @@ fn sign(line: &str) -> Option<Sign> {
     if line.starts_with("panic: ") || line.starts_with("fatal error: ") {
         return Some(Sign::Change(ControllerChange::Panicked { message: line.into() }));
     }
-    let entry: Value = serde_json::from_str(line).ok()?;
+    let entry = serde_json::from_str::<Value>(line).ok().filter(Value::is_object)?;
     let field = |name: &str| entry[name].as_str().map(String::from);
-    let (message, kind) = (field("msg")?, field("controllerKind"));
+    let Some((message, level)) = field("msg").zip(field("level")) else { return Some(Sign::Unreadable) };
     if message.starts_with("Observed a panic") {
         return Some(Sign::Change(ControllerChange::Panicked { message: field("panic").unwrap_or(message) }));
     }
-    let Some(kind) = kind else {
-        return field("error").filter(|error| error.contains("bind: address already in use")).map(Sign::PortTaken);
+    let starts_workers = message == "Starting workers";
+    let Some((kind, group)) = field("controllerKind").zip(field("controllerGroup")) else {
+        let port_taken = field("error").filter(|error| error.contains("bind: address already in use"));
+        return Some(if starts_workers { Sign::Unreadable } else { port_taken.map_or(Sign::Routine, Sign::PortTaken) });
     };
-    if message == "Starting workers" && [Kind::KUSTOMIZATION.kind, Kind::GIT_REPOSITORY.kind].contains(&kind.as_str()) {
+    if starts_workers && [Kind::KUSTOMIZATION.kind, Kind::GIT_REPOSITORY.kind].contains(&kind.as_str()) {
         return Some(Sign::Working);
     }
-    let object =
-        ObjectId { kind, group: field("controllerGroup")?, namespace: field("namespace")?, name: field("name")? };
-    let erred = ControllerChange::Erred { object, message: field("error").unwrap_or(message) };
-    (entry["level"] == "error").then_some(Sign::Change(erred))
+    let Some((namespace, name)) = field("namespace").zip(field("name")).filter(|_| level == "error") else {
+        return Some(Sign::Routine);
+    };
+    let object = ObjectId { kind, group, namespace, name };
+    Some(Sign::Change(ControllerChange::Erred { object, message: field("error").unwrap_or(message) }))
 }
 
 #[cfg(test)]
@@ -122,6 +141,11 @@ mod tests {
     fn an_error_names_its_object() {
         let erred = ControllerChange::Erred { object: Kind::KUSTOMIZATION.id("n", "a"), message: "boom".into() };
         assert_eq!(sign(&line("error", "boom")), Some(Sign::Change(erred)));
-        assert_eq!(sign(&line("info", "boom")), None);
+        assert_eq!(sign(&line("info", "boom")), Some(Sign::Routine));
+    }
+
+    #[rstest::rstest]
+    fn a_renamed_field_is_noticed(#[values("msg", "level", "controllerKind", "controllerGroup")] field: &str) {
+        assert_eq!(sign(&line("info", "Starting workers").replace(field, "other")), Some(Sign::Unreadable));
     }
 }

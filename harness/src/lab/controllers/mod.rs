@@ -10,7 +10,7 @@ mod process;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rustix::process::Signal;
 use tokio::sync::Mutex;
 
@@ -175,10 +175,13 @@ impl Controllers {
     }
 
     /// `None` if it does not answer, as when it has just died.
-    pub async fn load(&self, controller: Controller) -> Option<Load> {
+    pub async fn load(&self, controller: Controller) -> Result<Option<Load>> {
         let launcher = self.slot(controller).lock().await.launcher.clone();
-        let (status, body) = launcher.get(Listener::Metrics, "metrics").await.ok()?;
-        status.is_success().then(|| Load::read(&String::from_utf8_lossy(&body)))
+        let answer = launcher.get(Listener::Metrics, "metrics").await.ok().filter(|(status, _)| status.is_success());
+        let load = answer.map(|(_, body)| Load::read(&String::from_utf8_lossy(&body))).transpose();
+        load.map_err(|series| {
+            anyhow!("the metrics of {controller} lack {series}, so there is no telling when it is idle")
+        })
     }
 
     /// A pod goes with the reset or the end of its cluster, and has no way to the API server until then.

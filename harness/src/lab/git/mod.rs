@@ -1,6 +1,7 @@
-//! The scenario's git repository.
+//! The scenario's git repositories.
 
 mod path;
+mod read;
 mod server;
 
 use std::collections::BTreeMap;
@@ -8,7 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::process::Command;
 
 pub use path::RepoPath;
@@ -20,16 +21,20 @@ use super::damage::Damage;
 use super::http::{Network, Server};
 use super::journal::Journal;
 use super::switch::Switch;
+use super::tree::Tree;
 use crate::history::Event;
 use crate::process::Tethered;
 use crate::text::sha256;
 
 pub const MAIN: &str = "main";
-const WORK_TREE: &str = "repo";
+/// The name of the repository that a scenario begins with.
+pub const FIRST: &str = "default";
+/// The folder and the URL of each repository are this and its name.
+const PREFIX: &str = "repo-";
 
 /// What a commit does to one path.
 pub enum Edit<'a> {
-    Write(&'a [u8]),
+    Write(Vec<u8>),
     /// A symbolic link to this target.
     Link(&'a str),
     Remove,
@@ -45,40 +50,72 @@ pub struct Git {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
+    /// The repository that commits go to.
+    current: String,
+    repositories: BTreeMap<String, Repository>,
+    commits: u64,
+}
+
+struct Repository {
     branch: String,
     /// The newest commit of each branch.
     heads: BTreeMap<String, String>,
-    commits: u64,
+}
+
+impl State {
+    async fn create(lab: &Path) -> Result<Self> {
+        let repositories = [(FIRST.into(), Repository::create(lab, FIRST).await?)].into();
+        Ok(Self { current: FIRST.into(), repositories, commits: 0 })
+    }
+}
+
+impl Repository {
+    async fn create(lab: &Path, name: &str) -> Result<Self> {
+        let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, &folder(name)];
+        stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
+        Ok(Self { branch: MAIN.into(), heads: BTreeMap::new() })
+    }
 }
 
 impl Git {
     pub(super) async fn start(lab: &Path, network: &Network, journal: Journal, activity: Activity) -> Result<Self> {
-        let state = Mutex::new(create(lab).await?);
+        let state = Mutex::new(State::create(lab).await?);
         let (outages, checkout_damage) = (Switch::default(), Switch::default());
         let server = server::start(lab, network, outages.clone(), journal.clone(), activity).await?;
         Ok(Self { lab: lab.into(), checkout_damage, outages, server, journal, state })
     }
 
-    /// Replaces the repository with an empty one.
+    /// Replaces the repositories with one that is empty.
     pub(super) async fn begin_anew(&self) -> Result<()> {
-        std::fs::remove_dir_all(self.lab.join(WORK_TREE))?;
-        let empty = create(&self.lab).await?;
+        self.names().iter().try_for_each(|name| std::fs::remove_dir_all(self.lab.join(folder(name))))?;
+        let empty = State::create(&self.lab).await?;
         *self.state.lock() = empty;
         Ok(())
     }
 
-    pub fn url(&self) -> String {
-        format!("http://{}/{WORK_TREE}", self.server.address)
+    pub fn url(&self, repository: &str) -> String {
+        format!("http://{}/{}", self.server.address, folder(repository))
+    }
+
+    /// Makes this the repository that later commits go to. A new one is empty.
+    pub async fn select(&self, name: &str) -> Result<()> {
+        if !self.state.lock().repositories.contains_key(name) {
+            let empty = Repository::create(&self.lab, name).await?;
+            self.state.lock().repositories.insert(name.into(), empty);
+        }
+        self.state.lock().current = name.into();
+        Ok(())
     }
 
     /// Commits through `fast-import`, which touches no work tree: a symlink cannot lead a path astray.
     pub async fn commit(&self, edits: &BTreeMap<&str, Edit<'_>>) -> Result<()> {
-        let (branch, parent, number) = {
+        let parent = self.head();
+        let branch = self.current().branch.clone();
+        let number = {
             let mut state = self.state.lock();
             state.commits += 1;
-            (state.branch.clone(), state.heads.get(&state.branch).cloned(), state.commits)
+            state.commits
         };
         // A fixed clock gives a scenario the same commit ids on every run.
         let time = 1_700_000_000 + number;
@@ -92,7 +129,7 @@ impl Git {
         for (path, edit) in edits {
             let quoted = format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\""));
             let (mode, content) = match edit {
-                Edit::Write(content) => ("100644", *content),
+                Edit::Write(content) => ("100644", content.as_slice()),
                 Edit::Link(target) => ("120000", target.as_bytes()),
                 Edit::Remove => {
                     ensure!(self.has(&branch, path).await, "cannot remove {path}: it is not in the repository");
@@ -109,19 +146,19 @@ impl Git {
         writeln!(script, "\nget-mark :1")?;
 
         let id = self.import(&script).await?;
-        self.state.lock().heads.insert(branch.clone(), id.clone());
+        self.current().heads.insert(branch.clone(), id.clone());
         self.journal.record(Event::Commit { id, branch, files });
         Ok(())
     }
 
     /// Makes `branch` the one that later commits go to. The default branch stays `main`.
     pub async fn switch(&self, branch: &str) -> Result<()> {
-        if !self.state.lock().heads.contains_key(branch) {
+        if !self.current().heads.contains_key(branch) {
             let head = self.head().context("a branch needs a commit to start at")?;
             stdout(self.git().args(["branch", branch, &head])).await?;
-            self.state.lock().heads.insert(branch.into(), head);
+            self.current().heads.insert(branch.into(), head);
         }
-        self.state.lock().branch = branch.into();
+        self.current().branch = branch.into();
         Ok(())
     }
 
@@ -145,7 +182,7 @@ impl Git {
 
     /// The work tree, brought to the latest commit.
     pub async fn work_tree(&self) -> Result<PathBuf> {
-        let folder = self.lab.join(WORK_TREE);
+        let folder = self.lab.join(folder(&self.state.lock().current));
         if let Some(head) = self.head() {
             stdout(self.git().args(["read-tree", "--reset", "-u", &head])).await?;
         }
@@ -156,36 +193,39 @@ impl Git {
         Ok(folder)
     }
 
-    /// The files of one commit, as a tar archive.
-    pub async fn archive(&self, commit: &str) -> Result<Vec<u8>> {
-        stdout(self.git().args(["archive", "--format=tar", commit])).await
-    }
-
-    /// The files in one folder of the latest commit, as a tar archive.
-    pub async fn archive_latest(&self, folder: Option<&RepoPath>) -> Result<Vec<u8>> {
-        let (head, folder) = (self.head().context("there is no commit yet")?, folder.map_or("", RepoPath::as_str));
-        self.archive(&format!("{head}:{folder}"))
-            .await
-            .with_context(|| format!("the repository has no folder {folder}"))
-    }
-
-    /// Removes from an export what its `.sourceignore` files and these patterns name, both in git's own syntax.
-    pub async fn remove_ignored(&self, export: &Path, patterns: &[String]) -> Result<()> {
-        let mut list = isolated(&self.lab, "git");
-        // With no index, every file is among the "others".
-        list.current_dir(export).env("GIT_DIR", self.lab.join(WORK_TREE).join(".git"));
-        list.env("GIT_WORK_TREE", export).env("GIT_INDEX_FILE", self.lab.join("no-index"));
-        list.args(["ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.sourceignore"]);
-        let ignored = stdout(list.args(patterns.iter().map(|pattern| format!("--exclude={pattern}")))).await?;
-        for file in String::from_utf8(ignored)?.split_terminator('\0') {
-            std::fs::remove_file(export.join(file))?;
+    /// The files of a commit in any of the repositories, if there is such a commit.
+    pub async fn tree(&self, commit: &str) -> Result<Option<Tree>> {
+        for name in self.names() {
+            if let Some(tree) = read::tree(|| self.git_in(&name), commit).await? {
+                return Ok(Some(tree));
+            }
         }
-        Ok(())
+        Ok(None)
+    }
+
+    /// The files in one folder of the latest commit.
+    pub async fn latest_files(&self, folder: Option<&RepoPath>) -> Result<Tree> {
+        let (head, folder) = (self.head().context("there is no commit yet")?, folder.map_or("", RepoPath::as_str));
+        let whole = read::tree(|| self.git(), &head).await?.context("the latest commit is gone")?;
+        ensure!(whole.has_folder(folder), "the repository has no folder {folder}");
+        let mut files = Tree::default();
+        files.graft(&whole, folder, "");
+        Ok(files)
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.state.lock().repositories.keys().cloned().collect()
+    }
+
+    fn current(&self) -> MappedMutexGuard<'_, Repository> {
+        MutexGuard::map(self.state.lock(), |state| {
+            state.repositories.get_mut(&state.current).expect("a repository is created before it is selected")
+        })
     }
 
     fn head(&self) -> Option<String> {
-        let state = self.state.lock();
-        state.heads.get(&state.branch).cloned()
+        let repository = self.current();
+        repository.heads.get(&repository.branch).cloned()
     }
 
     async fn has(&self, branch: &str, path: &str) -> bool {
@@ -199,16 +239,18 @@ impl Git {
     }
 
     fn git(&self) -> Command {
+        self.git_in(&self.state.lock().current)
+    }
+
+    fn git_in(&self, repository: &str) -> Command {
         let mut command = isolated(&self.lab, "git");
-        command.args(["-C", WORK_TREE]);
+        command.args(["-C", &folder(repository)]);
         command
     }
 }
 
-async fn create(lab: &Path) -> Result<State> {
-    let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, WORK_TREE];
-    stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
-    Ok(State { branch: MAIN.into(), ..State::default() })
+fn folder(repository: &str) -> String {
+    format!("{PREFIX}{repository}")
 }
 
 fn write_data(script: &mut Vec<u8>, data: &[u8]) -> std::io::Result<()> {

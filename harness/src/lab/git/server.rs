@@ -1,4 +1,4 @@
-//! Serves the lab's repository over smart HTTP, read-only, through `git http-backend`.
+//! Serves the lab's repositories over smart HTTP, read-only, through `git http-backend`.
 
 use std::path::{Path, PathBuf};
 use std::process::Output;
@@ -11,7 +11,7 @@ use http_body_util::BodyExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::WORK_TREE;
+use super::{FIRST, folder};
 use crate::lab::Activity;
 use crate::lab::command::{isolated, stdout};
 use crate::lab::http::{Network, Request, Response, Server, cut, full, reply};
@@ -80,7 +80,8 @@ async fn handle(
     let body = body.collect().await?.to_bytes();
     let outage = outage.filter(|(_, outage)| *outage != Outage::Cut || head.method == Method::POST);
     let outage = outage.inspect(|(fault, _)| journal.fire(fault)).map(|(_, outage)| outage);
-    let path = head.uri.path().replacen(WORK_TREE, outage.and_then(Outage::decoy).unwrap_or(WORK_TREE), 1);
+    let (repository, rest) = head.uri.path().trim_start_matches('/').split_once('/').unwrap_or_default();
+    let path = format!("/{}/{rest}", outage.and_then(Outage::decoy).unwrap_or(repository));
     if outage == Some(Outage::Fail) {
         return Ok(reply(StatusCode::INTERNAL_SERVER_ERROR, "the git server is out of order"));
     }
@@ -112,7 +113,7 @@ async fn backend(lab: &Path, path: &str, head: &Parts, body: &[u8]) -> Result<ht
     // It also fails, and rightly, when it is asked for a commit that does not exist.
     ensure!(status.success() || complaint.contains("not our ref"), "git ended with {status}: {}", tail(&complaint, 3));
     let response = read_cgi(stdout.into())?;
-    let is_ours = path.strip_prefix('/').and_then(|path| path.strip_suffix("/info/refs")) == Some(WORK_TREE);
+    let is_ours = path == format!("/{}/info/refs", folder(FIRST));
     ensure!(response.status().is_success() || !is_ours, "its repository is gone");
     Ok(response)
 }

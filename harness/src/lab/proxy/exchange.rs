@@ -5,12 +5,13 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use bytes::Bytes;
 use http::StatusCode;
-use http::header::AUTHORIZATION;
+use http::header::{AUTHORIZATION, USER_AGENT};
 use http::request::Parts;
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
 
 use super::established::until_discoverable;
+use super::refusal::is_valid_as_new;
 use super::route::{Route, query};
 use super::rules::{Effect, Hook};
 use super::{Open, Shared};
@@ -19,8 +20,6 @@ use crate::lab::discovery::Resource;
 use crate::lab::http::{self as web, Response};
 use crate::object::{Kind, Object, ObjectId};
 
-/// Chatter that says nothing about what happens to a user's objects.
-const UNRECORDED: [&str; 2] = ["events", "leases"];
 const MARKER: &str = "denied by the fluxquake fault ";
 
 /// A fault that works inside the API server puts this in its refusals, and gets the credit for them.
@@ -28,22 +27,24 @@ pub fn denial_marker(fault: &str) -> String {
     format!("{MARKER}[{fault}]")
 }
 
-pub async fn handle(proxy: Arc<Shared>, actor: Actor, request: web::Request) -> Result<Response> {
+pub async fn handle(proxy: Arc<Shared>, port: Actor, request: web::Request) -> Result<Response> {
     if !request.headers().contains_key(AUTHORIZATION) {
         return Ok(refusal(StatusCode::UNAUTHORIZED, "Unauthorized"));
     }
     let (head, body) = request.into_parts();
     let body = body.collect().await?.to_bytes();
-    let Some((route, resource)) = identify(&proxy, &head).await? else {
+    let identified = identify(&proxy, &head, &body).await?;
+    let described =
+        identified.map(|(route, resource)| (describe(sender(&proxy, port, &head), route, &resource, &body), resource));
+    let Some((request, resource)) = described.filter(|(request, _)| is_recorded(&proxy, request)) else {
         return Ok(proxy.upstream.send(head, body).await?.map(|body| body.map_err(Into::into).boxed_unsync()));
     };
-    if !matches!(route.verb, Verb::List | Verb::Watch) {
-        proxy.recorder.watch(&resource).await?;
+    if !matches!(request.verb, Verb::List | Verb::Watch) {
+        proxy.recorder.watch(&resource, &request.object).await?;
     }
-    if resource.kind == Kind::SECRET.kind {
+    if request.object.is(Kind::SECRET) {
         proxy.journal.keep_secrets_in(&String::from_utf8_lossy(&body));
     }
-    let request = describe(actor, route, resource, &body);
     let fault = proxy.rules.take(&request, &body);
     let exchange = Exchange::open(proxy, request);
     match fault {
@@ -52,19 +53,35 @@ pub async fn handle(proxy: Arc<Shared>, actor: Actor, request: web::Request) -> 
     }
 }
 
-async fn identify(proxy: &Shared, head: &Parts) -> Result<Option<(Route, Resource)>> {
-    let Some(route) = Route::of(head).filter(|route| !UNRECORDED.contains(&route.plural.as_str())) else {
-        return Ok(None);
-    };
+/// A Kustomization's `kubeConfig` can lead the controller to the port for commands.
+fn sender(proxy: &Shared, port: Actor, head: &Parts) -> Actor {
+    let (agent, mut controller_agent) = (head.headers.get(USER_AGENT), proxy.controller_agent.lock());
+    match port {
+        Actor::Kustomize => *controller_agent = agent.cloned(),
+        Actor::Cli if agent.is_some() && agent == controller_agent.as_ref() => return Actor::Kustomize,
+        Actor::Cli | Actor::Source | Actor::Admin => {}
+    }
+    port
+}
+
+/// A controller creates and updates its own Events and Leases. It reads, applies and deletes those that git declares.
+fn is_recorded(proxy: &Shared, Request { actor, verb, object, .. }: &Request) -> bool {
+    let is_its_own = actor.controller().is_some() && matches!(verb, Verb::Create | Verb::Update | Verb::Patch);
+    proxy.recorder.records(object) || !(is_its_own || object.name.is_empty())
+}
+
+async fn identify(proxy: &Shared, head: &Parts, body: &[u8]) -> Result<Option<(Route, Resource)>> {
+    let Some(route) = Route::of(head, body) else { return Ok(None) };
     let resource = proxy.recorder.api().discovery().of_plural(&route.api_version, &route.plural).await?;
     Ok(resource.filter(|resource| resource.watchable).map(|resource| (route, resource)))
 }
 
-fn describe(actor: Actor, route: Route, resource: Resource, body: &[u8]) -> Request {
+fn describe(actor: Actor, route: Route, resource: &Resource, body: &[u8]) -> Request {
     let carries_object = matches!(route.verb, Verb::Apply | Verb::DryRun | Verb::Create);
     let sent = carries_object.then(|| serde_json::from_slice::<Value>(body).ok()).flatten().map(Object::from);
     let name = sent.as_ref().filter(|_| route.name.is_empty()).map_or(route.name, |sent| sent.name().into());
-    let object = ObjectId { kind: resource.kind, group: resource.group, namespace: route.namespace, name };
+    let object =
+        ObjectId { kind: resource.kind.clone(), group: resource.group.clone(), namespace: route.namespace, name };
     let (owner, policy) = sent.map(|sent| (sent.flux_owner(), sent.hands_off())).unwrap_or_default();
     let status_body = (route.verb == Verb::Status).then(|| String::from_utf8_lossy(body).into());
     Request { owner, policy, status_body, ..Request::new(actor, route.verb, object) }
@@ -141,14 +158,19 @@ impl Exchange {
     async fn forward(self: Arc<Self>, head: Parts, body: Bytes) -> Result<Response> {
         tokio::spawn(async move {
             let from = query(&head, "resourceVersion").and_then(|version| version.parse().ok()).unwrap_or(0);
-            let (head, body) = self.proxy.upstream.send(head, body).await?.into_parts();
             let Request { actor, verb, ref object, .. } = self.request;
+            let dry_run = (verb == Verb::DryRun && self.request.owner.is_some()).then(|| (head.clone(), body.clone()));
+            let (head, body) = self.proxy.upstream.send(head, body).await?.into_parts();
             let body = if verb == Verb::Watch && head.status.is_success() {
                 self.answered(head.status, None);
                 self.proxy.feeds.clone().relay((actor, object.kind.clone()), from, body, self.proxy.journal.clone())
             } else {
                 let body = body.collect().await?.to_bytes();
                 self.read_reply(head.status, &body);
+                if let Some((sent, manifest)) = dry_run.filter(|_| head.status.is_client_error()) {
+                    let valid_as_new = is_valid_as_new(&self.proxy.upstream, sent, manifest).await;
+                    self.proxy.journal.amend(self.index, |request| request.valid_as_new = valid_as_new);
+                }
                 if verb == Verb::Get && object.is(Kind::CRD) {
                     let crd = serde_json::from_slice::<Value>(&body).unwrap_or_default();
                     until_discoverable(&crd.into(), self.proxy.recorder.api().discovery()).await;
@@ -174,6 +196,10 @@ impl Exchange {
         self.answered(status, None);
         if !self.request.verb.writes() {
             return;
+        }
+        if self.request.object.is(Kind::SERVICE_ACCOUNT) && self.request.verb == Verb::Create {
+            // It may be a request for a token.
+            self.proxy.journal.keep_secrets_in(&String::from_utf8_lossy(body));
         }
         let reply = parse();
         let uid = reply["metadata"]["uid"].as_str().or(reply["details"]["uid"].as_str()).map(String::from);

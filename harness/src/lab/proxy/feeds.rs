@@ -46,6 +46,10 @@ impl Feeds {
         self.states.lock().iter().any(|((whose, _), feed)| *whose == actor && feed.refused)
     }
 
+    pub fn is_watching(&self, actor: Actor) -> bool {
+        self.states.lock().iter().any(|((whose, _), feed)| *whose == actor && !feed.refused)
+    }
+
     /// Forgets what an earlier process of this actor was told.
     pub fn reset(&self, actor: Actor) {
         self.states.lock().retain(|(whose, _), _| *whose != actor);
@@ -75,8 +79,9 @@ impl Feeds {
             let (feeds, view, journal, newest) = (self.clone(), view.clone(), journal.clone(), events.newest_version());
             async move {
                 let mut stalled = feeds.stalled.subscribe();
-                if let Some(fault) = stalled.borrow().get(&view) {
-                    journal.fire(fault);
+                let fault = stalled.borrow().get(&view).cloned();
+                if let Some(fault) = fault {
+                    journal.fire(&fault);
                 }
                 stalled.wait_for(|stalled| !stalled.contains_key(&view)).await?;
                 feeds.advance(&view, newest);

@@ -6,6 +6,7 @@ mod established;
 mod events;
 mod exchange;
 mod feeds;
+mod refusal;
 mod route;
 mod rules;
 mod upstream;
@@ -14,6 +15,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use http::HeaderValue;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -43,6 +45,8 @@ struct Shared {
     feeds: Arc<Feeds>,
     /// The requests that have not been answered, by their position in the history.
     open: Mutex<HashMap<usize, Open>>,
+    /// The `User-Agent` of kustomize-controller, as seen on its own port.
+    controller_agent: Mutex<Option<HeaderValue>>,
 }
 
 #[derive(Clone)]
@@ -73,12 +77,18 @@ impl Proxy {
             rules: Rules::default(),
             feeds: Arc::default(),
             open: Mutex::default(),
+            controller_agent: Mutex::default(),
         });
         let mut servers = HashMap::new();
         for actor in [Actor::Kustomize, Actor::Source, Actor::Cli, Actor::Admin] {
             let shared = shared.clone();
             let handle = move |request| exchange::handle(shared.clone(), actor, request);
-            let network = if actor.controller().is_some() { network } else { &Network::loopback() };
+            let network = match actor {
+                Actor::Kustomize | Actor::Source => network,
+                // A Kustomization's `kubeConfig` may be a copy of a command's, so pods have to reach it too.
+                Actor::Cli => &Network::at(network.bind),
+                Actor::Admin => &Network::loopback(),
+            };
             servers.insert(actor, Server::start(network, Some(pki.acceptor()?), handle).await?);
         }
         Ok(Self { shared, servers, ca: pki.ca.clone() })

@@ -1,4 +1,4 @@
-//! Reads what a request asks for from its method and URL.
+//! Reads what a request asks for from its method, its URL and its options.
 
 use http::Method;
 use http::header::CONTENT_TYPE;
@@ -18,7 +18,7 @@ pub struct Route {
 
 impl Route {
     /// `None` for discovery, health and other paths that name no resource.
-    pub fn of(head: &Parts) -> Option<Self> {
+    pub fn of(head: &Parts, body: &[u8]) -> Option<Self> {
         let decoded: Vec<_> =
             head.uri.path().split('/').map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
         let parts: Vec<&str> = decoded.iter().map(AsRef::as_ref).filter(|part: &&str| !part.is_empty()).collect();
@@ -40,6 +40,7 @@ impl Route {
             Method::GET if name.is_empty() => Verb::List,
             Method::GET => Verb::Get,
             _ if query(head, "dryRun").is_some() => Verb::DryRun,
+            Method::DELETE if is_dry_delete(body) => Verb::DryRun,
             _ if rest.get(2) == Some(&"status") => Verb::Status,
             Method::PATCH if is_apply => Verb::Apply,
             Method::PATCH => Verb::Patch,
@@ -49,6 +50,16 @@ impl Route {
             _ => return None,
         };
         Some(Self { verb, api_version, plural: plural.into(), namespace: namespace.into(), name: name.into() })
+    }
+}
+
+/// client-go puts a DELETE's options into its body, as JSON or as protobuf.
+fn is_dry_delete(options: &[u8]) -> bool {
+    /// Field 5, `dryRun`, with its only value.
+    const IN_PROTOBUF: &[u8] = b"\x2a\x03All";
+    match serde_json::from_slice::<serde_json::Value>(options) {
+        Ok(options) => options["dryRun"].as_array().is_some_and(|stages| !stages.is_empty()),
+        Err(_) => options.windows(IN_PROTOBUF.len()).any(|bytes| bytes == IN_PROTOBUF),
     }
 }
 
@@ -81,8 +92,18 @@ mod tests {
         let (method, uri) = line.split_once(' ').unwrap();
         let request =
             http::Request::builder().method(method).uri(uri).header(CONTENT_TYPE, "application/apply-patch+yaml");
-        let route = Route::of(&request.body(()).unwrap().into_parts().0);
+        let route = Route::of(&request.body(()).unwrap().into_parts().0, b"");
         let shown = route.map(|r| format!("{} {} {} {}/{}", r.verb, r.api_version, r.plural, r.namespace, r.name));
         assert_eq!(shown.as_deref(), expected);
+    }
+
+    #[rstest]
+    #[case(br#"{"propagationPolicy":"Background","dryRun":["All"]}"#, Verb::DryRun)]
+    #[case(b"k8s\0\n\x13\n\x02v1\x12\rDeleteOptions\x12\x05\x2a\x03All", Verb::DryRun)]
+    #[case(br#"{"dryRun":[]}"#, Verb::Delete)]
+    #[case(b"", Verb::Delete)]
+    fn a_delete_may_be_marked_as_dry_in_its_body(#[case] body: &[u8], #[case] expected: Verb) {
+        let head = http::Request::delete("/api/v1/namespaces/app").body(()).unwrap().into_parts().0;
+        assert_eq!(Route::of(&head, body).unwrap().verb, expected);
     }
 }

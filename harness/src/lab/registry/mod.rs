@@ -23,6 +23,7 @@ use super::damage::Damage;
 use super::http::{PlainClient, Request, Response, Server, full, reply};
 use super::journal::Journal;
 use super::switch::Switch;
+use super::tree::Tree;
 use crate::history::Event;
 use crate::text::sha256;
 
@@ -39,8 +40,8 @@ pub enum LayerFault {
 pub struct Registry {
     pub front: Arc<Front>,
     server: Server,
-    /// What was published, as tar archives, by the hexadecimal digest of its manifest.
-    published: Mutex<HashMap<String, Vec<u8>>>,
+    /// What was published, by the hexadecimal digest of its manifest.
+    published: Mutex<HashMap<String, Tree>>,
     _backing: Backing,
 }
 
@@ -78,14 +79,14 @@ impl Registry {
         format!("oci://{}/{REPOSITORY}", self.server.address)
     }
 
-    /// Pushes a tar archive as `flux push artifact` does.
-    pub async fn publish(&self, tag: &str, archive: Vec<u8>) -> Result<()> {
+    /// Pushes files as `flux push artifact` does.
+    pub async fn publish(&self, tag: &str, files: Tree) -> Result<()> {
         crate::tls::provider();
         let config =
             ClientConfig { protocol: ClientProtocol::Http, use_monolithic_push: true, ..ClientConfig::default() };
         let client = oci_client::Client::try_from(config)?;
         let reference = format!("{}/{REPOSITORY}:{tag}", self.front.origin).parse()?;
-        let layer = gzip(&archive)?;
+        let layer = gzip(&files.to_tar()?)?;
         self.front.layers.lock().push(sha256(&layer));
         let layer = ImageLayer::new(layer, "application/vnd.cncf.flux.content.v1.tar+gzip".into(), None);
         let config = Config::new("{}", "application/vnd.cncf.flux.config.v1+json".into(), None);
@@ -100,12 +101,12 @@ impl Registry {
         client.push_manifest(&reference, &manifest.into()).await.context("cannot publish")?;
 
         let digest = client.fetch_manifest_digest(&reference, &RegistryAuth::Anonymous).await?;
-        self.published.lock().insert(digest.trim_start_matches("sha256:").into(), archive);
+        self.published.lock().insert(digest.trim_start_matches("sha256:").into(), files);
         self.front.journal.record(Event::Published { tag: tag.into(), digest });
         Ok(())
     }
 
-    pub(super) fn published(&self, digest: &str) -> Option<Vec<u8>> {
+    pub(super) fn published(&self, digest: &str) -> Option<Tree> {
         self.published.lock().get(digest).cloned()
     }
 }

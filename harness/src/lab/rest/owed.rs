@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::history::{Actor, ControllerChange, Event, History};
-use crate::lab::journal::State;
 use crate::lab::proxy::Feeds;
 use crate::object::{Kind, Object, ObjectId, World, flux};
 use crate::version::Controller;
 
 pub fn first(
     controller: Controller,
-    state: &State,
+    history: &History,
+    world: &World,
     feeds: &Feeds,
     blocked: &BTreeSet<Option<ObjectId>>,
 ) -> Option<String> {
@@ -22,14 +22,12 @@ pub fn first(
         }
         Controller::Source => (&Kind::SOURCES, &Kind::SOURCES),
     };
-    let objects =
-        |kinds: &'static [Kind]| kinds.iter().filter(|kind| heard(kind)).flat_map(|kind| state.world.of(*kind));
+    let objects = |kinds: &'static [Kind]| kinds.iter().filter(|kind| heard(kind)).flat_map(|kind| world.of(*kind));
 
     let is_blocked = |object: &Object| blocked.contains(&None) || blocked.contains(&Some(object.id()));
     let owed = objects(reconciled).filter(|object| !is_blocked(object)).find_map(|object| {
-        let source = state.world.get(&object.source()).filter(|source| feeds.reaches(actor, source.text("/kind")));
-        let cause =
-            cause(object, source, &state.world).filter(|_| !erred_since_woken(&state.history, object, source))?;
+        let source = world.get(&object.source()).filter(|source| feeds.reaches(actor, source.text("/kind")));
+        let cause = cause(object, source, world).filter(|_| !erred_since_woken(history, object, source))?;
         Some(format!("{controller} to {cause} {}", object.id()))
     });
     owed.or_else(|| {

@@ -8,14 +8,16 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use super::Complaint;
+use super::wildcard::expand;
 use crate::health::{Expressions, Judge};
+use crate::history::Cause;
 use crate::kstatus::Status;
 use crate::lab::Lab;
-use crate::object::{ObjectName, World};
+use crate::object::{Object, Objects, World};
 
 /// The status of each object, as Flux would judge it.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-pub struct Statuses(#[schemars(schema_with = "schema")] BTreeMap<ObjectName, Status>);
+pub struct Statuses(#[schemars(schema_with = "schema")] BTreeMap<Objects, Status>);
 
 /// By hand, so that schemars stays out of the public `Status`.
 fn schema(_: &mut SchemaGenerator) -> Schema {
@@ -25,19 +27,23 @@ fn schema(_: &mut SchemaGenerator) -> Schema {
 }
 
 impl Statuses {
-    pub fn names(&self) -> impl Iterator<Item = &ObjectName> {
+    pub fn names(&self) -> impl Iterator<Item = &Objects> {
         self.0.keys()
     }
 
     pub(super) async fn check(&self, expressions: &[Expressions], world: &World, lab: &Lab) -> Result<Vec<Complaint>> {
-        let ids = lab.resolve_all(self.names()).await?;
         let judge = Judge::new(expressions).map_err(|why| anyhow!(why))?;
-        let complaints = ids.iter().zip(self.0.values()).filter_map(|(id, expected)| {
-            let health = judge.health(world.get(id), SystemTime::now());
-            let summary = format!("{id} is {}, not {expected}", health.status);
-            (health.status != *expected)
-                .then(|| Complaint { details: vec![health.message], ..Complaint::new(summary, id) })
-        });
-        Ok(complaints.collect())
+        let mut complaints = Vec::new();
+        for (objects, expected) in &self.0 {
+            for id in expand([objects], || world.all().map(Object::id).collect(), lab).await? {
+                let health = judge.health(world.get(&id), SystemTime::now());
+                let complaint =
+                    Complaint::new(Cause::WrongHealth, format!("{id} is {}, not {expected}", health.status), &id);
+                complaints.extend(
+                    (health.status != *expected).then(|| Complaint { details: vec![health.message], ..complaint }),
+                );
+            }
+        }
+        Ok(complaints)
     }
 }

@@ -5,8 +5,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Complaint;
+use super::wildcard::expand;
+use crate::history::Cause;
 use crate::lab::Lab;
-use crate::object::{Object, ObjectName, World};
+use crate::object::{Object, Objects, World};
 use crate::scenario::Problem;
 
 /// What the Kustomization tracks.
@@ -15,12 +17,12 @@ use crate::scenario::Problem;
 pub struct Inventory {
     /// Each of these.
     #[serde(default)]
-    has: Vec<ObjectName>,
+    has: Vec<Objects>,
     /// None of these.
     #[serde(default)]
-    lacks: Vec<ObjectName>,
+    lacks: Vec<Objects>,
     /// Exactly these, in any order.
-    is: Option<Vec<ObjectName>>,
+    is: Option<Vec<Objects>>,
 }
 
 impl Inventory {
@@ -32,16 +34,19 @@ impl Inventory {
     }
 
     pub(super) async fn check(&self, kustomization: &Object, world: &World, lab: &Lab) -> Result<Vec<Complaint>> {
-        let (name, tracked) = (kustomization.name(), kustomization.inventory());
-        let exactly = lab.resolve_all(self.is.iter().flatten()).await?;
-        let mut missing = [lab.resolve_all(&self.has).await?, exactly.clone()].concat();
+        let (name, tracked) = (kustomization.id(), kustomization.inventory());
+        let entries = || tracked.iter().cloned().collect();
+        let exactly = expand(self.is.iter().flatten(), entries, lab).await?;
+        let mut missing = [expand(&self.has, entries, lab).await?, exactly.clone()].concat();
         missing.retain(|id| !tracked.contains(id));
-        let unwanted = lab.resolve_all(&self.lacks).await?;
+        let unwanted = expand(&self.lacks, entries, lab).await?;
         let surplus =
             tracked.into_iter().filter(|id| unwanted.contains(id) || self.is.is_some() && !exactly.contains(id));
         let complaints = [
-            Complaint::of_each(missing, world, |objects| format!("the inventory of {name} lacks {objects}")),
-            Complaint::of_each(surplus.collect(), world, |objects| {
+            Complaint::of_each(Cause::Untracked, missing, world, |objects| {
+                format!("the inventory of {name} lacks {objects}")
+            }),
+            Complaint::of_each(Cause::StillTracked, surplus.collect(), world, |objects| {
                 format!("the inventory of {name} has {objects} too many")
             }),
         ];

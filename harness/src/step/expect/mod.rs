@@ -6,6 +6,9 @@ mod objects;
 mod prediction;
 mod rule;
 mod said;
+mod wildcard;
+
+use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
@@ -14,15 +17,16 @@ use serde::Deserialize;
 use self::health::Statuses;
 use self::inventory::Inventory;
 use self::rule::CelRule;
+use self::wildcard::expand;
 use super::text_rule::TextRule;
 use super::wait::validate_expressions;
 use super::{Action, Stage};
 use crate::check::evidence;
 use crate::health::Expressions;
-use crate::history::Failure;
+use crate::history::{Cause, Failure, Harm, History};
 use crate::lab::Lab;
 use crate::object::flux::{kustomization_id, source_named_as};
-use crate::object::{ObjectId, ObjectName, World};
+use crate::object::{Object, ObjectId, ObjectName, Objects, World};
 use crate::scenario::{Id, Outline, Problem};
 
 /// Checks the cluster once the controllers rest. A failure is recorded under `id`, and the scenario goes on.
@@ -54,16 +58,16 @@ struct Expectation {
     log: Option<TextRule>,
     /// Each is live, if perhaps terminating.
     #[serde(default)]
-    exists: Vec<ObjectName>,
+    exists: Vec<Objects>,
     /// None is live.
     #[serde(default)]
-    gone: Vec<ObjectName>,
+    gone: Vec<Objects>,
     /// Each is live and has never been deleted: it has its first UID.
     #[serde(default)]
-    survives: Vec<ObjectName>,
+    survives: Vec<Objects>,
     /// Each has been deleted, and finalizers keep it.
     #[serde(default)]
-    terminating: Vec<ObjectName>,
+    terminating: Vec<Objects>,
     /// The canary that was planted in each can be read back.
     #[serde(default)]
     intact: Vec<ObjectName>,
@@ -83,17 +87,28 @@ struct Complaint {
     details: Vec<String>,
     /// Whose story explains it.
     about: Vec<ObjectId>,
+    cause: Cause,
 }
 
 impl Complaint {
-    fn new(summary: String, about: &ObjectId) -> Self {
-        Self { summary, details: Vec::new(), about: vec![about.clone()] }
+    fn new(cause: Cause, summary: String, about: &ObjectId) -> Self {
+        Self { summary, details: Vec::new(), about: vec![about.clone()], cause }
     }
 
     /// One complaint for all the objects that are wrong in the same way, or none if there are none.
-    fn of_each(wrong: Vec<ObjectId>, world: &World, summary: impl FnOnce(String) -> String) -> Option<Self> {
+    fn of_each(
+        cause: Cause,
+        wrong: Vec<ObjectId>,
+        world: &World,
+        summary: impl FnOnce(String) -> String,
+    ) -> Option<Self> {
         let summary = summary(crate::text::count(wrong.len(), "object"));
-        (!wrong.is_empty()).then(|| Self { summary, details: objects::describe(&wrong, world), about: wrong })
+        (!wrong.is_empty()).then(|| Self { summary, details: objects::describe(&wrong, world), about: wrong, cause })
+    }
+
+    fn harms(&self, history: &History) -> Vec<Harm> {
+        let owners: HashMap<_, _> = history.changes().map(|(.., object)| (object.id(), object.flux_owner())).collect();
+        self.about.iter().map(|id| Harm::new(id.clone(), owners.get(id).cloned().flatten(), self.cause)).collect()
     }
 }
 
@@ -146,8 +161,9 @@ impl Expectation {
     }
 
     fn names(&self) -> impl Iterator<Item = &ObjectName> {
-        let lists = [&self.exists, &self.gone, &self.survives, &self.terminating, &self.intact];
-        lists.into_iter().flatten().chain(self.cel.iter().map(|cel| &cel.object)).chain(self.status.names())
+        let lists = [&self.exists, &self.gone, &self.survives, &self.terminating];
+        let all = lists.into_iter().flatten().chain(self.cel.iter().map(|cel| &cel.object)).chain(self.status.names());
+        all.map(|objects| &objects.0).chain(&self.intact)
     }
 
     fn validate(&self, outline: &Outline) -> Result<(), Problem> {
@@ -204,6 +220,7 @@ impl Expectation {
             at: None,
             summary: complaints.iter().map(|complaint| complaint.summary.as_str()).collect::<Vec<_>>().join("; "),
             details: complaints.iter().flat_map(|complaint| complaint.details.clone()).collect(),
+            objects: complaints.iter().flat_map(|complaint| complaint.harms(history)).collect(),
             evidence: evidence::about(history, complaints.iter().flat_map(|complaint| &complaint.about)),
         }))
     }
@@ -217,7 +234,7 @@ impl Expectation {
         let Some(live) = world.get(&id) else {
             // Its events outlive it.
             let needs_it = self.reason.is_some() || self.message.is_some() || self.inventory.is_some();
-            complaints.extend(needs_it.then(|| Complaint::new(format!("{id} does not exist"), &id)));
+            complaints.extend(needs_it.then(|| Complaint::new(Cause::Missing, format!("{id} does not exist"), &id)));
             return Ok(complaints);
         };
         complaints.extend(self.reason.as_ref().and_then(|reason| said::as_reason(reason, live)));
@@ -235,16 +252,18 @@ impl Expectation {
                 lost.push(holder);
             }
         }
+        let live = || world.all().map(Object::id).collect();
         let mut complaints = vec![
-            objects::exist(lab.resolve_all(&self.exists).await?, world),
-            objects::are_gone(lab.resolve_all(&self.gone).await?, world),
-            objects::are_terminating(lab.resolve_all(&self.terminating).await?, world),
-            Complaint::of_each(lost, world, |objects| format!("the data in {objects} is lost")),
+            objects::exist(expand(&self.exists, live, lab).await?, world),
+            objects::are_gone(expand(&self.gone, live, lab).await?, world),
+            objects::are_terminating(expand(&self.terminating, live, lab).await?, world),
+            Complaint::of_each(Cause::DataLost, lost, world, |objects| format!("the data in {objects} is lost")),
         ];
         if let Some(cel) = &self.cel {
-            complaints.push(cel.check(&lab.resolve(&cel.object).await?, world));
+            complaints.extend(expand([&cel.object], live, lab).await?.iter().map(|id| cel.check(id, world)));
         }
-        let survivors = lab.resolve_all(&self.survives).await?;
+        let ever_live = || lab.journal.read().history.changes().map(|(.., object)| object.id()).collect();
+        let survivors = expand(&self.survives, ever_live, lab).await?;
         complaints.push(objects::survive(survivors, world, &lab.journal.read().history));
         Ok(complaints.into_iter().flatten().collect())
     }

@@ -3,22 +3,22 @@
 use std::collections::HashSet;
 
 use super::Complaint;
-use crate::history::{Change, History};
+use crate::history::{Cause, Change, History};
 use crate::object::{Kind, ObjectId, World};
 
 pub fn exist(mut ids: Vec<ObjectId>, world: &World) -> Option<Complaint> {
     ids.retain(|id| world.get(id).is_none());
-    Complaint::of_each(ids, world, |objects| format!("{objects} should exist"))
+    Complaint::of_each(Cause::Missing, ids, world, |objects| format!("{objects} should exist"))
 }
 
 pub fn are_gone(mut ids: Vec<ObjectId>, world: &World) -> Option<Complaint> {
     ids.retain(|id| world.get(id).is_some());
-    Complaint::of_each(ids, world, |objects| format!("{objects} should be gone"))
+    Complaint::of_each(Cause::NotGone, ids, world, |objects| format!("{objects} should be gone"))
 }
 
 pub fn are_terminating(mut ids: Vec<ObjectId>, world: &World) -> Option<Complaint> {
     ids.retain(|id| world.get(id).is_none_or(|live| !live.is_terminating()));
-    Complaint::of_each(ids, world, |objects| format!("{objects} should be terminating"))
+    Complaint::of_each(Cause::NotTerminating, ids, world, |objects| format!("{objects} should be terminating"))
 }
 
 pub fn survive(mut ids: Vec<ObjectId>, world: &World, history: &History) -> Option<Complaint> {
@@ -26,21 +26,23 @@ pub fn survive(mut ids: Vec<ObjectId>, world: &World, history: &History) -> Opti
         history.changes().filter(|(_, change, object)| *change == Change::Deleted || object.is_terminating());
     let deleted: HashSet<_> = deletions.map(|(.., object)| object.id()).collect();
     ids.retain(|id| world.get(id).is_none() || deleted.contains(id));
-    Complaint::of_each(ids, world, |objects| format!("{objects} did not survive"))
+    Complaint::of_each(Cause::Deleted, ids, world, |objects| format!("{objects} did not survive"))
 }
 
-/// How each object stands, as in "live, applied by apps, in no inventory".
+/// How each object stands, as in "live, applied by Kustomization/flux-system/apps, in no inventory".
 pub fn describe(ids: &[ObjectId], world: &World) -> Vec<String> {
-    let inventories: Vec<_> = world.of(Kind::KUSTOMIZATION).map(|live| (live.name(), live.inventory())).collect();
+    let inventories: Vec<_> =
+        world.of(Kind::KUSTOMIZATION).map(|live| (live.id().to_string(), live.inventory())).collect();
     let describe = |id| {
-        let trackers: Vec<_> = inventories.iter().filter(|(_, all)| all.contains(id)).map(|(name, _)| *name).collect();
+        let trackers: Vec<_> =
+            inventories.iter().filter(|(_, all)| all.contains(id)).map(|(name, _)| name.as_str()).collect();
         let tracked = if trackers.is_empty() {
             "no inventory".into()
         } else {
             format!("the inventory of {}", trackers.join(", "))
         };
         let Some(live) = world.get(id) else { return format!("{id}   not in the cluster, in {tracked}") };
-        let owner = live.flux_owner().map(|owner| format!(", applied by {}", owner.name)).unwrap_or_default();
+        let owner = live.flux_owner().map(|owner| format!(", applied by {owner}")).unwrap_or_default();
         format!("{id}   {}{owner}, in {tracked}", if live.is_terminating() { "terminating" } else { "live" })
     };
     ids.iter().map(describe).collect()

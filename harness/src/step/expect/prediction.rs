@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Complaint;
-use crate::history::{Event, History, Verb};
+use crate::history::{Cause, Event, History, Verb};
 use crate::object::World;
 
 pub fn check(command: &str, history: &History, world: &World) -> Vec<Complaint> {
@@ -21,10 +21,12 @@ pub fn check(command: &str, history: &History, world: &World) -> Vec<Complaint> 
     let surprises = deleted.into_iter().filter(|id| !predicted.remove(id.to_string().as_str())).collect();
     let kept = world.all().map(|live| live.id()).filter(|id| predicted.contains(id.to_string().as_str())).collect();
     let complaints = [
-        Complaint::of_each(surprises, world, |objects| {
+        Complaint::of_each(Cause::NotPredicted, surprises, world, |objects| {
             format!("Flux deleted {objects} that {command} did not announce")
         }),
-        Complaint::of_each(kept, world, |objects| format!("Flux kept {objects} that {command} called deleted")),
+        Complaint::of_each(Cause::NotGone, kept, world, |objects| {
+            format!("Flux kept {objects} that {command} called deleted")
+        }),
     ];
     complaints.into_iter().flatten().collect()
 }

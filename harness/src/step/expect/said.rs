@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Complaint;
+use crate::history::Cause;
 use crate::lab::Lab;
 use crate::object::{Object, ObjectId};
 use crate::step::text_rule::TextRule;
@@ -11,21 +12,21 @@ use crate::version::Controller;
 pub fn as_reason(expected: &str, object: &Object) -> Option<Complaint> {
     let ready = object.condition("Ready");
     let reason = ready.map_or("missing", |ready| ready.reason);
-    let summary = format!("the reason of {} is {reason}, not {expected}", object.name());
+    let summary = format!("the reason of {} is {reason}, not {expected}", object.id());
     let details = quoted(ready.map_or("", |ready| ready.message).lines());
-    (reason != expected).then(|| Complaint { details, ..Complaint::new(summary, &object.id()) })
+    (reason != expected).then(|| Complaint { details, ..Complaint::new(Cause::WrongReason, summary, &object.id()) })
 }
 
 pub fn in_conditions(rule: &TextRule, object: &Object) -> Option<Complaint> {
     let messages: Vec<_> = object.conditions().map(|condition| condition.message).collect();
-    against(rule, &format!("the status of {}", object.name()), &messages.join("\n"), vec![object.id()])
+    against(rule, &format!("the status of {}", object.id()), &messages.join("\n"), vec![object.id()])
 }
 
 pub async fn in_events(rule: &TextRule, id: &ObjectId, lab: &Lab) -> Result<Option<Complaint>> {
     let events = lab.backstage.events(id).await?;
     let lines: Vec<_> =
         events.iter().map(|event| format!("{}: {}", event.text("/reason"), event.text("/message"))).collect();
-    Ok(against(rule, &format!("the list of events of {}", id.name), &lines.join("\n"), vec![id.clone()]))
+    Ok(against(rule, &format!("the list of events of {id}"), &lines.join("\n"), vec![id.clone()]))
 }
 
 pub fn in_logs(rule: &TextRule, lab: &Lab) -> Result<Option<Complaint>> {
@@ -41,7 +42,7 @@ fn against(rule: &TextRule, subject: &str, text: &str, about: Vec<ObjectId>) -> 
     if details.is_empty() {
         details = quoted(crate::text::tail(text, 3).lines());
     }
-    (!summary.is_empty()).then_some(Complaint { summary, details, about })
+    (!summary.is_empty()).then_some(Complaint { summary, details, about, cause: Cause::WrongText })
 }
 
 fn quoted<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {

@@ -1,0 +1,126 @@
+//! Records what git declares, by building each commit as Flux should have.
+//!
+//! No artifact and no program under test has a part in it, since a fault in one would then hide itself.
+
+mod encrypted;
+mod ignore;
+mod overlay;
+mod recipe;
+mod renderer;
+mod substitute;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use futures::{StreamExt, TryStreamExt};
+use globset::{GlobBuilder, GlobMatcher};
+use itertools::Itertools;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use self::recipe::{Recipe, values_in};
+use self::renderer::{Renderer, Unrenderable};
+use super::Lab;
+use super::sops::Key;
+use crate::check::declared::{Render, renders_needed};
+use crate::history::{Declaration, Declared, Event, History};
+use crate::object::{Kind, Object};
+use crate::text::sha256;
+
+const SIDE_BY_SIDE: usize = 4;
+
+/// The objects of a recipe, or why it has none.
+type Rendered = Result<Arc<Contents>, String>;
+
+struct Contents {
+    declared: Vec<Declared>,
+    secrets: Vec<Object>,
+}
+
+/// By the digest of the recipe. Runs share it, since a scenario has the same commit ids in every run.
+#[derive(Default)]
+pub struct Renders(Mutex<HashMap<String, Arc<OnceCell<Rendered>>>>);
+
+impl Lab {
+    pub async fn record_declarations(&self) -> Result<()> {
+        let (renders, keys) = {
+            let history = &self.journal.read().history;
+            (renders_needed(history), age_keys(history))
+        };
+        let recipes: Vec<_> = renders.iter().map(Recipe::of).collect();
+        let renderer = Renderer::new(self, keys);
+        let jobs: Vec<_> =
+            renders.iter().zip(&recipes).map(|(it, recipe)| self.render(it, recipe, &renderer)).collect();
+        let rendered: Vec<_> = futures::stream::iter(jobs).buffered(SIDE_BY_SIDE).try_collect().await?;
+
+        for (Render { kustomization, revision, inputs }, rendered) in renders.iter().zip(rendered) {
+            rendered.iter().flat_map(|it| &it.secrets).for_each(|secret| self.journal.keep_secrets_of(secret));
+            self.journal.record(Event::Declaration(Declaration {
+                uid: kustomization.uid().into(),
+                generation: kustomization.generation(),
+                revision: revision.clone(),
+                inputs: Some(inputs.positions.clone()),
+                objects: rendered.as_ref().ok().map(|it| it.declared.iter().map(|it| self.scoped(it)).collect()),
+                error: rendered.err(),
+            }));
+        }
+        Ok(())
+    }
+
+    async fn render<'a>(
+        &self,
+        Render { kustomization, revision, .. }: &Render,
+        recipe: &'a Result<Recipe, String>,
+        renderer: &Renderer<'a>,
+    ) -> Result<Rendered> {
+        let recipe = match recipe {
+            Ok(recipe) => recipe,
+            Err(why) => return Ok(Err(why.clone())),
+        };
+        let cached = self.programs.renders.0.lock().entry(sha256(serde_json::to_vec(recipe)?)).or_default().clone();
+        let render = || async {
+            self.activity.wait_for(format!("kustomize to render {}", kustomization.id()));
+            match renderer.render(recipe).await {
+                Ok(objects) => Ok(Ok(Arc::new(Contents::of(objects)))),
+                Err(error) => error.downcast().map(|Unrenderable(why)| Err(why)),
+            }
+        };
+        let rendered = cached.get_or_try_init(render).await.with_context(|| format!("cannot render {revision}"))?;
+        self.activity.renew_time_limit();
+        Ok(rendered.clone())
+    }
+
+    /// kustomize gives `targetNamespace` to every kind that it does not know to be cluster-wide.
+    fn scoped(&self, declared: &Declared) -> Declared {
+        let mut declared = declared.clone();
+        if self.backstage.discovery().is_namespaced(&declared.id.kind, &declared.id.group) == Some(false) {
+            declared.id.namespace.clear();
+        }
+        declared
+    }
+}
+
+impl Contents {
+    fn of(mut objects: Vec<Object>) -> Self {
+        let declared = objects.iter().map(|it| Declared { id: it.id(), excluded: it.exclusion().is_some() }).collect();
+        objects.retain(|object| object.is(Kind::SECRET));
+        Self { declared, secrets: objects }
+    }
+}
+
+/// Every age key that the cluster has had. What a commit declares does not depend on whether Flux still has its key.
+fn age_keys(history: &History) -> Vec<Key> {
+    let has_key =
+        |secret: &&Object| secret["data"].as_object().is_some_and(|it| it.keys().any(|it| it.ends_with(".agekey")));
+    let secrets = history.changes().map(|(.., object)| object).filter(|object| object.is(Kind::SECRET));
+    let files = secrets.filter(has_key).flat_map(values_in).map(|(_, file)| file).unique();
+    files.flat_map(|file| file.lines().filter_map(|line| Key::parse(line.trim())).collect_vec()).collect()
+}
+
+/// A shell pattern as Go reads it, where braces are plain and only `^` negates a class. `None` if it is malformed.
+fn glob(pattern: &str) -> Option<GlobMatcher> {
+    // No name holds a NUL, so one in a class changes nothing but that the `!` is no longer first.
+    let pattern = pattern.replace('{', r"\{").replace('}', r"\}").replace("[!", "[\0!");
+    Some(GlobBuilder::new(&pattern).backslash_escape(true).build().ok()?.compile_matcher())
+}
