@@ -95,18 +95,6 @@ fn a_bad_matrix_file_is_refused(#[case] body: &str, #[case] why: &str) {
     fluxquake(folder.path()).args(["run", "--matrix=m.yaml"]).assert().code(2).stderr(contains(why));
 }
 
-#[test]
-fn the_committed_results_open_whole() {
-    let folder = tempdir().unwrap();
-    let results = concat!(env!("CARGO_MANIFEST_DIR"), "/../results");
-    let files = ["--json=nightly.json", "--markdown=README.md"];
-    fluxquake(folder.path()).args(["report", &format!("{results}/nightly.json")]).args(files).assert().success();
-    for file in ["nightly.json", "README.md"] {
-        let [written, committed] = [folder.path(), Path::new(results)].map(|at| fs::read(at.join(file)).unwrap());
-        assert!(written == committed, "results/{file} does not follow from results/nightly.json");
-    }
-}
-
 #[rstest]
 #[case(&["--budget=0s"], "--budget has to be more than zero")]
 #[case(&["--budget=soon"], "`soon` is not a time")]

@@ -1,9 +1,12 @@
 //! Everything that has to hold, cheapest first.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
+use crate::saved::Saved;
 use crate::{build, cargo, generate};
 
 const OLDEST: [(&str, &str); 2] = [("kustomize", "v1.7.3"), ("source", "v1.10.1")];
@@ -26,14 +29,25 @@ pub fn run(shell: &Shell) -> Result<()> {
         cmd!(shell, "{fluxquake} tools path {program}").run()?;
     }
     cargo(shell, "test --locked --test kstatus --test lab").run()?;
-    cmd!(shell, "{fluxquake} run").run()?;
+    run_and_rejudge(shell, &fluxquake, &[])?;
 
     let listed: Value = serde_json::from_str(&cmd!(shell, "{fluxquake} list --output json").read()?)?;
     for (component, version) in OLDEST {
         let varies = |entry: &&Value| entry["variesWith"].as_array().is_some_and(|all| all.contains(&component.into()));
         let scenarios = listed["scenarios"].as_array().into_iter().flatten();
         let names = scenarios.filter(varies).filter_map(|entry| entry["scenario"].as_str());
-        cmd!(shell, "{fluxquake} run --{component} {version} {names...}").run()?;
+        let flag = format!("--{component}={version}");
+        run_and_rejudge(shell, &fluxquake, &names.chain([flag.as_str()]).collect::<Vec<_>>())?;
     }
+    Ok(())
+}
+
+/// Each saved history has to give the very result that its live run gave.
+fn run_and_rejudge(shell: &Shell, fluxquake: &Path, selection: &[&str]) -> Result<()> {
+    let results = Saved::path("test");
+    shell.remove_path(&results)?;
+    cmd!(shell, "{fluxquake} run --results {results} {selection...}").run()?;
+    let report = |flags: &[&str]| cmd!(shell, "{fluxquake} report {results} --output=json {flags...}").read();
+    ensure!(report(&[])? == report(&["--rejudge"])?, "{} is judged differently from its histories", results.display());
     Ok(())
 }

@@ -15,7 +15,7 @@ pub fn blind_spot(history: &History) -> Option<String> {
 
 fn unrendered_build(history: &History) -> Option<String> {
     let (kustomization, declaration) = Declarations::of(history).built_but_not_rendered().next()?;
-    let why = declaration.error.as_deref().unwrap_or("the history does not say why");
+    let why = declaration.error.as_deref().unwrap_or("the release that recorded it could not render that commit");
     Some(format!(
         "Flux built {} for {}, and fluxquake cannot work out what it declares:\n{why}",
         declaration.revision,

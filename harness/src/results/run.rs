@@ -114,7 +114,7 @@ impl RunResult {
     /// Judges a history. `error` is why the run did not reach its end.
     #[must_use]
     pub fn judged(mut self, history: &History, error: Option<String>) -> Self {
-        self.notes = if error.is_none() { check::notes(history) } else { Vec::new() };
+        self.notes = check::notes(history);
         let error = error.or_else(|| check::blind_spot(history));
         let mut failures = check::failures(history);
         if error.is_some() {

@@ -1,6 +1,7 @@
 //! Runs the real program in a folder of its own.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -44,6 +45,11 @@ impl Bench {
         let text = format!("format: 1\ntitle: {name}\nnamespaces: [app]\n{keys}\nsteps:{steps}\n");
         fs::write(self.path().join(format!("{name}.yaml")), text).unwrap();
         self
+    }
+
+    pub fn executable(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path().join(name), content).unwrap();
+        fs::set_permissions(self.path().join(name), PermissionsExt::from_mode(0o755)).unwrap();
     }
 
     pub fn command(&self) -> Command {

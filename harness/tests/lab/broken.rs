@@ -77,8 +77,7 @@ fn a_port_is_taken_while_its_controller_is_down(#[case] controller: &str, #[case
     let wrapper =
         format!("#!/bin/sh\necho \"$@\" >{}\nexec {} \"$@\"", noted.display(), bench.program(controller).display());
     let mut squatter = None;
-    fs::write(bench.path().join("manager"), wrapper).unwrap();
-    fs::set_permissions(bench.path().join("manager"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    bench.executable("manager", wrapper);
     let take = || {
         let arguments = fs::read_to_string(&noted).unwrap();
         let address = arguments.split(' ').find_map(|word| word.strip_prefix(flag)).unwrap();

@@ -4,11 +4,14 @@
 mod bench;
 mod broken;
 mod browser;
+mod cases;
 mod compare;
+mod differential;
 mod explore;
 mod faults;
 mod images;
 mod lifetime;
+mod limits;
 mod results;
 mod secrets;
 mod steps;

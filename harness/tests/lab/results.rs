@@ -57,3 +57,20 @@ fn a_killed_matrix_resumes_and_repeats_only_what_is_unfinished_or_changed() {
     assert_eq!(bench.run(&["a.yaml", "b.yaml", "c.yaml", "--resume"]).verdicts(), ["pass"; 3]);
     assert_eq!(noted(), "abcbc");
 }
+
+#[test]
+fn a_folder_is_refused_while_a_rerun_uses_it_and_after_that_is_killed() {
+    let bench = Bench::new();
+    assert_eq!(bench.scenario("s", "", SYNCED).run(&["s.yaml"]).exit, 0);
+    let began = bench.path().join("began");
+    bench.scenario("s", "", &format!("\n  - run: {{command: [sh, -c, 'touch {}; sleep 600']}}", began.display()));
+    let mut rerun = bench.command().args(["run", "s.yaml", "--results=results"]).spawn().unwrap();
+    eventually("the rerun", || began.exists());
+    let intruder = bench.run(&["s.yaml"]);
+    send(&rerun, Signal::KILL);
+    rerun.wait().unwrap();
+
+    assert!(intruder.exit == 2 && intruder.printed.contains("another fluxquake is writing"));
+    let report = bench.json(&["report", "results"]);
+    assert!(report.exit == 2 && report.printed.contains("was killed"));
+}

@@ -1,7 +1,5 @@
 //! Each outcome, from real controllers.
 
-use std::fs;
-
 use crate::bench::{Bench, SYNCED};
 
 #[test]
@@ -59,8 +57,7 @@ fn a_misspelt_kind_is_an_error_and_not_gone() {
 #[test]
 fn a_controller_that_cannot_start_is_an_error_with_its_last_words() {
     let bench = Bench::new();
-    fs::write(bench.path().join("broken"), "#!/bin/sh\necho no such flag; exit 3\n").unwrap();
-    fs::set_permissions(bench.path().join("broken"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    bench.executable("broken", "#!/bin/sh\necho no such flag; exit 3\n");
     let report = bench.scenario("s", "", SYNCED).run(&["s.yaml", "--kustomize", "./broken@v1.10.3"]);
     assert_eq!(report.verdicts(), ["error"]);
     assert!(report.printed.contains("kustomize-controller did not start (exit status: 3): no such flag"));

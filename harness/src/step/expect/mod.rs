@@ -28,6 +28,7 @@ use crate::lab::Lab;
 use crate::object::flux::{kustomization_id, source_named_as};
 use crate::object::{Object, ObjectId, ObjectName, Objects, World};
 use crate::scenario::{Id, Outline, Problem};
+use crate::text::some_of;
 
 /// Checks the cluster once the controllers rest. A failure is recorded under `id`, and the scenario goes on.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -146,8 +147,12 @@ impl Action for Until {
     }
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        let unmet =
-            || async { Ok(self.0.failure(lab).await?.map(|failure| format!("this to change: {}", failure.summary))) };
+        let describe = |Failure { summary, objects, .. }| {
+            let objects: Vec<_> = objects.iter().map(|harm| harm.object.to_string()).collect();
+            let which = if objects.is_empty() { String::new() } else { format!(" ({})", some_of(&objects)) };
+            format!("this to change: {summary}{which}")
+        };
+        let unmet = || async { Ok(self.0.failure(lab).await?.map(describe)) };
         lab.activity.until(unmet).await
     }
 }

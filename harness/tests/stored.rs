@@ -1,0 +1,78 @@
+//! What earlier releases wrote has to open, whole. `tests/stored/format-1` was written by commit 5f66c76.
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use serde_json::Value;
+use tempfile::tempdir;
+
+fn stored(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// With the runs in the order that `report` gives them.
+fn read(path: &Path) -> Value {
+    let mut results: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    results["runs"].as_array_mut().unwrap().sort_by_key(|run| run["scenario"].as_str().map(String::from));
+    results
+}
+
+fn report(folder: &Path, results: &Path, flags: &[&str]) -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fluxquake"));
+    command.current_dir(folder).arg("report").arg(results).arg("--output=json").args(flags);
+    serde_json::from_slice(&command.assert().success().get_output().stdout).unwrap()
+}
+
+/// A later release may add fields. It names a run's folder from wherever the results are now.
+fn assert_keeps(old: &Value, new: &Value, at: &str) {
+    match (old, new) {
+        (Value::Object(fields), _) => {
+            let kept = fields.iter().filter(|(key, _)| *key != "saved");
+            kept.for_each(|(key, field)| assert_keeps(field, &new[key], &format!("{at}/{key}")));
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            old.iter().zip(new).for_each(|(old, new)| assert_keeps(old, new, at));
+        }
+        _ => assert_eq!(old, new, "{at}"),
+    }
+}
+
+#[test]
+fn the_nightly_results_open_whole_and_give_their_page() {
+    let (folder, results) = (tempdir().unwrap(), stored("../results/nightly.json"));
+    assert_keeps(&read(&results), &report(folder.path(), &results, &["--markdown=page"]), "");
+    let [written, committed] =
+        [folder.path().join("page"), stored("../results/README.md")].map(|it| fs::read(it).unwrap());
+    assert!(written == committed, "results/README.md does not follow from results/nightly.json");
+}
+
+#[test]
+fn results_of_format_1_open_whole_with_a_timeline_for_each_run() {
+    let (folder, results) = (tempdir().unwrap(), stored("tests/stored/format-1/results"));
+    let (old, new) = (read(&results.join("results.json")), report(folder.path(), &results, &["--html=page"]));
+    assert_keeps(&old, &new, "");
+    let page = fs::read_to_string(folder.path().join("page")).unwrap();
+    assert_eq!(page.matches("<svg").count(), old["runs"].as_array().unwrap().len());
+}
+
+#[test]
+fn histories_of_format_1_are_judged_as_they_were() {
+    let (folder, results) = (tempdir().unwrap(), stored("tests/stored/format-1/results"));
+    let verdicts = |results: Value| -> Vec<_> {
+        results["runs"].as_array().unwrap().iter().map(|run| [run["outcome"].clone(), run["failed"].clone()]).collect()
+    };
+    assert_eq!(
+        verdicts(report(folder.path(), &results, &["--rejudge"])),
+        verdicts(read(&results.join("results.json")))
+    );
+}
+
+#[test]
+fn scenarios_and_matrix_files_of_format_1_are_valid() {
+    let folder = stored("tests/stored/format-1");
+    for arguments in [["check", "scenarios"], ["matrix", "matrix.yaml"]] {
+        Command::new(env!("CARGO_BIN_EXE_fluxquake")).current_dir(&folder).args(arguments).assert().success();
+    }
+}

@@ -1,0 +1,10 @@
+# `apps` has applied the ConfigMap `trial`, and the fault `slow-write` holds the inventory that records it.
+format: 1
+steps:
+  - use: {file: synced.yaml}
+  - inject: {name: slow-write, api: {verb: status, containing: '"inventory"', times: 1, action: hold}}
+  - commit:
+      apps/trial.yaml: |
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: trial, namespace: app}}
+  - reconcile: apps
+  - expect: {id: applied, exists: [ConfigMap/app/trial]}

@@ -1,0 +1,17 @@
+# The obvious repair: fix git and install Flux again. The controller then finalizes the root Kustomization.
+format: 1
+steps:
+  - commit: {clusters/staging/kustomization.yaml: null}
+  # Three races are pinned: `apps` is finalized before the controller deletes its account, its token stays good
+  # until it has revoked its own rights, and the revocation is in force before its next delete.
+  - use: {file: _token-grace.yaml, with: {finalizers: [example.com/grace]}}
+  - inject: {name: apps-go-first, api: {verb: delete, object: ServiceAccount/*, action: hold}}
+  - inject: {name: after-revoking, fires: optional, api: {verb: delete, object: ClusterRole/*, action: hold}}
+  - reinstall: {}
+  - lift: apps-go-first
+  - lift: after-revoking
+  - use: {file: _token-grace.yaml, with: {finalizers: []}}
+  - expect:
+      id: finalizes-the-root
+      gone: [Kustomization/flux-system/apps, ClusterRoleBinding/cluster-reconciler-flux-system]
+      intact: [Secret/flux-system/deploy-key]
