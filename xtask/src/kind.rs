@@ -17,8 +17,16 @@ const SCENARIOS: [&str; 5] = [
     "oci/truncated-layer",
 ];
 
+/// Those of the ordinary repositories whose verdicts take another way on kind.
+const CASES: [&str; 3] = [
+    "harness/tests/cases/harmful/through-a-kubeconfig.yaml",
+    "harness/tests/cases/healthy/encrypted-generator.yaml",
+    "harness/tests/cases/healthy/unbindable-claims.yaml",
+];
+
 pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine) -> Result<()> {
     engine.run(shell, fluxquake, &SCENARIOS)?.arg("--jobs=1").run()?;
+    engine.run(shell, fluxquake, &CASES)?.arg("--jobs=1").run()?;
     let tests = executable("kind", cargo(shell, "test --locked --test kind --no-run"))?;
     Ok(engine.command(shell, tests).arg("--test-threads=1").run()?)
 }

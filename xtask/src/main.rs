@@ -33,8 +33,14 @@ enum Job {
     Nightly(Long),
     /// The catalogue ten times, shuffled and under load.
     Trust(Saved),
-    /// Disable each fault and invariant in turn, and see a scenario go red.
-    Mutants,
+    /// Break the judge with cargo-mutants, and disable each fault in turn. A test has to notice each.
+    Mutants {
+        /// Default: both.
+        only: Option<mutants::Part>,
+        /// For `cargo mutants`.
+        #[arg(last = true)]
+        arguments: Vec<String>,
+    },
     /// Measure speed and memory against their targets.
     Bench {
         /// Default: all of them.
@@ -71,7 +77,7 @@ fn main() -> Result<()> {
         Job::Parity(Long { engine, saved }) => parity::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Nightly(Long { engine, saved }) => nightly::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Trust(saved) => trust::run(&shell, &release(&shell)?, &saved),
-        Job::Mutants => mutants::run(&shell),
+        Job::Mutants { only, arguments } => mutants::run(&shell, only, &arguments),
         Job::Bench { only, engine } => bench::run(&shell, &release(&shell)?, &engine, &only),
         Job::Peer { fluxquake } => bench::peer::run(&shell, &fluxquake),
         Job::Generate { check } => generate::run(&shell, &build(&shell)?, check),

@@ -14,7 +14,7 @@ const BISECTED: &str = "source=v1.10.2";
 
 pub fn run(shell: &Shell) -> Result<()> {
     cargo(shell, "fmt --all --check").run()?;
-    cargo(shell, "clippy --locked --workspace --all-targets -- --deny warnings").run()?;
+    cargo(shell, "clippy --locked --workspace --all-targets --all-features -- --deny warnings").run()?;
     // "All" leaves out the tests that only run when named, and Cargo ignores their names beside it.
     cargo(shell, "clippy --locked --test * -- --deny warnings").run()?;
     cmd!(shell, "actionlint").run()?;

@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 
 use super::Session;
 use super::progress::Progress;
+use crate::model::text::Span;
 use crate::results::{Shard, Store};
-use crate::run::{Batch, Settings};
-use crate::text::Span;
+use crate::run::{Batch, Renders, Settings};
 
 #[derive(clap::Args)]
 pub struct BatchOptions {
@@ -57,6 +57,7 @@ impl BatchOptions {
             observer: Box::new(Progress::new(session.bars.clone(), session.output, explains_known)),
             interrupt: session.interrupt.clone(),
             kept: Mutex::default(),
+            renders: Renders::default(),
         })
     }
 }

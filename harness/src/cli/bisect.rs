@@ -9,12 +9,13 @@ use serde_json::json;
 use super::Session;
 use super::batch::BatchOptions;
 use super::selection::Selection;
-use crate::bisect::{self, Boundary, Failures};
+use crate::compare::Rounds;
+use crate::compare::bisect::{self, Boundary, Failures};
+use crate::model::text::printable;
+use crate::model::verdict::Exit;
+use crate::model::version::{Component, Spec, parse_release};
 use crate::results::Shard;
-use crate::run::{Plan, Trials};
-use crate::text::printable;
-use crate::verdict::Exit;
-use crate::version::{Component, Spec, parse_release};
+use crate::run::PlannedRun;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,18 +41,18 @@ fn release(text: &str) -> Result<Version, &'static str> {
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let (component, tools) = (args.component, &session.tools);
     let (plans, _) = session.unless_interrupted(args.selection.plans(tools)).await?;
-    let is_alike = |plan: &Plan| (plan.backend, &plan.versions) == (plans[0].backend, &plans[0].versions);
+    let is_alike = |plan: &PlannedRun| (plan.backend, &plan.versions) == (plans[0].backend, &plans[0].versions);
     ensure!(plans.iter().all(is_alike), "bisect takes one backend, and one version of each other component");
     let listing = async { tools.published(component).await.context("cannot list the releases") };
     let line = bisect::line(&session.unless_interrupted(listing).await?, &args.from, &args.to);
 
     let batch = Arc::new(args.batch.open(session, Shard::WHOLE, false)?);
-    let mut trials = Trials::new(batch.clone());
+    let mut rounds = Rounds::new(batch.clone());
     let at = |version: &Version| {
         plans.iter().map(|plan| plan.clone().with(component, &Spec::Release(version.clone()))).collect()
     };
     let at_hand = |version: &Version| tools.holds(component, version);
-    let found = bisect::search(&line, at_hand, async |version| trials.run(at(version)).await).await?;
+    let found = bisect::search(&line, at_hand, async |version| rounds.run(at(version)).await).await?;
 
     let listed = |failures: &Failures, without| {
         let entry = |(scenario, check): &(String, String)| json!({"scenario": scenario, "check": check});
@@ -64,7 +65,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         "fixed": listed(&found.before.1, &found.after.1),
         "broken": listed(&found.after.1, &found.before.1),
         "moreChanges": found.is_one_of_several,
-        "runs": trials.results().runs,
+        "runs": rounds.results().runs,
     });
     let text = printable(&describe(&found, &args));
     session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);

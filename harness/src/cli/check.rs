@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::Output;
-use crate::catalogue;
-use crate::text::{count, printable};
-use crate::verdict::Exit;
+use crate::model::text::{count, printable};
+use crate::model::verdict::Exit;
+use crate::scenario::catalogue;
 
 #[derive(clap::Args)]
 pub struct Args {

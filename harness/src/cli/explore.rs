@@ -12,11 +12,11 @@ use serde_json::json;
 use super::Session;
 use super::output::Output;
 use super::selection::Selection;
-use crate::explore::{Audience, Explorer, Finding, Shelf};
+use crate::explore::{Audience, Explorer, Reproducer, Shelf};
+use crate::model::text::{Span, printable};
+use crate::model::verdict::Exit;
 use crate::report::exploration;
 use crate::results::Shard;
-use crate::text::{Span, printable};
-use crate::verdict::Exit;
 
 /// The catalogue's theme of scenarios without faults.
 const WORKLOADS: &str = "workloads";
@@ -62,12 +62,12 @@ pub async fn run(mut args: Args, session: &Session) -> Result<Exit> {
         shard: args.shard.unwrap_or(Shard::WHOLE),
         jobs: args.jobs.map(NonZeroUsize::get),
         timeout: args.timeout.0,
-        shelf: Shelf::at(&args.out)?,
+        shelf: Shelf::at(&args.out, exploration::finding)?,
         audience: Box::new(Terminal::new(session, args.budget)),
         interrupt: session.interrupt.clone(),
     };
     let whole = explorer.explore(&plans, &session.tools).await?;
-    let page = explorer.shelf.put_summary(&whole)?;
+    let page = explorer.shelf.put_summary(&whole, &exploration::page(&whole))?;
     drop(explorer);
     let summary = exploration::summary(&whole);
     session.output.either(format_args!("\n{summary}\nwhat was covered: {}", page.display()), json!(whole));
@@ -103,7 +103,7 @@ impl Audience for Terminal {
         self.bar.set_message(what);
     }
 
-    fn found(&self, Finding { check, workload, run, .. }: &Finding) {
+    fn found(&self, Reproducer { check, workload, run, .. }: &Reproducer) {
         let line = format!("{check}   {workload}   {}   after {}s", run.setting(), self.bar.elapsed().as_secs());
         self.bar
             .suspend(|| self.output.say(format_args!("{} {}", console::style("FOUND").red().bold(), printable(&line))));

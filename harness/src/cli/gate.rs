@@ -13,14 +13,14 @@ use super::Session;
 use super::batch::BatchOptions;
 use super::report::write;
 use super::selection::Selection;
-use crate::gate::{Decision, Pair};
-use crate::list::distinct;
+use crate::compare::Rounds;
+use crate::compare::gate::{Decision, Repeats, run_pairs};
+use crate::model::verdict::Exit;
+use crate::model::version::{Component, Controller, Spec};
 use crate::report;
 use crate::results::Shard;
-use crate::run::{Plan, Trials};
+use crate::run::PlannedRun;
 use crate::tools::Tools;
-use crate::verdict::Exit;
-use crate::version::{Component, Spec};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,53 +68,36 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let (plans, matrix) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
     let baseline = session.unless_interrupted(side(&args.baseline, &plans, &session.tools)).await?;
     let candidate = session.unless_interrupted(side(&args.candidate, &plans, &session.tools)).await?;
-    let sides =
-        distinct(baseline.into_iter().zip(candidate), |(baseline, candidate)| (baseline.key(), candidate.key()));
-    let mut pairs: Vec<_> = sides.iter().map(|_| Pair { baseline: Vec::new(), candidate: Vec::new() }).collect();
 
     let batch = Arc::new(args.batch.open(session, Shard::WHOLE, false)?);
-    let mut trials = Trials::new(batch.clone());
-    round(&mut trials, sides.iter().zip(&mut pairs).collect(), args.repeat).await?;
-    let differing: Vec<_> = sides.iter().zip(&mut pairs).filter(|(_, pair)| pair.needs_rerun()).collect();
-    if !differing.is_empty() {
-        session.output.say("\nRunning the differences again.");
-        round(&mut trials, differing, args.reruns).await?;
-    }
+    let mut rounds = Rounds::new(batch.clone());
+    let repeats = Repeats { first: args.repeat, on_difference: args.reruns };
+    let announce = || session.output.say("\nRunning the differences again.");
+    let pairs = run_pairs(&mut rounds, [baseline, candidate], repeats, announce).await?;
 
     let decision = Decision::of(&pairs, &matrix.waivers);
-    let mut json = json!(trials.results());
+    let mut json = json!(rounds.results());
     json["gate"] = json!(decision);
     let text = report::gate::text(&decision);
     session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
-    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision, &trials.results().runs)))?;
+    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision, &rounds.results().runs)))?;
     Ok(decision.exit())
 }
 
 /// The plans with one side's versions in place. Later overrides win.
-async fn side(overrides: &[Override], plans: &[Plan], tools: &Tools) -> Result<Vec<Plan>> {
+async fn side(overrides: &[Override], plans: &[PlannedRun], tools: &Tools) -> Result<Vec<PlannedRun>> {
     let mut specs = Vec::new();
     for choice in overrides {
         match choice {
             Override::Component(component, spec) => specs.push((*component, spec.clone())),
             Override::Release(flux) => {
                 let shipped = tools.shipped_with(flux).await?;
-                let components = [Component::Kustomize, Component::Source, Component::Flux];
+                let components = Controller::ALL.map(Controller::component).into_iter().chain([Component::Flux]);
                 specs.extend(components.map(|component| (component, shipped.get(component).clone())));
             }
         }
     }
     let overridden =
-        |plan: &Plan| specs.iter().fold(plan.clone(), |plan, (component, spec)| plan.with(*component, spec));
+        |plan: &PlannedRun| specs.iter().fold(plan.clone(), |plan, (component, spec)| plan.with(*component, spec));
     Ok(plans.iter().map(overridden).collect())
-}
-
-async fn round(trials: &mut Trials, pairs: Vec<(&(Plan, Plan), &mut Pair)>, times: NonZeroU32) -> Result<()> {
-    let times = times.get() as usize;
-    let plans = pairs.iter().flat_map(|((baseline, candidate), _)| [baseline, candidate]);
-    let mut runs = trials.run(plans.flat_map(|plan| vec![plan.clone(); times]).collect()).await?.into_iter();
-    for (_, pair) in pairs {
-        pair.baseline.extend(runs.by_ref().take(times));
-        pair.candidate.extend(runs.by_ref().take(times));
-    }
-    Ok(())
 }

@@ -5,7 +5,7 @@ use clap::CommandFactory;
 
 use super::Cli;
 use super::output::print;
-use crate::verdict::Exit;
+use crate::model::verdict::Exit;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,7 +33,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             clap_complete::generate(shell, &mut Cli::command(), "fluxquake", &mut script);
             String::from_utf8(script)?
         }
-        What::Catalogue => crate::report::catalogue::page(&crate::catalogue::select(&[])?),
+        What::Catalogue => crate::report::catalogue::page(&crate::scenario::catalogue::select(&[])?),
         What::Commands => {
             let mut page = "# Commands\n\n<!-- Written by `cargo xtask generate`. -->\n".into();
             describe(Cli::command(), "", &mut page);

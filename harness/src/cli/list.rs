@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::Output;
-use crate::catalogue::{self, short_link};
+use crate::model::text::printable;
+use crate::model::verdict::Exit;
+use crate::scenario::catalogue::{self, short_link};
 use crate::scenario::{Known, Scenario};
-use crate::text::printable;
-use crate::verdict::Exit;
 
 #[derive(clap::Args)]
 pub struct Args {

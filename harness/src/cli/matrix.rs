@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Session;
-use crate::matrix::Matrix;
-use crate::verdict::Exit;
+use crate::compare::matrix::Matrix;
+use crate::model::verdict::Exit;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,6 +7,7 @@ mod explore;
 mod gate;
 mod generate;
 mod list;
+mod logging;
 mod matrix;
 mod new;
 mod output;
@@ -22,14 +23,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Parser;
-use indicatif::MultiProgress;
+use indicatif::{MultiProgress, ProgressDrawTarget};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use self::output::Output;
-use crate::text::printable;
+use crate::model::text::printable;
+use crate::model::verdict::Exit;
 use crate::tools::Tools;
-use crate::verdict::Exit;
 
 /// Chaos and regression tests for Flux, against real controllers on a real API server.
 ///
@@ -42,6 +43,10 @@ struct Cli {
     /// `json` prints one object on standard output and nothing else.
     #[arg(long, global = true, value_enum, default_value_t)]
     output: Output,
+    /// Log each step, and what it waits for, to standard error. Twice, also log each request.
+    #[arg(long, short, global = true, action = clap::ArgAction::Count)]
+    verbose: u8,
+
     #[command(flatten, next_help_heading = "Programs")]
     tools: crate::tools::Options,
 }
@@ -91,6 +96,7 @@ impl Session {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = cli.output;
+    logging::start(cli.verbose);
     dispatch(cli).unwrap_or_else(|error| {
         let message = format!("{error:#}");
         eprintln!("{} {}", console::style("error:").for_stderr().red().bold(), printable(&message));
@@ -101,7 +107,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn dispatch(Cli { command, output, tools }: Cli) -> Result<ExitCode> {
+fn dispatch(Cli { command, output, tools, .. }: Cli) -> Result<ExitCode> {
     match command {
         Command::List(args) => list::run(&args, output).map(Into::into),
         Command::Check(args) => check::run(&args, output).map(Into::into),
@@ -125,7 +131,12 @@ fn in_session<E: Into<ExitCode>>(
     output: Output,
     command: impl AsyncFnOnce(&Session) -> Result<E>,
 ) -> Result<ExitCode> {
-    let bars = MultiProgress::new();
+    // Bars would be drawn over the log.
+    let bars = if logging::is_on() {
+        MultiProgress::with_draw_target(ProgressDrawTarget::hidden())
+    } else {
+        MultiProgress::new()
+    };
     let session = Session {
         tools: Arc::new(Tools::open(options, bars.clone())?),
         bars,

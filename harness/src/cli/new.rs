@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use super::output::Output;
-use crate::text::shell_word;
-use crate::verdict::Exit;
+use crate::model::text::shell_word;
+use crate::model::verdict::Exit;
 
 const STARTER: &str = include_str!("starter.yaml");
 

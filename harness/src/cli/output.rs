@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::process::ExitCode;
+
+use crate::model::verdict::Exit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Output {
@@ -32,4 +35,10 @@ impl Output {
 /// A reader that has gone, as `head` does, changes neither the verdict nor the clean-up.
 pub fn print(text: impl Display) {
     let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
 }

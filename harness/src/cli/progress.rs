@@ -9,11 +9,11 @@ use parking_lot::Mutex;
 
 use super::output::Output;
 use crate::lab::Activity;
+use crate::model::text::printable;
+use crate::model::verdict::Outcome;
 use crate::report::terminal;
 use crate::results::RunResult;
 use crate::run::Observer;
-use crate::text::printable;
-use crate::verdict::Outcome;
 
 pub struct Progress {
     bars: MultiProgress,

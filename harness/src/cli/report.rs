@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::Output;
-use crate::history::History;
+use crate::model::history::History;
+use crate::model::verdict::{Exit, Outcome};
 use crate::report::{html, junit, markdown, terminal};
 use crate::results::{self, RunResult, Saved};
-use crate::verdict::{Exit, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

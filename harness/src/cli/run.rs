@@ -6,18 +6,18 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
 use serde_json::json;
 
 use super::Session;
 use super::batch::BatchOptions;
 use super::selection::Selection;
 use crate::lab::Lab;
-use crate::list::distinct;
+use crate::model::text::{count, sha256, shell_word};
+use crate::model::verdict::Exit;
 use crate::report::terminal;
 use crate::results::{Part, Results, Shard};
-use crate::run::{self, Plan};
-use crate::text::{count, sha256, shell_word};
-use crate::verdict::Exit;
+use crate::run::{self, PlannedRun};
 
 /// A lab takes more than half a gigabyte.
 const MAX_KEPT: usize = 8;
@@ -75,8 +75,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     Ok(results.exit())
 }
 
-fn share(plans: Vec<Plan>, repeat: NonZeroU32, shard: Shard) -> (Vec<Plan>, Part) {
-    let repeated = |plan: Plan| (1..=repeat.get()).map(move |repetition| Plan { repetition, ..plan.clone() });
+fn share(plans: Vec<PlannedRun>, repeat: NonZeroU32, shard: Shard) -> (Vec<PlannedRun>, Part) {
+    let repeated =
+        |plan: PlannedRun| (1..=repeat.get()).map(move |repetition| PlannedRun { repetition, ..plan.clone() });
     let plans: Vec<_> = plans.into_iter().flat_map(repeated).collect();
     let whole: Vec<_> = plans.iter().map(|plan| (plan.key(), &plan.scenario.digest)).collect();
     let plan = sha256(json!(whole).to_string());
@@ -85,9 +86,9 @@ fn share(plans: Vec<Plan>, repeat: NonZeroU32, shard: Shard) -> (Vec<Plan>, Part
     (plans, part)
 }
 
-async fn install(plans: &[Plan], session: &Session) -> Result<Exit> {
+async fn install(plans: &[PlannedRun], session: &Session) -> Result<Exit> {
     let installed = run::install(&session.tools, plans).await;
-    let errors = distinct(installed.errors().map(|error| format!("{error:#}")), Clone::clone);
+    let errors = installed.errors().map(|error| format!("{error:#}")).unique().collect_vec();
     if !errors.is_empty() {
         bail!(errors.join("\n"));
     }
@@ -101,12 +102,12 @@ async fn install(plans: &[Plan], session: &Session) -> Result<Exit> {
 async fn visit(kept: Vec<(String, Arc<Lab>)>, session: &Session) -> Result<()> {
     for (label, lab) in &kept {
         let word = |path: PathBuf| shell_word(&path.display().to_string());
-        let (kubeconfig, bin) = (word(lab.visitor_kubeconfig()?), word(lab.path().join("bin")));
+        let (kubeconfig, bin) = (word(lab.access.visitor_kubeconfig()?), word(lab.workspace.path().join("bin")));
         session.output.say(format_args!(
             "\n{label}\n  export KUBECONFIG={kubeconfig} PATH={bin}:\"$PATH\"\n  kubectl get configmaps --all-namespaces\n  \
              flux get kustomizations\n  git clone {}\n  logs: {}",
-            lab.git.url(crate::lab::git::FIRST),
-            word(lab.path().join("logs")),
+            lab.sources.git.url(crate::lab::sources::git::FIRST),
+            word(lab.workspace.path().join("logs")),
         ));
     }
     if !kept.is_empty() {

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::lab::Backend;
-use crate::matrix::{Matrix, Row};
-use crate::run::Plan;
+use crate::compare::matrix::{Matrix, Row};
+use crate::model::backend::Backend;
+use crate::model::version::{Choice, Spec};
+use crate::run::PlannedRun;
 use crate::tools::Tools;
-use crate::version::{Choice, Spec};
 
 #[derive(clap::Args)]
 pub struct Selection {
@@ -40,7 +40,7 @@ pub struct Selection {
 
 impl Selection {
     /// With the matrix that they come from.
-    pub async fn plans(&self, tools: &Tools) -> Result<(Vec<Plan>, Matrix)> {
+    pub async fn plans(&self, tools: &Tools) -> Result<(Vec<PlannedRun>, Matrix)> {
         let mut matrix = match &self.matrix {
             Some(file) => Matrix::read(file)?,
             None => Matrix::of(self.row()),

@@ -7,12 +7,13 @@ use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
 
 use super::output::{Output, print};
-use crate::health::{Expressions, Judge};
-use crate::kstatus::{self, Health, Status};
-use crate::object::Object;
-use crate::text::printable;
-use crate::verdict::Exit;
-use crate::yaml;
+use crate::flux::health::{Expressions, HealthRules};
+use crate::model::kstatus::{self, Health, Status};
+use crate::model::object::Object;
+use crate::model::text::printable;
+use crate::model::verdict::Exit;
+use crate::model::yaml;
+use crate::tools::input;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,16 +26,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
-    let judge = match &args.health_check_exprs {
+    let rules = match &args.health_check_exprs {
         Some(path) => {
-            with_text(path, |text| Judge::new(&yaml::parse::<Vec<Expressions>>(text)?).map_err(|e| anyhow!(e)))?
+            with_text(path, |text| HealthRules::new(&yaml::parse::<Vec<Expressions>>(text)?).map_err(|e| anyhow!(e)))?
         }
-        None => Judge::default(),
+        None => HealthRules::default(),
     };
     let mut judged: Vec<(String, Health)> = Vec::new();
     for path in &args.file {
         for object in with_text(path, objects)? {
-            judged.push((name(&object, judged.len() + 1), health(&object, &judge)));
+            judged.push((name(&object, judged.len() + 1), health(&object, &rules)));
         }
     }
     if output == Output::Text {
@@ -51,7 +52,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
 
 fn with_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let is_input = path == Path::new("-");
-    let bytes = if is_input { yaml::read_from(std::io::stdin()) } else { yaml::read(path) };
+    let bytes = if is_input { input::read_from(std::io::stdin()) } else { input::read(path) };
     let text = bytes.map_err(Into::into).and_then(|bytes| yaml::decode(bytes).map_err(|why| anyhow!(why)));
     let name = if is_input { "standard input".into() } else { path.display().to_string() };
     text.and_then(|text| read(&text)).with_context(|| format!("cannot read {name}"))
@@ -68,11 +69,11 @@ fn objects(text: &str) -> Result<Vec<Object>> {
     Ok(documents.flat_map(yaml::unlisted).collect())
 }
 
-fn health(object: &Object, judge: &Judge) -> Health {
+fn health(object: &Object, rules: &HealthRules) -> Health {
     if object.is_null() {
         return Status::Unknown.because("it is not an object");
     }
-    judge.by_expression(object).unwrap_or_else(|| kstatus::of(object, SystemTime::now()))
+    rules.by_expression(object).unwrap_or_else(|| kstatus::of(object, SystemTime::now()))
 }
 
 fn name(object: &Object, position: usize) -> String {

@@ -9,10 +9,11 @@ use console::style;
 use indicatif::HumanBytes;
 use serde_json::json;
 
-use crate::lab::{Backend, examine_engine};
-use crate::text::count;
-use crate::tools::{Cleaned, Finding, Health, Installed, Tools};
-use crate::version::{Component, Spec};
+use crate::lab::cluster::kind::engine;
+use crate::model::backend::Backend;
+use crate::model::text::count;
+use crate::model::version::{Component, Spec};
+use crate::tools::{Cleaned, Diagnosis, Installed, Severity, Tools};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -63,9 +64,10 @@ pub async fn run(args: Args, tools: &Tools, json: bool) -> anyhow::Result<ExitCo
         }
         Command::Doctor { backend } => {
             let mut findings = tools.examine().await;
-            findings
-                .extend(examine_engine(if backend == Backend::Kind { Health::Problem } else { Health::Note }).await);
-            healthy = findings.iter().all(|finding| finding.health != Health::Problem);
+            findings.extend(
+                engine::examine(if backend == Backend::Kind { Severity::Problem } else { Severity::Note }).await,
+            );
+            healthy = findings.iter().all(|finding| finding.health != Severity::Problem);
             (json!({"ok": healthy, "checks": findings}), findings.iter().map(finding).collect())
         }
     };
@@ -103,11 +105,11 @@ fn cleaning(cleaned: &Cleaned) -> anyhow::Result<String> {
     Ok(text)
 }
 
-fn finding(Finding { check, health, detail }: &Finding) -> String {
+fn finding(Diagnosis { check, health, detail }: &Diagnosis) -> String {
     let health = match health {
-        Health::Ok => style("ok").green(),
-        Health::Note => style("note").yellow(),
-        Health::Problem => style("problem").red(),
+        Severity::Ok => style("ok").green(),
+        Severity::Note => style("note").yellow(),
+        Severity::Problem => style("problem").red(),
     };
     format!("{health:7}  {check:7}  {detail}\n")
 }

@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures::{StreamExt, stream};
+use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
 use super::search::{Search, Subject};
 use super::workload::Workload;
-use super::{Coverage, Exploration, Finding, Shelf};
-use crate::format::Format;
-use crate::list::distinct;
+use super::{Coverage, Exploration, Reproducer, Shelf};
+use crate::model::format::Format;
+use crate::model::text::count;
 use crate::results::Shard;
-use crate::run::{self, Plan, Player, Rig};
-use crate::text::count;
+use crate::run::{self, Labs, PlannedRun, Player};
 use crate::tools::Tools;
 
 /// Hears of an exploration as it goes.
@@ -26,7 +26,7 @@ pub trait Audience {
     fn progress(&self, what: String);
 
     /// It is confirmed, and not shrunk yet.
-    fn found(&self, finding: &Finding);
+    fn found(&self, finding: &Reproducer);
 }
 
 pub struct Explorer {
@@ -44,7 +44,7 @@ pub struct Explorer {
 
 impl Explorer {
     /// Each backend and set of versions gets an equal share of the budget, and its own findings.
-    pub async fn explore(&self, plans: &[Plan], tools: &Tools) -> Result<Exploration> {
+    pub async fn explore(&self, plans: &[PlannedRun], tools: &Tools) -> Result<Exploration> {
         let installed =
             run::unless_interrupted(&self.interrupt, async { Ok(run::install(tools, plans).await) }).await?;
         self.audience.began();
@@ -60,16 +60,16 @@ impl Explorer {
             findings: Vec::new(),
             workloads: Vec::new(),
         };
-        let setting = |plan: &Plan| (plan.backend, plan.versions.clone());
-        let settings = distinct(plans.iter().map(setting), Clone::clone);
+        let setting = |plan: &PlannedRun| (plan.backend, plan.versions.clone());
+        let settings = plans.iter().map(setting).unique().collect_vec();
         for (left, current) in (1..=u32::try_from(settings.len())?).rev().zip(&settings) {
-            let jobs = self.jobs.unwrap_or_else(|| current.0.default_jobs());
-            let rig = Arc::new(Rig::new(jobs, self.interrupt.clone()));
+            let jobs = self.jobs.unwrap_or_else(|| run::default_jobs(current.0));
+            let labs = Arc::new(Labs::new(jobs, self.interrupt.clone()));
             let own = plans.iter().filter(|plan| setting(plan) == *current);
-            let players = own.map(|plan| (plan, rig.player(plan, &installed, self.timeout))).collect();
+            let players = own.map(|plan| (plan, labs.player(plan, &installed, self.timeout))).collect();
             let share = self.budget.saturating_sub(began.elapsed()) / left;
             let explored = self.explore_setting(players, share, jobs, &mut whole).await;
-            rig.close().await;
+            labs.close().await;
             explored?;
         }
         whole.plans = whole.trials().count();
@@ -80,7 +80,7 @@ impl Explorer {
 
     async fn explore_setting(
         &self,
-        players: Vec<(&Plan, Result<Player>)>,
+        players: Vec<(&PlannedRun, Result<Player>)>,
         budget: Duration,
         jobs: usize,
         whole: &mut Exploration,
@@ -106,7 +106,12 @@ impl Explorer {
         Ok(())
     }
 
-    async fn record(&self, plan: &Plan, player: Result<Player>, latest_start: Instant) -> (Coverage, Option<Workload>) {
+    async fn record(
+        &self,
+        plan: &PlannedRun,
+        player: Result<Player>,
+        latest_start: Instant,
+    ) -> (Coverage, Option<Workload>) {
         let is_late = Instant::now() > latest_start;
         let skipped = plan.skip_reason().or_else(|| is_late.then(|| "recording others took half the budget".into()));
         let recorded = match (&skipped, player) {

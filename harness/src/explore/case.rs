@@ -6,12 +6,13 @@ use futures::future::join_all;
 use serde_json::json;
 
 use super::draft::{Draft, Line, Role};
-use super::end_state::Difference;
-use super::symptom::{Harm, Symptom, harms};
-use crate::check::{failures, unfired_faults};
-use crate::history::{Actor, Event, History, Verb};
+use super::end_state::Deviation;
+use super::symptom::{Symptom, Violation, violations};
+use crate::flux;
+use crate::judge::{failures, unfired_faults};
+use crate::model::history::{Event, History, Verb};
 use crate::results::RunResult;
-use crate::run::{Controllers, Player, Recording};
+use crate::run::{Player, Recording, Reuse};
 
 pub const CONFIRMATIONS: usize = 3;
 /// Where timing may decide, three runs can all be lucky.
@@ -28,12 +29,12 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn of_harm(draft: Draft, Harm { symptom, promise, detail, .. }: Harm) -> Self {
+    pub fn of_harm(draft: Draft, Violation { symptom, promise, detail, .. }: Violation) -> Self {
         Self { draft, symptom, promise, detail }
     }
 
     /// Flux gets two more rounds, since one Kustomization may have to mend what another undoes in the first.
-    pub fn of_difference(mut draft: Draft, difference: &Difference, history: &History) -> Self {
+    pub fn of_difference(mut draft: Draft, difference: &Deviation, history: &History) -> Self {
         let steps = [json!({"reconcileAll": {}}), json!({"reconcileAll": {}}), difference.expectation()];
         draft.lines.extend(steps.map(|step| Line { step, role: Role::Comparison }));
         let symptom = Symptom::of_end_state(difference.check(), &difference.object, history);
@@ -57,7 +58,7 @@ impl Case {
     pub async fn confirm(&self, player: &Player) -> Option<RunResult> {
         let mut runs = Vec::new();
         while runs.len() < self.confirmations(&runs) {
-            let round = join_all((0..CONFIRMATIONS).map(|_| self.reproduce(player, Controllers::New))).await;
+            let round = join_all((0..CONFIRMATIONS).map(|_| self.reproduce(player, Reuse::Cluster))).await;
             runs.extend(round.into_iter().collect::<Option<Vec<_>>>()?);
         }
         player.result(self.draft.scenario(&self.title()).ok()?, runs.first()?).ok()
@@ -70,12 +71,12 @@ impl Case {
     }
 
     /// The run, if it shows the symptom.
-    pub async fn reproduce(&self, player: &Player, controllers: Controllers) -> Option<Recording> {
-        let recording = play(&self.draft, player, controllers).await?;
+    pub async fn reproduce(&self, player: &Player, reuse: Reuse) -> Option<Recording> {
+        let recording = play(&self.draft, player, reuse).await?;
         let shows_it = if self.compares() {
             self.fails(&recording.history)
         } else {
-            harms(&recording.history).iter().any(|harm| harm.symptom == self.symptom)
+            violations(&recording.history).iter().any(|harm| harm.symptom == self.symptom)
         };
         shows_it.then_some(recording)
     }
@@ -83,7 +84,7 @@ impl Case {
     /// Whether the check holds without the faults, and a difference is not just that of a Flux that is late.
     pub async fn needs_its_faults(&self, player: &Player) -> bool {
         let (sound, late) = (self.draft.without_faults(), self.draft.merely_late());
-        let fails = async |draft| Some(self.fails(&play(draft, player, Controllers::Any).await?.history));
+        let fails = async |draft| Some(self.fails(&play(draft, player, Reuse::Controllers).await?.history));
         let (sound, late) = tokio::join!(fails(&sound), async { self.compares() && fails(&late).await == Some(true) });
         sound == Some(false) && !late
     }
@@ -98,17 +99,17 @@ impl Case {
 }
 
 /// `None` if `fluxquake run` would call it an error.
-async fn play(draft: &Draft, player: &Player, controllers: Controllers) -> Option<Recording> {
-    draft.play(player, controllers).await.ok().filter(|recording| unfired_faults(&recording.history).is_empty())
+async fn play(draft: &Draft, player: &Player, reuse: Reuse) -> Option<Recording> {
+    draft.play(player, reuse).await.ok().filter(|recording| unfired_faults(&recording.history).is_empty())
 }
 
-/// Whether two Kustomizations were at work between one rest and the next, as they are after a restart.
+/// Whether two owners were at work before the lab next settled, as they are after a restart.
 fn reconciles_overlap(history: &History) -> bool {
     let mut at_work = HashSet::new();
     history.events().any(|(_, event)| {
         match event {
-            Event::Rested => at_work.clear(),
-            Event::Request(it) if (it.actor, it.verb) == (Actor::Kustomize, Verb::Status) => {
+            Event::Settled => at_work.clear(),
+            Event::Request(it) if it.verb == Verb::Status && flux::applier(it.actor).is_some() => {
                 at_work.extend([&it.object])
             }
             _ => {}
@@ -120,14 +121,15 @@ fn reconciles_overlap(history: &History) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::fixture::Story;
-    use crate::object::flux::kustomization_id;
+    use crate::flux::kustomize::kustomization_id;
+    use crate::flux::story::Story;
+    use crate::model::history::Actor;
 
     #[test]
     fn reconciles_overlap_unless_a_rest_parts_them() {
         let (mut story, [a, b]) = (Story::default(), ["a", "b"].map(kustomization_id));
         story.request(Actor::Kustomize, Verb::Status, &a, 200).request(Actor::Kustomize, Verb::Status, &a, 200);
-        story.event(Event::Rested).request(Actor::Kustomize, Verb::Status, &b, 200);
+        story.event(Event::Settled).request(Actor::Kustomize, Verb::Status, &b, 200);
         assert!(!reconciles_overlap(&story.history));
         assert!(reconciles_overlap(&story.request(Actor::Kustomize, Verb::Status, &a, 200).history));
     }

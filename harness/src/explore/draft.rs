@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::layout;
-use crate::list::distinct;
-use crate::run::{Controllers, Player, Recording};
+use crate::run::{Player, Recording, Reuse};
 use crate::scenario::{self, Scenario};
 
 /// Longer than any run.
@@ -100,7 +100,7 @@ impl Draft {
             Role::Fault(words) => Some(words.as_str()),
             _ => None,
         });
-        distinct(words, |words| *words)
+        words.unique().collect_vec()
     }
 
     /// Whether a fault is a hold and its lift, with nothing that pins what happens next.
@@ -128,8 +128,8 @@ impl Draft {
         Ok(scenario::load(name.into(), name.into(), Path::new(name), &|_| Ok(text.clone().into()))?)
     }
 
-    pub async fn play(&self, player: &Player, controllers: Controllers) -> Result<Recording> {
-        player.play(self.scenario("A plan")?, controllers).await
+    pub async fn play(&self, player: &Player, reuse: Reuse) -> Result<Recording> {
+        player.play(self.scenario("A plan")?, reuse).await
     }
 }
 
@@ -151,7 +151,7 @@ mod tests {
 
     #[test]
     fn every_scenario_of_the_catalogue_is_written_back_with_the_same_steps() {
-        for original in crate::catalogue::select(&[]).unwrap() {
+        for original in crate::scenario::catalogue::select(&[]).unwrap() {
             let draft = Draft::of(&original).unwrap();
             let copy = draft.scenario("A copy").unwrap_or_else(|error| panic!("{}: {error:#}", original.name));
             assert_eq!(Draft::of(&copy).unwrap(), draft, "{}", original.name);

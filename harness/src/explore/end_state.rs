@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::{Map, Value, json};
 
-use crate::history::{Actor, Change, History};
-use crate::object::{Kind, Object, ObjectId, flux};
+use crate::flux::{self, Owner};
+use crate::model::history::{Change, History};
+use crate::model::object::{Object, ObjectId};
 
 /// The live objects that Flux or the scenario has written.
 #[derive(Debug)]
-pub struct EndState(BTreeMap<ObjectId, Settled>);
+pub struct EndState(BTreeMap<ObjectId, FinalObject>);
 
 #[derive(Debug)]
-struct Settled {
+struct FinalObject {
     object: Object,
     /// It has had another UID, or is on its way out.
     was_deleted: bool,
@@ -20,7 +21,7 @@ struct Settled {
 
 /// Holds only what was wanted, so two runs that miss the same thing differently have equal differences.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Difference {
+pub struct Deviation {
     pub object: ObjectId,
     aspect: Aspect,
 }
@@ -38,22 +39,23 @@ enum Aspect {
 
 impl EndState {
     pub fn of(history: &History) -> Self {
-        let writes = history.requests().filter(|(_, request)| request.actor != Actor::Source && request.verb.writes());
+        let writes =
+            history.requests().filter(|(_, request)| !flux::only_fetches(request.actor) && request.verb.writes());
         let written: HashSet<_> = writes.map(|(_, request)| &request.object).collect();
         let ends =
             history.changes().filter(|(_, change, object)| *change == Change::Deleted || object.is_terminating());
         let deleted: HashSet<_> = ends.map(|(.., object)| object.id()).collect();
         let world = history.replay(|_| {});
         let live = world.all().map(|object| (object.id(), object)).filter(|(id, _)| written.contains(id));
-        let settled = |(id, object): (ObjectId, &Object)| {
+        let finished = |(id, object): (ObjectId, &Object)| {
             let was_deleted = deleted.contains(&id);
-            (id, Settled { object: object.clone(), was_deleted })
+            (id, FinalObject { object: object.clone(), was_deleted })
         };
-        Self(live.map(settled).collect())
+        Self(live.map(finished).collect())
     }
 
     /// How `other` falls short of this one, the gravest first.
-    pub fn differences(&self, other: &Self) -> Vec<Difference> {
+    pub fn differences(&self, other: &Self) -> Vec<Deviation> {
         let mut differences = Vec::new();
         for id in self.0.keys().chain(other.0.keys()).collect::<BTreeSet<_>>() {
             let aspects = match (self.0.get(id), other.0.get(id)) {
@@ -61,20 +63,19 @@ impl EndState {
                 (Some(_), None) => vec![Aspect::Missing],
                 (None, _) => vec![Aspect::Surplus],
             };
-            differences.extend(aspects.into_iter().map(|aspect| Difference { object: id.clone(), aspect }));
+            differences.extend(aspects.into_iter().map(|aspect| Deviation { object: id.clone(), aspect }));
         }
         differences.sort_by_key(|difference| difference.aspect.kind().0);
         differences
     }
 }
 
-impl Settled {
+impl FinalObject {
     fn unlike(&self, got: &Self) -> Vec<Aspect> {
         let mut aspects = Vec::from_iter((got.was_deleted && !self.was_deleted).then_some(Aspect::Recreated));
         compare(&mut Vec::new(), Some(&content(&self.object)), Some(&content(&got.object)), &mut aspects);
-        if self.object.is(Kind::KUSTOMIZATION) {
-            let [wanted, got] = [self, got].map(|it| &it.object);
-            let reason = |object: &Object| object.condition("Ready").map(|ready| ready.reason.to_owned());
+        if let [Some(wanted), Some(got)] = [self, got].map(|it| Owner::of(&it.object)) {
+            let reason = |owner: Owner| owner.condition("Ready").map(|ready| ready.reason.to_owned());
             aspects.extend((wanted.inventory() != got.inventory()).then(|| Aspect::Inventory(wanted.inventory())));
             aspects.extend(reason(wanted).filter(|_| reason(wanted) != reason(got)).map(Aspect::Reason));
         }
@@ -125,7 +126,7 @@ impl Aspect {
     }
 }
 
-impl Difference {
+impl Deviation {
     pub fn check(&self) -> &'static str {
         self.aspect.kind().1
     }
@@ -177,13 +178,15 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
-    use crate::expression::Predicate;
-    use crate::history::fixture::{Story, map};
+    use crate::flux::kustomize::kustomization_id;
+    use crate::flux::story::{Story, map};
+    use crate::model::expression::Predicate;
+    use crate::model::history::Actor;
 
     fn after(more: impl FnOnce(&mut Story) -> &mut Story) -> EndState {
         let mut story = Story::synced(&[map("a"), map("b")]);
         story.apply("apps", &map("a"), json!({"data": {"by": "git"}, "size": 2}));
-        story.write(Actor::Admin, crate::history::Verb::Patch, &flux::kustomization_id("apps"), json!({}));
+        story.write(Actor::Admin, crate::model::history::Verb::Patch, &kustomization_id("apps"), json!({}));
         EndState::of(&more(&mut story).history)
     }
 

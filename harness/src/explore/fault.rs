@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::draft::{Draft, Line, Role};
 use super::site::{Address, Watch};
-use crate::history::{Actor, Verb};
+use crate::model::history::{Actor, Verb};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fault {
@@ -172,7 +172,7 @@ impl Draft {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::fixture::map;
+    use crate::flux::story::map;
 
     #[test]
     fn a_held_request_waits_through_the_next_step_and_dies_with_its_sender() {

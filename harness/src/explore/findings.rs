@@ -10,7 +10,7 @@ use super::case::Case;
 use super::shrink::shrink;
 use super::symptom::Symptom;
 use super::workload::Workload;
-use super::{Audience, Finding, Shelf};
+use super::{Audience, Reproducer, Shelf};
 
 pub struct Findings<'a> {
     shelf: &'a Shelf,
@@ -23,7 +23,7 @@ struct Group<'a> {
     symptoms: Vec<Symptom>,
     case: Case,
     workload: &'a Workload,
-    finding: Finding,
+    finding: Reproducer,
 }
 
 impl<'a> Findings<'a> {
@@ -64,7 +64,7 @@ impl<'a> Findings<'a> {
         let check = case.symptom.check;
         let (scenario, report) = self.shelf.reserve(check)?;
         let finding =
-            Finding { check, scenario, report, workload: workload.name().into(), plans: 0, minimal: false, run };
+            Reproducer { check, scenario, report, workload: workload.name().into(), plans: 0, minimal: false, run };
         self.shelf.put(&finding, &case.draft.text(&case.title())?)?;
         self.audience.found(&finding);
         let symptoms = all.iter().map(|case| case.symptom.clone()).collect();
@@ -73,7 +73,7 @@ impl<'a> Findings<'a> {
     }
 
     /// A finding stays as it is unless the smaller one is confirmed too.
-    pub async fn shrunk(self, deadline: Instant) -> Result<Vec<Finding>> {
+    pub async fn shrunk(self, deadline: Instant) -> Result<Vec<Reproducer>> {
         let shelf = self.shelf;
         let shrink = |Group { mut case, workload, mut finding, .. }| async move {
             let shrunk = shrink(&case, &workload.player, deadline).await;

@@ -101,13 +101,13 @@ steps:
     }
 
     proptest! {
-        #![proptest_config(crate::properties::seeded())]
+        #![proptest_config(crate::model::properties::seeded())]
 
         #[test]
         fn any_text_comes_back_unchanged(text in "([ a1:#,{\\[\"'|é\t\r\n-]|null|true|\\PC){0,8}") {
             let steps = [json!({"commit": {"a": text}}), json!({"apply": text}), json!({"run": {"command": [text]}})];
             let written = scenario("It holds", &Map::new(), steps.iter()).unwrap();
-            let read: Value = crate::yaml::parse(&crate::yaml::decode(written.into()).unwrap()).unwrap();
+            let read: Value = crate::model::yaml::parse(&crate::model::yaml::decode(written.into()).unwrap()).unwrap();
             prop_assert_eq!(&read["steps"], &json!(steps));
         }
     }

@@ -20,7 +20,7 @@ mod site;
 mod symptom;
 mod workload;
 
-pub use campaign::{Audience, Explorer};
-pub use case::CONFIRMATIONS;
-pub use record::{Coverage, Exploration, Finding, Trial, Verdict};
-pub use shelf::Shelf;
+pub use self::campaign::{Audience, Explorer};
+pub use self::case::CONFIRMATIONS;
+pub use self::record::{Coverage, Exploration, Reproducer, Trial, Verdict};
+pub use self::shelf::Shelf;

@@ -56,7 +56,7 @@ mod tests {
     use super::*;
     use crate::explore::plan::derive;
     use crate::explore::plan::tests::survey;
-    use crate::history::Verb;
+    use crate::model::history::Verb;
 
     fn ordered(seed: u64) -> Vec<String> {
         let requests = [(0, Verb::Get, "a"), (0, Verb::Apply, "a"), (0, Verb::Apply, "b"), (1, Verb::Delete, "b")];

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::fault::{Effect, Fault, Target};
 use super::site::{Address, Site, Survey, Watch};
-use crate::history::{Actor, Verb};
-use crate::object::{Kind, ObjectId};
+use crate::flux;
+use crate::model::history::Verb;
+use crate::model::object::ObjectId;
 
 /// A fault, with what it has in common with others.
 #[derive(Clone, Debug)]
@@ -39,13 +40,13 @@ pub struct Derived {
 }
 
 pub fn derive(survey: &Survey) -> Derived {
-    let (outline, mut derived) = (Outline::of(survey), Derived::default());
+    let (writes, mut derived) = (Writes::of(survey), Derived::default());
     let middle_twins = middle_twins(&survey.sites);
     let mut have_written = HashSet::new();
     for site @ Site { address, circumstances, .. } in &survey.sites {
-        let (next, is_retried) = (outline.next_step(address.step), survey.is_awaited(address.step));
+        let (next, is_retried) = (writes.next_step(address.step), survey.is_awaited(address.step));
         let is_first_write = address.verb.writes() && have_written.insert((address.step, address.from));
-        let [now, later] = [Some(address.step), next].map(|step| outline.writes(step, &address.object));
+        let [now, later] = [Some(address.step), next].map(|step| writes.writes(step, &address.object));
         for effect in effects(address.verb) {
             let until = if matches!(effect, Effect::Hold | Effect::HoldAndKill) { next } else { Some(address.step) };
             let Some(until) = until else { continue };
@@ -59,36 +60,36 @@ pub fn derive(survey: &Survey) -> Derived {
                 fault: Fault { target: Target::Request(address.clone(), effect), until, is_retried },
                 urgency: urgency(address, effect),
                 family: format!("{from} {verb} {containing:?} {effect:?} {story}"),
-                circumstances: format!("{circumstances} {:?}", outline.all_writes(address.step, next)),
+                circumstances: format!("{circumstances} {:?}", writes.all_writes(address.step, next)),
             });
         }
     }
     derived.singles.extend(survey.watches.iter().map(|watch| {
-        let next = outline.next_step(watch.step);
+        let next = writes.next_step(watch.step);
         Single {
             // Only a later reconcile can act on a cache that has gone stale.
             fault: Fault { target: Target::Watch(watch.clone()), until: next.unwrap_or(watch.step), is_retried: false },
-            urgency: if watch.from == Actor::Kustomize { Urgency::Applier } else { Urgency::Source },
+            urgency: if flux::applier(watch.from).is_some() { Urgency::Applier } else { Urgency::Source },
             family: format!("{} {}", watch.from, watch.kind),
-            circumstances: format!("{:?}", outline.all_writes(watch.step, next)),
+            circumstances: format!("{:?}", writes.all_writes(watch.step, next)),
         }
     }));
-    derived.singles.extend(survey.watches.iter().filter_map(|watch| lag(watch, &outline)));
+    derived.singles.extend(survey.watches.iter().filter_map(|watch| lag(watch, &writes)));
     derived
 }
 
 /// If the last request of a step is a write that the sender hears of through this watch.
-fn lag(watch: &Watch, outline: &Outline) -> Option<Single> {
-    let until = outline.next_step(watch.step)?;
-    let sites = &outline.survey.sites;
+fn lag(watch: &Watch, writes: &Writes) -> Option<Single> {
+    let until = writes.next_step(watch.step)?;
+    let sites = &writes.survey.sites;
     let sent = |step| sites.iter().filter(move |it| (it.address.step, it.address.from) == (step, watch.from));
     let last =
         sent(watch.step).next_back().filter(|it| it.address.verb.writes() && it.address.object.kind == watch.kind)?;
     let target = Target::Lag { last_write: last.address.clone(), next_request: sent(until).next()?.address.clone() };
     Some(Single {
         fault: Fault { target, until, is_retried: false },
-        urgency: if watch.from == Actor::Kustomize { Urgency::StaleRecord } else { Urgency::Source },
-        family: format!("{} lags {:?}", watch.from, outline.all_writes(watch.step, Some(until))),
+        urgency: if flux::applier(watch.from).is_some() { Urgency::StaleRecord } else { Urgency::Source },
+        family: format!("{} lags {:?}", watch.from, writes.all_writes(watch.step, Some(until))),
         circumstances: last.circumstances.clone(),
     })
 }
@@ -124,20 +125,20 @@ fn is_redundant(
 }
 
 fn urgency(address: &Address, effect: Effect) -> Urgency {
-    match (address.from, address.verb, effect) {
-        (Actor::Kustomize, Verb::Apply | Verb::Delete, Effect::Respond(500) | Effect::LoseReply) => {
+    let fails = matches!(effect, Effect::Respond(500) | Effect::LoseReply);
+    match flux::applier(address.from) {
+        Some(rules) if fails && (rules.applies_with(address.verb) || address.verb == Verb::Delete) => {
             Urgency::FailedWrite
         }
-        (Actor::Kustomize, ..) => Urgency::Applier,
-        _ => Urgency::Source,
+        Some(_) => Urgency::Applier,
+        None => Urgency::Source,
     }
 }
 
 /// Of the objects that get the same requests in the same circumstances, all but the first and the last.
 fn middle_twins(sites: &[Site]) -> HashSet<&ObjectId> {
     let mut stories: HashMap<&ObjectId, Vec<_>> = HashMap::new();
-    for Site { address, circumstances, .. } in sites.iter().filter(|site| !site.address.object.is(Kind::KUSTOMIZATION))
-    {
+    for Site { address, circumstances, .. } in sites.iter().filter(|site| !flux::is_owner(&site.address.object)) {
         stories.entry(&address.object).or_default().push((address.step, address.verb, circumstances));
     }
     let mut twins: HashMap<_, BTreeSet<_>> = HashMap::new();
@@ -148,25 +149,25 @@ fn middle_twins(sites: &[Site]) -> HashSet<&ObjectId> {
 }
 
 /// What the controllers write to users' objects in each step.
-struct Outline<'s> {
+struct Writes<'s> {
     survey: &'s Survey,
     busy_steps: BTreeSet<usize>,
     writes: HashMap<(usize, &'s ObjectId), Vec<Verb>>,
     verbs: HashMap<usize, Vec<Verb>>,
 }
 
-impl<'s> Outline<'s> {
+impl<'s> Writes<'s> {
     fn of(survey: &'s Survey) -> Self {
-        let mut outline =
+        let mut writes =
             Self { survey, busy_steps: survey.busy_steps(), writes: HashMap::new(), verbs: HashMap::new() };
         let addresses = survey.sites.iter().map(|site| &site.address);
         for Address { step, verb, object, .. } in addresses.filter(|it| it.verb.writes() && it.verb != Verb::Status) {
-            outline.writes.entry((*step, object)).or_default().push(*verb);
-            let verbs = outline.verbs.entry(*step).or_default();
+            writes.writes.entry((*step, object)).or_default().push(*verb);
+            let verbs = writes.verbs.entry(*step).or_default();
             verbs.push(*verb);
             verbs.dedup();
         }
-        outline
+        writes
     }
 
     /// The one that can overtake this step.
@@ -187,7 +188,8 @@ impl<'s> Outline<'s> {
 pub mod tests {
     use super::*;
     use crate::explore::site::Handover;
-    use crate::history::fixture::map;
+    use crate::flux::story::map;
+    use crate::model::history::Actor;
 
     pub fn survey(requests: &[(usize, Verb, &str)]) -> Survey {
         let site = |&(step, verb, name): &(usize, Verb, &str)| Site {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::format::Format;
-use crate::lab::Backend;
+use crate::model::backend::Backend;
+use crate::model::format::Format;
+use crate::model::verdict::Exit;
+use crate::model::version::Versions;
 use crate::results::{RunResult, Shard};
-use crate::verdict::Exit;
-use crate::version::Versions;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,12 +23,12 @@ pub struct Exploration {
     pub search_seconds: f64,
     pub seconds: f64,
     pub interrupted: bool,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Reproducer>,
     pub workloads: Vec<Coverage>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Finding {
+pub struct Reproducer {
     pub check: &'static str,
     pub scenario: PathBuf,
     pub report: PathBuf,

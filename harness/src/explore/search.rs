@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 
 use super::fault::Fault;
 use super::findings::Findings;
-use super::workload::{Judgement, Workload};
+use super::workload::{Reading, Workload};
 use super::{Coverage, Explorer, Trial, Verdict, order, plan};
 
 /// About what shrinking one finding takes.
@@ -104,9 +104,9 @@ impl<'a> Search<'a> {
     async fn attempt(&self, subject: &Subject<'a>, faults: &[Fault]) -> Result<Verdict> {
         let (verdict, findings, message) = match subject.workload.judge(faults).await {
             Err(error) => (Verdict::Error, Vec::new(), Some(format!("{error:#}"))),
-            Ok(Judgement::NotReached) => (Verdict::NotReached, Vec::new(), None),
-            Ok(Judgement::Symptoms(cases)) if cases.is_empty() => (Verdict::Harmless, Vec::new(), None),
-            Ok(Judgement::Symptoms(cases)) => {
+            Ok(Reading::NotReached) => (Verdict::NotReached, Vec::new(), None),
+            Ok(Reading::Symptoms(cases)) if cases.is_empty() => (Verdict::Harmless, Vec::new(), None),
+            Ok(Reading::Symptoms(cases)) => {
                 let mut all = self.findings.lock().await;
                 let (findings, unexplained) = all.add(&cases, subject.workload).await?;
                 self.found.set(all.count());
@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
     }
 
     fn announce(&self, stage: &str) {
-        let found = crate::text::count(self.found.get(), "finding");
+        let found = crate::model::text::count(self.found.get(), "finding");
         self.explorer.audience.progress(format!("tried {} {stage}, {found}", self.plans.get()));
     }
 }

@@ -6,17 +6,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{Exploration, Finding};
-use crate::report::exploration;
+use super::{Exploration, Reproducer};
 use crate::results::file;
 
-pub struct Shelf(PathBuf);
+pub struct Shelf {
+    folder: PathBuf,
+    describe: Describe,
+}
+
+/// Writes the report on a finding, given the text of its scenario.
+type Describe = fn(&Reproducer, &str) -> String;
 
 impl Shelf {
-    pub fn at(folder: &Path) -> Result<Self> {
+    pub fn at(folder: &Path, describe: Describe) -> Result<Self> {
         let open = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
         open.with_context(|| format!("cannot write findings to {}", folder.display()))?;
-        Ok(Self(folder.into()))
+        Ok(Self { folder: folder.into(), describe })
     }
 
     /// Paths for a scenario and its report that nobody else has, not even another shard.
@@ -24,7 +29,8 @@ impl Shelf {
         let mut number = 0;
         loop {
             number += 1;
-            let [scenario, report] = ["yaml", "md"].map(|ending| self.0.join(format!("{check}-{number}.{ending}")));
+            let [scenario, report] =
+                ["yaml", "md"].map(|ending| self.folder.join(format!("{check}-{number}.{ending}")));
             match (!report.exists()).then(|| File::create_new(&scenario)) {
                 Some(Ok(_)) => return Ok((scenario, report)),
                 Some(Err(error)) if error.kind() != ErrorKind::AlreadyExists => {
@@ -35,16 +41,16 @@ impl Shelf {
         }
     }
 
-    pub(super) fn put(&self, finding: &Finding, scenario: &str) -> Result<()> {
+    pub(super) fn put(&self, finding: &Reproducer, scenario: &str) -> Result<()> {
         file::write(&finding.scenario, scenario.as_bytes())?;
-        file::write(&finding.report, exploration::finding(finding, scenario).as_bytes())
+        file::write(&finding.report, (self.describe)(finding, scenario).as_bytes())
     }
 
     /// Returns the path of the page.
-    pub fn put_summary(&self, whole: &Exploration) -> Result<PathBuf> {
-        let page = self.0.join(format!("exploration{}.md", whole.shard.suffix()));
+    pub fn put_summary(&self, whole: &Exploration, text: &str) -> Result<PathBuf> {
+        let page = self.folder.join(format!("exploration{}.md", whole.shard.suffix()));
         file::write(&page.with_extension("json"), format!("{}\n", serde_json::to_string_pretty(whole)?).as_bytes())?;
-        file::write(&page, exploration::page(whole).as_bytes())?;
+        file::write(&page, text.as_bytes())?;
         Ok(page)
     }
 }
@@ -58,7 +64,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("no-orphan-1.yaml"), "mine").unwrap();
         fs::write(folder.path().join("no-orphan-2.md"), "my notes").unwrap();
-        let shelf = Shelf::at(folder.path()).unwrap();
+        let shelf = Shelf::at(folder.path(), |_, _| String::new()).unwrap();
         let next = || shelf.reserve("no-orphan").unwrap().0;
         assert_eq!([next(), next()], ["no-orphan-3.yaml", "no-orphan-4.yaml"].map(|name| folder.path().join(name)));
         assert_eq!(fs::read_to_string(folder.path().join("no-orphan-1.yaml")).unwrap(), "mine");

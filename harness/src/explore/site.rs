@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
-use crate::history::{Actor, Event, History, Request, Verb};
-use crate::list::distinct;
-use crate::object::{Kind, Object, ObjectId, World};
+use crate::flux::{self, Owner};
+use crate::model::history::{Actor, Event, History, Request, Verb};
+use crate::model::object::{Object, ObjectId, World};
 
 /// Beyond this a controller is polling, and one read is like the next.
 const MAX_REPEATS: u32 = 3;
@@ -74,7 +75,7 @@ impl Survey {
                 watched.push((request.actor, request.object.kind.clone()));
             }
             (Event::Request(request), Some(step)) if is_a_target(request) => {
-                if request.flux_did(Verb::Apply) {
+                if flux::has_applied(request) {
                     applied.entry(&request.object).or_insert(step);
                 }
                 let bodies = earlier.entry((step, request.actor, request.verb, &request.object)).or_default();
@@ -96,9 +97,8 @@ impl Survey {
             _ => {}
         });
         // Users' objects are read from the API server, never from a cache.
-        let is_flux =
-            |watch: &Watch| [Kind::KUSTOMIZATION].iter().chain(&Kind::SOURCES).any(|kind| kind.kind == watch.kind);
-        survey.watches = distinct(survey.watches.into_iter().filter(is_flux), Clone::clone);
+        let is_flux = |watch: &Watch| flux::reconciled_kinds().any(|kind| kind.kind == watch.kind);
+        survey.watches = survey.watches.into_iter().filter(is_flux).unique().collect_vec();
         survey
     }
 
@@ -158,16 +158,22 @@ fn words(body: &str) -> impl Iterator<Item = &str> {
 
 fn circumstances(request: &Request, world: &World) -> String {
     let live = world.get(&request.object);
-    let owner = request.owner.clone().or_else(|| live?.flux_owner());
-    let owner = owner.and_then(|owner| world.get(&owner)).or(live.filter(|live| live.is(Kind::KUSTOMIZATION)));
-    let policies = live.map(|live| (live.hands_off(), live.protection(), live["metadata"]["annotations"].to_string()));
+    let owner = request.owner.clone().or_else(|| flux::owner_of(live?));
+    let owner = owner.and_then(|owner| world.get(&owner)).or(live.filter(|live| Owner::of(live).is_some()));
+    let policies = live.map(|live| {
+        (
+            flux::hands_off(live),
+            flux::applier(request.actor).and_then(|rules| rules.protection(live)),
+            live["metadata"]["annotations"].to_string(),
+        )
+    });
     format!("{} {policies:?} {:?} {:?}", request.object.kind, request.policy, owner.map(conduct))
 }
 
-fn conduct(kustomization: &Object) -> (bool, String) {
-    let mut spec = kustomization["spec"].as_object().cloned().unwrap_or_default();
+fn conduct(owner: &Object) -> (bool, String) {
+    let mut spec = owner["spec"].as_object().cloned().unwrap_or_default();
     spec.retain(|key, _| key != "path" && key != "sourceRef");
-    (kustomization.is_terminating(), serde_json::Value::from(spec).to_string())
+    (owner.is_terminating(), serde_json::Value::from(spec).to_string())
 }
 
 #[cfg(test)]
@@ -175,9 +181,9 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
-    use crate::history::Location;
-    use crate::history::fixture::{Story, map};
-    use crate::object::flux::kustomization_id;
+    use crate::flux::kustomize::kustomization_id;
+    use crate::flux::story::{Story, map};
+    use crate::model::history::Location;
 
     fn step(is_in_a_file: bool) -> Event {
         Event::Step { summary: String::new(), at: is_in_a_file.then(|| Location { file: "a.yaml".into(), line: 1 }) }

@@ -1,15 +1,16 @@
 //! Describes harm without names and without its trigger, so that plans with one cause look alike.
 
-use crate::check::{self, INVARIANTS};
-use crate::history::{self, Actor, Cause, Change, Event, History, Means};
-use crate::object::{Kind, ObjectId};
+use crate::flux::{self, Owner};
+use crate::judge::{self, INVARIANTS};
+use crate::model::history::{self, Cause, Change, Event, History, Means};
+use crate::model::object::ObjectId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Symptom {
     pub check: &'static str,
     /// `None` for a check of the end state.
     cause: Option<Cause>,
-    /// How Flux deleted the object, and whether its own Kustomization did.
+    /// How Flux deleted the object, and whether its own owner did.
     deletion: Option<(Means, bool)>,
     tracking: Tracking,
     /// The reason that Flux gave, if the reconcile that last wrote to the object ended as a failure.
@@ -26,7 +27,7 @@ enum Tracking {
 }
 
 /// One way in which a run broke an invariant.
-pub struct Harm {
+pub struct Violation {
     pub symptom: Symptom,
     pub promise: &'static str,
     pub object: ObjectId,
@@ -50,13 +51,13 @@ impl Symptom {
     }
 }
 
-pub fn harms(history: &History) -> Vec<Harm> {
+pub fn violations(history: &History) -> Vec<Violation> {
     let mut harms = Vec::new();
-    for (id, failure) in check::failures(history) {
+    for (id, failure) in judge::failures(history) {
         let Some(invariant) = INVARIANTS.iter().find(|invariant| invariant.id == id) else { continue };
         for (harm, detail) in failure.objects.into_iter().zip(failure.details) {
             let symptom = Symptom::of_harm(invariant.id, &harm, history);
-            harms.push(Harm { symptom, promise: invariant.promise, object: harm.object, detail });
+            harms.push(Violation { symptom, promise: invariant.promise, object: harm.object, detail });
         }
     }
     harms
@@ -66,15 +67,15 @@ fn tracking(object: &ObjectId, history: &History) -> Tracking {
     let mut last = Tracking::Never;
     let end = history.replay(|moment| {
         let Event::Object { change, object: after } = moment.event else { return };
-        if moment.world.get(&after.id()).is_some_and(|before| before.inventory().contains(object)) {
+        if Owner::find(&after.id(), moment.world).is_some_and(|before| before.inventory().contains(object)) {
             last = if *change == Change::Deleted { Tracking::OwnerDeleted } else { Tracking::Dropped };
         }
     });
-    if end.of(Kind::KUSTOMIZATION).any(|live| live.inventory().contains(object)) { Tracking::Tracked } else { last }
+    if flux::owners(&end).any(|live| live.inventory().contains(object)) { Tracking::Tracked } else { last }
 }
 
 fn failure(object: &ObjectId, history: &History) -> Option<String> {
-    let mut writes = history.requests().filter(|(_, it)| it.actor == Actor::Kustomize && it.verb.writes());
+    let mut writes = history.requests().filter(|(_, it)| flux::applier(it.actor).is_some() && it.verb.writes());
     let (written, _) = writes.rfind(|(_, request)| request.object == *object)?;
     let requests = history.requests().filter(|(index, it)| *index <= written && it.object == *object);
     let owner = requests.rev().find_map(|(_, request)| request.owner.as_ref())?;
@@ -88,10 +89,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::history::fixture::{Story, map};
+    use crate::flux::story::{Story, map};
+    use crate::model::history::Actor;
 
     fn symptoms(story: &mut Story) -> Vec<Symptom> {
-        harms(&story.history).into_iter().map(|harm| harm.symptom).collect()
+        violations(&story.history).into_iter().map(|harm| harm.symptom).collect()
     }
 
     fn never_recorded(owner: &str, name: &str) -> Vec<Symptom> {
@@ -113,7 +115,7 @@ mod tests {
         let mut story = Story::default();
         story.kustomization("apps", json!({"prune": true})).attempt("apps", "1", Some(&[map("a")]));
         let failed = json!({"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "Failed"}]}});
-        story.apply("apps", &map("a"), json!({})).set(&crate::object::flux::kustomization_id("apps"), failed);
+        story.apply("apps", &map("a"), json!({})).set(&crate::flux::kustomize::kustomization_id("apps"), failed);
         assert_eq!(symptoms(story.sync("apps", "2", &[]))[0].failure.as_deref(), Some("Failed"));
         assert_eq!(never_recorded("apps", "a")[0].failure, None);
     }

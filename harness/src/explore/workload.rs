@@ -10,14 +10,14 @@ use tokio::sync::OnceCell;
 
 use super::case::Case;
 use super::draft::Draft;
-use super::end_state::{Difference, EndState};
+use super::end_state::{Deviation, EndState};
 use super::fault::Fault;
 use super::site::Survey;
-use super::symptom::{Harm, harms};
-use crate::check::unfired_faults;
-use crate::history::{Event, History};
-use crate::run::{Controllers, Player};
-use crate::step::Step;
+use super::symptom::{Violation, violations};
+use crate::judge::unfired_faults;
+use crate::model::history::{Event, History};
+use crate::run::{Player, Reuse};
+use crate::scenario::step::Step;
 
 /// A step under a fault may take this many times as long as the slowest step without.
 const PATIENCE: u32 = 10;
@@ -29,15 +29,15 @@ pub struct Workload {
     draft: Draft,
     end: EndState,
     /// What differs between two runs without faults, such as generated values.
-    noise: Vec<Difference>,
+    noise: Vec<Deviation>,
     /// What fails without added faults.
-    own_harms: Vec<Harm>,
+    own_violations: Vec<Violation>,
     /// By the steps that Flux misses.
     late_ends: Mutex<HashMap<Vec<usize>, Arc<OnceCell<EndState>>>>,
 }
 
 /// What came of a run with added faults.
-pub enum Judgement {
+pub enum Reading {
     /// A fault never fired.
     NotReached,
     /// One case for each symptom, if there is any.
@@ -47,22 +47,22 @@ pub enum Judgement {
 impl Workload {
     pub async fn record(mut player: Player) -> Result<Self> {
         let as_written = Draft::of(&player.plan.scenario)?;
-        let first = as_written.play(&player, Controllers::New).await?.history;
+        let first = as_written.play(&player, Reuse::Cluster).await?.history;
         player.timeout = (slowest_step(&first) * PATIENCE).max(LEAST_PATIENCE).min(player.timeout);
         let mut draft = as_written.clone().holding_retries();
-        let second = match draft.play(&player, Controllers::New).await {
+        let second = match draft.play(&player, Reuse::Cluster).await {
             Ok(second) => second.history,
             // It cannot go on without Flux's retries.
             Err(_) => {
                 draft = as_written;
-                draft.play(&player, Controllers::New).await?.history
+                draft.play(&player, Reuse::Cluster).await?.history
             }
         };
         let end = EndState::of(&second);
         Ok(Self {
             survey: Survey::of(&second).shared_with(&Survey::of(&first)),
             noise: end.differences(&EndState::of(&first)),
-            own_harms: [first, second].iter().flat_map(harms).collect(),
+            own_violations: [first, second].iter().flat_map(violations).collect(),
             late_ends: Mutex::default(),
             player,
             draft,
@@ -81,21 +81,21 @@ impl Workload {
     }
 
     /// An error is a run without a verdict.
-    pub async fn judge(&self, faults: &[Fault]) -> Result<Judgement> {
+    pub async fn judge(&self, faults: &[Fault]) -> Result<Reading> {
         let draft = self.draft.with_faults(faults);
-        let history = draft.play(&self.player, Controllers::Any).await?.history;
+        let history = draft.play(&self.player, Reuse::Controllers).await?.history;
         if !unfired_faults(&history).is_empty() {
-            return Ok(Judgement::NotReached);
+            return Ok(Reading::NotReached);
         }
-        let is_new = |harm: &Harm| self.own_harms.iter().all(|own| own.symptom.check != harm.symptom.check);
-        let broken = harms(&history).into_iter().filter(is_new);
+        let is_new = |harm: &Violation| self.own_violations.iter().all(|own| own.symptom.check != harm.symptom.check);
+        let broken = violations(&history).into_iter().filter(is_new);
         let mut cases: Vec<_> = broken.map(|harm| Case::of_harm(draft.clone(), harm)).collect();
         // Where an invariant breaks, the end state differs as a matter of course.
         if cases.is_empty() {
             let gravest = self.unexplained_differences(&history, &draft, faults).await?.into_iter().next();
             cases.extend(gravest.map(|difference| Case::of_difference(draft, &difference, &history)));
         }
-        Ok(Judgement::Symptoms(cases))
+        Ok(Reading::Symptoms(cases))
     }
 
     async fn unexplained_differences(
@@ -103,14 +103,14 @@ impl Workload {
         history: &History,
         draft: &Draft,
         faults: &[Fault],
-    ) -> Result<Vec<Difference>> {
+    ) -> Result<Vec<Deviation>> {
         let mut differences = self.end.differences(&EndState::of(history));
-        let is_harmed_anyway = |it: &Difference| self.own_harms.iter().any(|own| own.object == it.object);
+        let is_harmed_anyway = |it: &Deviation| self.own_violations.iter().any(|own| own.object == it.object);
         differences.retain(|difference| !self.noise.contains(difference) && !is_harmed_anyway(difference));
         if !differences.is_empty() {
             let late = self.late_ends.lock().entry(faults.iter().map(Fault::step).collect()).or_default().clone();
             let play = || async {
-                anyhow::Ok(EndState::of(&draft.merely_late().play(&self.player, Controllers::Any).await?.history))
+                anyhow::Ok(EndState::of(&draft.merely_late().play(&self.player, Reuse::Controllers).await?.history))
             };
             // If the workload cannot go on after a step that did nothing, that explains nothing.
             if let Ok(late) = late.get_or_try_init(play).await {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
 
 #[derive(Clone, Default)]
 pub struct Activity {
@@ -18,7 +19,10 @@ impl Activity {
     /// `what` completes "waiting for …", both in live progress and in a timeout. Lines after the first say what
     /// to do about it, and only a timeout shows them.
     pub fn wait_for(&self, what: impl Into<String>) {
-        self.waiting_for.send_replace(what.into());
+        let what = what.into();
+        if self.waiting_for.send_replace(what.clone()) != what {
+            tracing::debug!("waiting for {}", what.lines().next().unwrap_or_default());
+        }
     }
 
     pub fn waiting_for(&self) -> watch::Receiver<String> {
@@ -53,7 +57,7 @@ impl Activity {
         }
     }
 
-    /// Ends the run with an error. The first alarm is the cause; later ones are its echoes.
+    /// Ends the run with an error. Only the first cause is kept, since later ones follow from it.
     pub fn raise(&self, cause: String) {
         self.alarm.send_modify(|alarm| {
             alarm.get_or_insert(cause);
@@ -74,11 +78,14 @@ impl Activity {
     /// Runs `task` in the background, and raises the alarm if it fails.
     pub fn guard(&self, task: impl Future<Output = Result<()>> + Send + 'static) -> AbortOnDropHandle<()> {
         let activity = self.clone();
-        AbortOnDropHandle::new(tokio::spawn(async move {
-            if let Err(error) = task.await {
-                activity.raise(format!("{error:#}"));
+        AbortOnDropHandle::new(tokio::spawn(
+            async move {
+                if let Err(error) = task.await {
+                    activity.raise(format!("{error:#}"));
+                }
             }
-        }))
+            .in_current_span(),
+        ))
     }
 
     /// For work of many parts, each of which has the time limit to itself.

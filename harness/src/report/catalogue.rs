@@ -1,7 +1,7 @@
 //! The catalogue as a page of the manual.
 
-use crate::catalogue::short_link;
 use crate::scenario::Scenario;
+use crate::scenario::catalogue::short_link;
 
 const INTRODUCTION: &str = "# Catalogue
 

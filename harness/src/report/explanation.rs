@@ -1,8 +1,8 @@
 //! What was expected of a run, what happened, and why.
 
+use crate::model::text::printable;
+use crate::model::verdict::Outcome;
 use crate::results::RunResult;
-use crate::text::printable;
-use crate::verdict::Outcome;
 
 /// Plain text. Each list in it is cut to about `max_lines`.
 pub fn explain(run: &RunResult, max_lines: usize) -> String {

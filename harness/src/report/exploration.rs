@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::explanation::explain;
 use super::markdown::{block, programs, table, text};
-use crate::explore::{CONFIRMATIONS, Coverage, Exploration, Finding, Trial, Verdict};
-use crate::text::{count, printable, shell_word};
+use crate::explore::{CONFIRMATIONS, Coverage, Exploration, Reproducer, Trial, Verdict};
+use crate::model::text::{count, printable, shell_word};
 
 const MAX_LINES: usize = 20;
 /// Of one list of plans. The JSON has them all.
@@ -21,7 +21,7 @@ const VERDICTS: [(Verdict, &str); 5] = [
 
 pub fn summary(whole: &Exploration) -> String {
     let mut lines = Vec::new();
-    for finding @ Finding { check, run, .. } in &whole.findings {
+    for finding @ Reproducer { check, run, .. } in &whole.findings {
         lines.push(format!("{check}   {}   {}", run.setting(), count(finding.plans, "plan")));
         lines.push(format!("  should hold: {}", run.title));
         lines.extend(explain(run, MAX_LINES).lines().map(|line| format!("  {line}")));
@@ -54,7 +54,7 @@ pub fn page(whole: &Exploration) -> String {
 }
 
 /// Fit to file upstream. `scenario` is the text of its scenario.
-pub fn finding(finding: &Finding, scenario: &str) -> String {
+pub fn finding(finding: &Reproducer, scenario: &str) -> String {
     let run = &finding.run;
     let size = if finding.minimal { " No single step, object or fault can be left out." } else { "" };
     [
@@ -71,7 +71,7 @@ pub fn finding(finding: &Finding, scenario: &str) -> String {
     .join("\n")
 }
 
-fn command(finding: &Finding, path: &str) -> String {
+fn command(finding: &Reproducer, path: &str) -> String {
     finding.run.again.replacen(&finding.run.scenario, &shell_word(path), 1)
 }
 

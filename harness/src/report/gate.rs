@@ -1,10 +1,10 @@
 //! The gate's decision, for the terminal and as Markdown.
 
 use super::markdown;
-use crate::gate::{Decision, Difference, Kind};
+use crate::compare::gate::{Decision, Difference, DifferenceKind};
+use crate::model::text::{count, printable};
+use crate::model::verdict::Exit;
 use crate::results::RunResult;
-use crate::text::{count, printable};
-use crate::verdict::Exit;
 
 pub fn text(decision: &Decision) -> String {
     let line = |[kind, scenario, check, setting, detail]: [String; 5]| {
@@ -41,13 +41,13 @@ fn headline(decision: &Decision) -> String {
     format!("{verdict}: {}{tally}.", count(decision.compared, "comparison"))
 }
 
-fn name(kind: Kind) -> &'static str {
+fn name(kind: DifferenceKind) -> &'static str {
     match kind {
-        Kind::Fixed => "fixed",
-        Kind::Uncompared => "uncompared",
-        Kind::Waived => "waived",
-        Kind::Flaky => "flaky",
-        Kind::NoVerdict => "no-verdict",
-        Kind::Regression => "regression",
+        DifferenceKind::Fixed => "fixed",
+        DifferenceKind::Uncompared => "uncompared",
+        DifferenceKind::Waived => "waived",
+        DifferenceKind::Flaky => "flaky",
+        DifferenceKind::NoVerdict => "no-verdict",
+        DifferenceKind::Regression => "regression",
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::lab::Backend;
-use crate::list::distinct;
+use itertools::Itertools;
+
+use crate::model::backend::Backend;
+use crate::model::verdict::Outcome;
+use crate::model::version::{Component, Versions};
 use crate::results::RunResult;
-use crate::verdict::Outcome;
-use crate::version::{Component, Versions};
 
 pub struct Grid<'a> {
     pub columns: Vec<Column<'a>>,
@@ -39,7 +40,7 @@ pub enum Mark {
 impl<'a> Grid<'a> {
     pub fn of(runs: &'a [RunResult]) -> Self {
         let setting = |run: &'a RunResult| (run.backend, &run.versions);
-        let mut settings = distinct(runs.iter().map(setting), |setting| *setting);
+        let mut settings = runs.iter().map(setting).unique().collect_vec();
         settings.sort_by_cached_key(|(backend, versions)| order(*backend, versions));
         let runs_in = |wanted| runs.iter().filter(|run| setting(run) == wanted).collect();
         let columns: Vec<_> = settings.into_iter().map(|setting| Column { runs: runs_in(setting) }).collect();
@@ -49,7 +50,7 @@ impl<'a> Grid<'a> {
             };
             Row { scenario, title, cells: columns.iter().map(cell).collect() }
         };
-        let rows = distinct(runs, |run| run.scenario.clone()).into_iter().map(row).collect();
+        let rows = runs.iter().unique_by(|run| run.scenario.clone()).map(row).collect();
         Self { columns, rows }
     }
 }
@@ -89,7 +90,7 @@ impl Cell<'_> {
 }
 
 fn differ<'a>(runs: impl Iterator<Item = &'a RunResult>) -> bool {
-    distinct(runs.filter(|run| run.has_verdict()), |run| run.failed.clone()).len() > 1
+    runs.filter(|run| run.has_verdict()).unique_by(|run| run.failed.clone()).count() > 1
 }
 
 impl Mark {

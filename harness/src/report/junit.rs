@@ -7,9 +7,9 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::explanation::explain;
 use super::grid::{Column, Grid};
+use crate::model::text::printable;
+use crate::model::verdict::Outcome;
 use crate::results::RunResult;
-use crate::text::printable;
-use crate::verdict::Outcome;
 
 pub fn render(runs: &[RunResult]) -> Result<String> {
     let mut report = Report::new("fluxquake");

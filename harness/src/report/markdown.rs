@@ -1,11 +1,12 @@
 //! Markdown for a job summary, an upstream issue or a page of results.
 
+use itertools::Itertools;
+
 use super::explanation::explain;
 use super::grid::{Cell, Grid, Mark, Row, tally_in_words};
-use crate::list::distinct;
+use crate::model::text::{count, printable};
+use crate::model::verdict::Outcome;
 use crate::results::RunResult;
-use crate::text::{count, printable};
-use crate::verdict::Outcome;
 
 /// GitHub cuts a job summary off at 1 MiB.
 const MAX_EXPLAINED: usize = 40;
@@ -40,7 +41,7 @@ fn row(row: &Row) -> Vec<String> {
         Some(mark) if mark.needs_attention() => format!("**{mark}**"),
         mark => mark.map(|mark| mark.to_string()).unwrap_or_default(),
     };
-    let checks = distinct(row.runs().flat_map(|run| run.failed.clone()), Clone::clone).join(", ");
+    let checks = row.runs().flat_map(|run| run.failed.clone()).unique().join(", ");
     [text(row.scenario)].into_iter().chain(row.cells.iter().map(cell)).chain([text(&checks)]).collect()
 }
 
@@ -49,7 +50,7 @@ fn explanations(runs: &[RunResult], is_few: bool) -> String {
     // A version that cannot be installed is explained once.
     let subject =
         |run: &&RunResult| (run.setting(), (!run.unavailable).then(|| (run.scenario.clone(), run.repetition)));
-    let explained = distinct(runs.iter().filter(is_explained), subject);
+    let explained = runs.iter().filter(is_explained).unique_by(subject).collect_vec();
     let section = |run: &&RunResult| {
         let heading = text(&format!("{}: {} with {}", Mark::of(run), run.scenario, run.setting()));
         let body = format!("{}\n\n{}", explain(run, MAX_LINES), printable(&run.again));
@@ -63,7 +64,7 @@ fn explanations(runs: &[RunResult], is_few: bool) -> String {
 /// A note that many runs of a scenario have is given once.
 pub(super) fn notes(runs: &[RunResult]) -> String {
     let all = runs.iter().flat_map(|run| run.notes.iter().map(|note| (&run.scenario, note)));
-    let all = distinct(all, |pair| *pair);
+    let all = all.unique().collect_vec();
     let rows = all.iter().take(MAX_NOTES).map(|(scenario, note)| vec![text(scenario), text(note)]);
     let left_out = all.len().saturating_sub(MAX_NOTES);
     let more =
@@ -79,7 +80,7 @@ pub(super) fn programs(runs: &[RunResult]) -> String {
         };
         run.digests.iter().map(line).collect::<Vec<_>>()
     };
-    let mut lines = distinct(runs.iter().flat_map(of_run), Clone::clone);
+    let mut lines = runs.iter().flat_map(of_run).unique().collect_vec();
     lines.sort();
     format!("\n## Programs\n\n{}", table(["Component", "Version", "Digest"].map(String::from).into(), lines))
 }

@@ -4,9 +4,9 @@ use console::{Style, StyledObject};
 
 use super::explanation::{self, explain};
 use super::grid::{Grid, Mark, tally};
+use crate::model::text::{count, printable};
+use crate::model::verdict::Outcome;
 use crate::results::RunResult;
-use crate::text::{count, printable};
-use crate::verdict::Outcome;
 
 /// Of one list. The saved result has all of them.
 const MAX_LINES: usize = 12;

@@ -1,10 +1,10 @@
 //! What all reports have to get right.
 
 use super::*;
-use crate::history::fixture::{Story, map};
-use crate::history::{Actor, Verb};
+use crate::flux::story::{Story, map};
+use crate::model::history::{Actor, Verb};
+use crate::model::verdict::Outcome;
 use crate::results::RunResult;
-use crate::verdict::Outcome;
 
 const HOSTILE: &str = "</pre><script>x</script> ]]> ``` | [a](b) @all \u{1b}[2J\u{0}\u{ffff}\u{202e}";
 

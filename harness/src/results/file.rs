@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::format::Format;
+use crate::model::format::Format;
 
 /// `what` the file should hold is for the error.
 pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::claim::refuse_unfinished;
 use super::{Part, Results};
-use crate::text::count;
+use crate::model::text::count;
 
 /// Each path is a results file, a results folder, or a folder of such folders.
 pub fn read_all(paths: &[PathBuf]) -> Result<Results> {

@@ -13,11 +13,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use self::merge::read_all;
-pub use self::run::RunResult;
+pub use self::run::{RunKey, RunResult};
 pub use self::shard::Shard;
 pub use self::store::{Saved, Store};
-use crate::format::Format;
-use crate::verdict::Exit;
+use crate::model::format::Format;
+use crate::model::verdict::Exit;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Results {
@@ -46,7 +46,7 @@ impl Results {
 
     /// For a command that chooses its runs as it goes.
     pub fn unplanned(runs: Vec<RunResult>) -> Self {
-        let plan = crate::text::sha256(format!("{:?}", runs.iter().map(RunResult::key).collect::<Vec<_>>()));
+        let plan = crate::model::text::sha256(format!("{:?}", runs.iter().map(RunResult::key).collect::<Vec<_>>()));
         Self::new(vec![Part { plan, shard: Shard::WHOLE, runs: runs.len() }], runs)
     }
 

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check;
-use crate::history::{Cause, Failure, Harm, History, Location, Means};
-use crate::lab::Backend;
-use crate::run::{Key, Plan};
-use crate::verdict::Outcome;
-use crate::version::{Component, Versions};
+use crate::judge::{self, narrate};
+use crate::model::backend::Backend;
+use crate::model::history::{Cause, Failure, Harm, History, Location, Means};
+use crate::model::verdict::Outcome;
+use crate::model::version::{Component, Versions};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What tells runs apart: the scenario's name, the backend, the versions and the repetition.
+pub type RunKey = (String, Backend, Versions, u32);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RunResult {
     pub scenario: String,
@@ -80,30 +82,9 @@ pub struct Line {
 }
 
 impl RunResult {
-    /// An `error` until something better is known.
-    pub fn new(plan: &Plan, ignore_known: bool) -> Self {
-        let entries = || plan.scenario.known_for(&plan.versions).filter(|_| !ignore_known);
-        Self {
-            scenario: plan.scenario.name.clone(),
-            title: plan.scenario.document.title.clone(),
-            backend: plan.backend,
-            versions: plan.versions.clone(),
-            digests: BTreeMap::new(),
-            scenario_digest: plan.scenario.digest.clone(),
-            repetition: plan.repetition,
-            outcome: Outcome::Error,
-            failed: Vec::new(),
-            known: entries().flat_map(|entry| entry.fails.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
-            why: entries().filter_map(|entry| entry.why.clone()).collect(),
-            message: None,
-            unavailable: false,
-            findings: Vec::new(),
-            notes: Vec::new(),
-            evidence: Vec::new(),
-            seconds: 0.0,
-            again: plan.command(),
-            saved: None,
-        }
+    /// An `error` with nothing more to say.
+    pub fn blank((scenario, backend, versions, repetition): RunKey) -> Self {
+        Self { scenario, backend, versions, repetition, ..Self::default() }
     }
 
     #[must_use]
@@ -114,9 +95,9 @@ impl RunResult {
     /// Judges a history. `error` is why the run did not reach its end.
     #[must_use]
     pub fn judged(mut self, history: &History, error: Option<String>) -> Self {
-        self.notes = check::notes(history);
-        let error = error.or_else(|| check::blind_spot(history));
-        let mut failures = check::failures(history);
+        self.notes = judge::notes(history);
+        let error = error.or_else(|| judge::blind_spot(history));
+        let mut failures = judge::failures(history);
         if error.is_some() {
             // The invariants speak of a whole history, with all its declarations.
             failures.retain(|(_, failure)| failure.at.is_some());
@@ -126,7 +107,7 @@ impl RunResult {
         self.failed = failures.iter().map(|(id, _)| id.clone()).collect();
         self.findings = failures.into_iter().map(Finding::new).collect();
 
-        let unfired = check::unfired_faults(history).join("\", \"");
+        let unfired = judge::unfired_faults(history).join("\", \"");
         let untested = || format!("the fault \"{unfired}\" never fired, so the run did not test what it set out to");
         self.message = error.or_else(|| (!unfired.is_empty()).then(untested));
         self.outcome = if self.message.is_some() { Outcome::Error } else { Outcome::of(&self.failed, &self.known) };
@@ -139,7 +120,7 @@ impl RunResult {
         (self.outcome, &self.failed, objects(self)) == (other.outcome, &other.failed, objects(other))
     }
 
-    pub fn key(&self) -> Key {
+    pub fn key(&self) -> RunKey {
         (self.scenario.clone(), self.backend, self.versions.clone(), self.repetition)
     }
 
@@ -177,7 +158,7 @@ impl Harmed {
 
 impl Line {
     fn at(history: &History, index: usize) -> Self {
-        let (who, summary) = history.narrate(index);
+        let (who, summary) = narrate(history, index);
         Self { index, seconds: history.entries[index].at, who, summary }
     }
 }
@@ -186,13 +167,12 @@ impl Line {
 impl RunResult {
     /// A run in which these checks failed, and none is declared to.
     pub fn example(scenario: &str, kustomize: &str, failed: &[&str]) -> Self {
-        let plan = Plan {
-            scenario: crate::catalogue::select(&["prune/refused-delete".into()]).unwrap().remove(0).into(),
-            backend: Backend::default(),
-            versions: Versions::default().with(Component::Kustomize, kustomize.parse().unwrap()),
-            repetition: 1,
-        };
+        let versions = Versions::default().with(Component::Kustomize, kustomize.parse().unwrap());
         let failed: Vec<_> = failed.iter().map(ToString::to_string).collect();
-        Self { scenario: scenario.into(), outcome: Outcome::of(&failed, &[]), failed, ..Self::new(&plan, true) }
+        Self {
+            outcome: Outcome::of(&failed, &[]),
+            failed,
+            ..Self::blank((scenario.into(), Backend::default(), versions, 1))
+        }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::str::FromStr;
 
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
 /// Part `index` of `count`, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
 pub struct Shard {
     index: usize,
     count: usize,
@@ -19,7 +21,7 @@ impl Shard {
 
     /// For work whose list may differ a little between machines.
     pub fn owns(self, key: &str) -> bool {
-        let digest = crate::text::sha256(key);
+        let digest = crate::model::text::sha256(key);
         usize::from_str_radix(&digest[..8], 16).is_ok_and(|number| number % self.count == self.index - 1)
     }
 
@@ -45,8 +47,6 @@ impl std::fmt::Display for Shard {
     }
 }
 
-crate::text::serde_as_text!(Shard, "Part I of N, such as 2/4.");
-
 impl FromStr for Shard {
     type Err = String;
 
@@ -61,6 +61,8 @@ impl FromStr for Shard {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -68,5 +70,25 @@ mod tests {
         let part = |shard: &str| shard.parse::<Shard>().unwrap().select(vec![1, 2, 3, 4]);
         assert_eq!([part("1/3"), part("2/3"), part("3/3")], [vec![1, 4], vec![2], vec![3]]);
         assert!(["0/3", "4/3", "1/0", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
+    }
+
+    proptest! {
+        #![proptest_config(crate::model::properties::seeded())]
+
+        #[test]
+        fn exactly_one_shard_owns_a_key(key in ".*", count in 1..20usize) {
+            let first: Shard = format!("1/{count}").parse().unwrap();
+            prop_assert_eq!(first.siblings().filter(|shard| shard.owns(&key)).count(), 1);
+        }
+
+        #[test]
+        fn shards_share_out_every_run_once_and_evenly(runs in 0..200usize, count in 1..20usize) {
+            let first: Shard = format!("1/{count}").parse().unwrap();
+            let shares: Vec<_> = first.siblings().map(|shard| shard.select((0..runs).collect())).collect();
+            prop_assert!(shares.iter().all(|share| share.len().abs_diff(runs / count) <= 1));
+            let mut all = shares.concat();
+            all.sort_unstable();
+            prop_assert!(all.into_iter().eq(0..runs));
+        }
     }
 }

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::claim::Claim;
 use super::{Results, RunResult, Shard, file};
-use crate::format::Format;
-use crate::history::History;
-use crate::text::sha256;
-use crate::verdict::Outcome;
+use crate::model::format::Format;
+use crate::model::history::History;
+use crate::model::text::sha256;
+use crate::model::verdict::Outcome;
 
 /// How many folders are kept in the default place.
 const KEPT: usize = 20;

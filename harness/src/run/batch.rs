@@ -5,18 +5,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use futures::StreamExt;
+use itertools::Itertools;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
-use super::Plan;
 use super::install::{Attempt, install};
 use super::play::{Recording, start_lab};
+use super::{PlannedRun, Renders, default_jobs};
 use crate::lab::{Activity, Lab, Pool, Programs};
-use crate::list::distinct;
+use crate::model::text::shell_word;
+use crate::model::verdict::Outcome;
 use crate::results::{RunResult, Store};
-use crate::text::shell_word;
 use crate::tools::{self, Tools};
-use crate::verdict::Outcome;
 
 pub struct Settings {
     /// `None` leaves it to the backend.
@@ -51,18 +52,19 @@ pub struct Batch {
     pub interrupt: CancellationToken,
     /// With `keep`: each lab that is still running, and what ran in it.
     pub kept: Mutex<Vec<(String, Arc<Lab>)>>,
+    pub renders: Renders,
 }
 
 impl Batch {
     /// Returns the results in the order of the plans. After an interruption, those of the runs that began.
-    pub async fn run(self: &Arc<Self>, plans: Vec<Plan>) -> Result<Vec<RunResult>> {
+    pub async fn run(self: &Arc<Self>, plans: Vec<PlannedRun>) -> Result<Vec<RunResult>> {
         crate::lab::sweep();
         self.store.mark_unfinished()?;
         let Some(installed) = self.interrupt.run_until_cancelled(install(&self.tools, &plans)).await else {
             return Ok(Vec::new());
         };
         // Runs that can share a cluster follow each other.
-        let settings = distinct(plans.iter().map(|plan| plan.versions.clone()), Clone::clone);
+        let settings = plans.iter().map(|plan| plan.versions.clone()).unique().collect_vec();
         let mut queue: Vec<_> = plans.into_iter().enumerate().collect();
         if let Some(seed) = self.settings.shuffle {
             fastrand::Rng::with_seed(seed).shuffle(&mut queue);
@@ -71,12 +73,13 @@ impl Batch {
 
         let mut finished = Vec::new();
         for group in queue.chunk_by(|(_, a), (_, b)| a.backend == b.backend) {
-            let jobs = self.settings.jobs.unwrap_or_else(|| group[0].1.backend.default_jobs());
+            let jobs = self.settings.jobs.unwrap_or_else(|| default_jobs(group[0].1.backend));
             let pool = Arc::new(Pool::new(!self.settings.fresh && group.len() > jobs));
             let runs = group.iter().take_while(|_| !self.interrupt.is_cancelled()).cloned().map(|(position, plan)| {
                 let (batch, pool, programs) = (self.clone(), pool.clone(), installed.get(&plan));
                 tokio::spawn(async move {
-                    let run = batch.one(&plan, programs, &pool).await;
+                    let span = tracing::info_span!("run", scenario = %plan.scenario.name);
+                    let run = batch.one(&plan, programs, &pool).instrument(span).await;
                     batch.observer.finished(&run);
                     (position, run)
                 })
@@ -95,9 +98,9 @@ impl Batch {
     }
 
     /// A run that is to be skipped has no `programs`.
-    async fn one(&self, plan: &Plan, programs: Option<Attempt>, pool: &Pool) -> RunResult {
+    async fn one(&self, plan: &PlannedRun, programs: Option<Attempt>, pool: &Pool) -> RunResult {
         let began = Instant::now();
-        let mut blank = RunResult::new(plan, self.settings.ignore_known);
+        let mut blank = plan.blank_result(self.settings.ignore_known);
         let programs = match (plan.skip_reason(), programs) {
             (None, Some(Ok(programs))) => programs,
             (None, Some(Err(error))) => {
@@ -118,7 +121,7 @@ impl Batch {
 
     async fn in_lab(
         &self,
-        plan: &Plan,
+        plan: &PlannedRun,
         programs: Arc<Programs>,
         pool: &Pool,
         blank: RunResult,
@@ -130,7 +133,7 @@ impl Batch {
         let (timeout, interrupt) = (self.settings.timeout, &self.interrupt);
         let lab = start_lab(plan, programs, pool, timeout, activity, interrupt).await?;
 
-        let recording = Recording::make(&plan.scenario, &lab, timeout, interrupt, &announce).await;
+        let recording = Recording::make(&plan.scenario, &lab, &self.renders, timeout, interrupt, &announce).await;
         let logs = if self.settings.keep && !self.interrupt.is_cancelled() {
             self.kept.lock().push((label, lab.clone()));
             lab.logs()

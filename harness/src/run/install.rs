@@ -3,17 +3,18 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
-use super::Plan;
-use crate::lab::{Backend, Extras, Programs};
+use super::PlannedRun;
+use crate::lab::{Extras, Programs};
+use crate::model::backend::Backend;
+use crate::model::version::Versions;
 use crate::tools::Tools;
-use crate::version::Versions;
 
 /// Runs that need the same programs share them, or the reason why they cannot be had.
 pub type Attempt = Result<Arc<Programs>, Arc<anyhow::Error>>;
 
-pub struct Installed(HashMap<(Backend, Versions, Extras), Attempt>);
+pub struct ProgramSets(HashMap<(Backend, Versions, Extras), Attempt>);
 
-pub async fn install(tools: &Tools, plans: &[Plan]) -> Installed {
+pub async fn install(tools: &Tools, plans: &[PlannedRun]) -> ProgramSets {
     let mut installed = HashMap::new();
     for plan in plans.iter().filter(|plan| plan.skip_reason().is_none()) {
         if let Entry::Vacant(entry) = installed.entry(needs(plan)) {
@@ -21,12 +22,12 @@ pub async fn install(tools: &Tools, plans: &[Plan]) -> Installed {
             entry.insert(programs.map(Arc::new).map_err(Arc::new));
         }
     }
-    Installed(installed)
+    ProgramSets(installed)
 }
 
-impl Installed {
+impl ProgramSets {
     /// There may be none for a plan that is skipped.
-    pub(super) fn get(&self, plan: &Plan) -> Option<Attempt> {
+    pub(super) fn get(&self, plan: &PlannedRun) -> Option<Attempt> {
         self.0.get(&needs(plan)).cloned()
     }
 
@@ -35,6 +36,6 @@ impl Installed {
     }
 }
 
-fn needs(plan: &Plan) -> (Backend, Versions, Extras) {
+fn needs(plan: &PlannedRun) -> (Backend, Versions, Extras) {
     (plan.backend, plan.versions.clone(), plan.scenario.extras.clone())
 }

@@ -2,25 +2,30 @@
 
 mod batch;
 mod install;
+mod jobs;
+mod labs;
 mod play;
-mod rig;
-mod trials;
+mod render;
+mod rewind;
 
 use std::sync::Arc;
 
-pub use batch::{Batch, Observer, Settings};
-pub use install::install;
-pub use play::{Recording, unless_interrupted};
-pub use rig::{Controllers, Player, Rig};
-pub use trials::Trials;
+use itertools::Itertools;
 
-use crate::lab::Backend;
+pub use self::batch::{Batch, Observer, Settings};
+pub use self::install::install;
+pub use self::jobs::default_jobs;
+pub use self::labs::{Labs, Player, Reuse};
+pub use self::play::{Recording, unless_interrupted};
+pub use self::render::Renders;
+use crate::model::backend::Backend;
+use crate::model::version::{Component, Spec, Versions};
+use crate::results::{RunKey, RunResult};
 use crate::scenario::Scenario;
-use crate::version::{Component, Spec, Versions};
 
 /// One run that is to be made.
 #[derive(Clone)]
-pub struct Plan {
+pub struct PlannedRun {
     pub scenario: Arc<Scenario>,
     pub backend: Backend,
     pub versions: Versions,
@@ -28,16 +33,13 @@ pub struct Plan {
     pub repetition: u32,
 }
 
-/// What tells runs apart: the scenario's name, the backend, the versions and the repetition.
-pub type Key = (String, Backend, Versions, u32);
-
-impl Plan {
+impl PlannedRun {
     #[must_use]
     pub fn with(self, component: Component, spec: &Spec) -> Self {
         Self { versions: self.versions.with(component, spec.clone()), ..self }
     }
 
-    pub fn key(&self) -> Key {
+    pub fn key(&self) -> RunKey {
         (self.scenario.name.clone(), self.backend, self.versions.clone(), self.repetition)
     }
 
@@ -45,14 +47,28 @@ impl Plan {
         self.scenario.document.needs.unmet(&self.versions, self.backend.runs_pods())
     }
 
+    /// Its result is an `error` until something better is known.
+    pub fn blank_result(&self, ignore_known: bool) -> RunResult {
+        let Self { scenario, backend, versions, repetition } = self;
+        let entries = || scenario.known_for(versions).filter(|_| !ignore_known);
+        RunResult {
+            title: scenario.document.title.clone(),
+            scenario_digest: scenario.digest.clone(),
+            known: entries().flat_map(|entry| entry.fails.clone()).sorted().dedup().collect(),
+            why: entries().filter_map(|entry| entry.why.clone()).collect(),
+            again: self.command(),
+            ..RunResult::blank((scenario.name.clone(), *backend, versions.clone(), *repetition))
+        }
+    }
+
     /// The command that makes this run again.
-    pub fn command(&self) -> String {
+    fn command(&self) -> String {
         let mut words = vec!["fluxquake".into(), "run".into(), self.scenario.selector.clone()];
         words
             .extend(self.versions.notable().flat_map(|(component, spec)| [format!("--{component}"), spec.to_string()]));
         if self.backend != Backend::default() {
             words.extend(["--backend".into(), self.backend.to_string()]);
         }
-        words.iter().map(|word| crate::text::shell_word(word)).collect::<Vec<_>>().join(" ")
+        words.iter().map(|word| crate::model::text::shell_word(word)).collect::<Vec<_>>().join(" ")
     }
 }

@@ -7,13 +7,17 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::Plan;
-use crate::history::{Event, History, Location, Redaction, Redactor};
-use crate::lab::{Activity, Backend, Lab, Pool, Programs};
+use super::{PlannedRun, Renders};
+use crate::judge::redact::{Redaction, Redactor};
+use crate::lab::recording::audit::audit;
+use crate::lab::{Activity, Lab, Pool, Programs};
+use crate::model::backend::Backend;
+use crate::model::history::{Event, History, Location};
+use crate::model::verdict::Outcome;
 use crate::results::RunResult;
 use crate::scenario::Scenario;
-use crate::step::Stage;
-use crate::verdict::Outcome;
+use crate::scenario::driver::Driver;
+use crate::scenario::step::Stage;
 
 /// The least that kind is given to create a cluster.
 const TIME_FOR_KIND: Duration = Duration::from_secs(300);
@@ -30,12 +34,13 @@ impl Recording {
     pub(super) async fn make(
         scenario: &Scenario,
         lab: &Arc<Lab>,
+        renders: &Renders,
         timeout: Duration,
         interrupt: &CancellationToken,
         announce: impl Fn(&str),
     ) -> Self {
-        let played = unless_interrupted(interrupt, play(scenario, lab, timeout, announce)).await;
-        let (state, error) = (lab.journal.read(), played.err().map(|error| format!("{error:#}")));
+        let played = unless_interrupted(interrupt, play(scenario, lab, renders, timeout, announce)).await;
+        let (state, error) = (lab.journal().read(), played.err().map(|error| format!("{error:#}")));
         Self { history: state.history.clone(), redactor: state.redactor.clone(), error }
     }
 
@@ -70,7 +75,7 @@ pub async fn unless_interrupted<T>(interrupt: &CancellationToken, work: impl Fut
 }
 
 pub async fn start_lab(
-    plan: &Plan,
+    plan: &PlannedRun,
     programs: Arc<Programs>,
     pool: &Pool,
     timeout: Duration,
@@ -84,11 +89,19 @@ pub async fn start_lab(
 }
 
 /// Each step, and each part of the ending, has `timeout` to itself.
-async fn play(scenario: &Scenario, lab: &Arc<Lab>, timeout: Duration, announce: impl Fn(&str)) -> Result<()> {
+async fn play(
+    scenario: &Scenario,
+    lab: &Arc<Lab>,
+    renders: &Renders,
+    timeout: Duration,
+    announce: impl Fn(&str),
+) -> Result<()> {
     let begin = |summary: String, at: Option<&Location>| {
         announce(&summary);
         let context = at.map_or_else(|| summary.clone(), |at| format!("{summary} ({at})"));
-        lab.journal.record(Event::Step { summary, at: at.cloned() });
+        // A summary can hold a command line, and with it a secret.
+        tracing::info!("step {}", at.map_or_else(|| summary.clone(), Location::to_string));
+        lab.journal().record(Event::Step { summary, at: at.cloned() });
         context
     };
     let activity = &lab.activity;
@@ -104,18 +117,21 @@ async fn play(scenario: &Scenario, lab: &Arc<Lab>, timeout: Duration, announce: 
     let context = begin("lift every fault".into(), None);
     activity.bound(timeout, stage.lift_all()).await.context(context)?;
     let context = begin("reconcile every Kustomization".into(), None);
-    activity.bound(timeout, lab.reconcile_all()).await.context(context)?;
-    activity.bound(timeout, lab.read_canaries()).await?;
-    activity.bound(timeout, lab.audit()).await?;
-    activity.bound(timeout, lab.record_declarations()).await
+    activity.bound(timeout, Driver(lab).reconcile_all()).await.context(context)?;
+    activity.bound(timeout, async { lab.canaries.read_all(&lab.settler.settle_if_changed().await?).await }).await?;
+    activity.bound(timeout, audit(&lab.recorder, &lab.settler)).await?;
+    activity.bound(timeout, renders.record_declarations(lab)).await
 }
 
 async fn set_up(scenario: &Scenario, lab: &Lab) -> Result<()> {
     for name in &scenario.document.namespaces {
-        lab.admin.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}).into()).await?;
+        lab.access
+            .admin
+            .apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}).into())
+            .await?;
     }
     if scenario.extras.age_key {
-        lab.admin.apply(&lab.sops.key_secret()).await?;
+        lab.access.admin.apply(&lab.sources.sops.key_secret()).await?;
     }
-    lab.rest().await.map(drop)
+    lab.settler.settle().await.map(drop)
 }

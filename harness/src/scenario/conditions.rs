@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::version::{Component, Range, Versions};
+use crate::model::version::{Component, Range, Versions};
 
 /// Checks that fail in the given versions. A component that is left out may have any version.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -32,7 +32,7 @@ pub struct Needs {
     pub pods: bool,
 }
 
-fn limits(ranges: [&Option<Range>; 4]) -> impl Iterator<Item = (Component, &Range)> {
+fn limits(ranges: [&Option<Range>; Component::ALL.len()]) -> impl Iterator<Item = (Component, &Range)> {
     Component::ALL.into_iter().zip(ranges).filter_map(|(component, range)| Some((component, range.as_ref()?)))
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
 use serde_saphyr::{Error as YamlError, MessageFormatter, UserMessageFormatter};
 
-use crate::text::closest;
+use crate::model::text::closest;
 
 /// What is wrong, before it is known where.
 #[derive(Debug)]
@@ -94,7 +94,7 @@ impl Invalid {
                 let message = UserMessageFormatter.format_message(other);
                 // Our own parsers begin with the text that they refuse.
                 let culprit = message.strip_prefix('`').and_then(|rest| rest.split('`').next()).map(String::from);
-                let help = message.contains("too complex").then(|| crate::yaml::LIMITS.into());
+                let help = message.contains("too complex").then(|| crate::model::yaml::LIMITS.into());
                 Problem { culprit, help, ..Problem::new(message) }
             }
         };

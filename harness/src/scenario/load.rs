@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
 
+use super::step::{Step, Use};
 use super::{Document, Invalid, Outline, Problem, Scenario, placeholder};
-use crate::format::Format;
-use crate::history::Location;
-use crate::step::{Step, Use};
-use crate::yaml;
+use crate::model::format::Format;
+use crate::model::history::Location;
+use crate::model::yaml;
 
 /// Deep enough for any real sharing, and what stops a file that uses itself.
 const MAX_NESTING: usize = 8;
@@ -58,7 +58,7 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
         let problem = Problem::new(format!("`{namespace}` is not a namespace name")).at(namespace);
         return Err(file.refuse(problem.help("use at most 63 small letters, digits and `-`"), 1));
     }
-    let digest = format!("sha256:{}", crate::text::sha256(loader.texts.concat()));
+    let digest = format!("sha256:{}", crate::model::text::sha256(loader.texts.concat()));
     Ok(Scenario {
         name,
         digest,

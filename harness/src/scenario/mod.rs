@@ -1,10 +1,15 @@
-//! The scenario format: reading it, and refusing what cannot run before anything starts.
+//! The scenario format: reading it, refusing what cannot run before anything starts, and what each step and fault does.
 
+mod account;
+pub mod catalogue;
 mod conditions;
+pub mod driver;
+mod fault;
 mod invalid;
 mod load;
 mod outline;
 mod placeholder;
+pub mod step;
 #[cfg(test)]
 mod tests;
 
@@ -13,18 +18,17 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
 
-pub use conditions::{Known, Needs};
-pub use invalid::{Invalid, Problem};
-pub use load::load;
-pub use outline::{Id, Outline};
-pub use placeholder::{fill_git_urls, fill_lab_values};
-
-use crate::format::Format;
-use crate::history::Location;
+pub use self::conditions::{Known, Needs};
+pub use self::invalid::{Invalid, Problem};
+pub use self::load::load;
+pub use self::outline::{Id, Outline};
+pub use self::placeholder::{fill_git_urls, fill_lab_values};
+use self::step::Step;
 use crate::lab::Extras;
-use crate::step::Step;
-use crate::text::Span;
-use crate::version::Versions;
+use crate::model::format::Format;
+use crate::model::history::Location;
+use crate::model::text::Span;
+use crate::model::version::Versions;
 
 /// An incident to replay against Flux, and what should hold.
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -5,10 +5,13 @@ use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
+use serde_with::DeserializeFromStr;
+
 use super::{Problem, placeholder};
-use crate::check::INVARIANTS;
+use crate::judge::INVARIANTS;
 use crate::lab::Extras;
-use crate::lab::git::FIRST;
+use crate::lab::sources::git::FIRST;
 
 #[derive(Default)]
 pub struct Outline {
@@ -88,7 +91,8 @@ fn require(what: &str, word: &str, choices: &BTreeSet<String>) -> Result<(), Pro
 }
 
 /// The name of a check or a fault.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String", description = "A name of letters, digits and hyphens.")]
 pub struct Id(String);
 
 impl FromStr for Id {
@@ -115,5 +119,3 @@ impl fmt::Display for Id {
         f.write_str(&self.0)
     }
 }
-
-crate::text::serde_as_text!(Id, "A name of letters, digits and hyphens.");

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::lab::git::FIRST;
+use crate::lab::sources::git::FIRST;
 
 /// The optional `$` keeps a shell's `$((n))` out of it.
 #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]

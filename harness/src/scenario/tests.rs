@@ -4,7 +4,7 @@ use std::path::Path;
 use rstest::rstest;
 
 use super::*;
-use crate::version::Component;
+use crate::model::version::Component;
 
 const SHARED: &str = "format: 1\nsteps:\n  - reconcile: ((name))\n  - commit: {a.yaml: '${KEPT} $((1)) $((n))'}\n";
 

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use tokio::process::Command;
 
 use super::error::{Error, IoContext, Result};
-use crate::process::Tethered;
+use super::process::Tethered;
 
 /// What a client said by the time it ended.
 pub struct Reply {
@@ -60,7 +60,7 @@ fn gist(output: &str) -> String {
     let output = console::strip_ansi_codes(output);
     let lines = output.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("go: downloading"));
     let lines: Vec<_> = lines.map(|line| format!("  {}", console::truncate_str(line, WIDTH, "…"))).collect();
-    if lines.is_empty() { "  it gave no reason".into() } else { crate::text::tail(&lines.join("\n"), LINES) }
+    if lines.is_empty() { "  it gave no reason".into() } else { crate::model::text::tail(&lines.join("\n"), LINES) }
 }
 
 #[cfg(test)]

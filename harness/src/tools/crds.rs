@@ -6,7 +6,7 @@ use std::{fs, io};
 use serde_json::Value;
 
 use super::error::{Error, IoContext, Result};
-use crate::version::Controller;
+use crate::model::version::Controller;
 
 /// Where a checkout keeps them. A cache entry does the same, so its program also works when given by path.
 pub const FOLDER: &str = "config/crd/bases";

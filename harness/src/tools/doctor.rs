@@ -11,15 +11,15 @@ use super::options::InstallFrom;
 use super::{Tools, client, go};
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct Diagnosis {
     pub check: &'static str,
-    pub health: Health,
+    pub health: Severity,
     pub detail: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Health {
+pub enum Severity {
     Ok,
     /// Something is missing, but runs can do without it.
     Note,
@@ -28,41 +28,43 @@ pub enum Health {
 }
 
 impl Tools {
-    pub async fn examine(&self) -> Vec<Finding> {
+    pub async fn examine(&self) -> Vec<Diagnosis> {
         let git = match which::which("git") {
             Ok(program) => works(&program, "--version").await,
-            Err(_) => (Health::Problem, "not found; scenarios need it for their repositories".into()),
+            Err(_) => (Severity::Problem, "not found; scenarios need it for their repositories".into()),
         };
         let conda = self.examine_client(Conda::find().map(|conda| conda.program), "--version").await;
         let go = self.examine_client(go::find(), "version").await;
         let cache = match self.cache.probe() {
-            Ok(()) => (Health::Ok, self.cache_dir().display().to_string()),
-            Err(error) => (Health::Problem, format!("{:#}", anyhow::Error::from(error))),
+            Ok(()) => (Severity::Ok, self.cache_dir().display().to_string()),
+            Err(error) => (Severity::Problem, format!("{:#}", anyhow::Error::from(error))),
         };
         let findings = [("git", git), ("conda", conda), ("go", go), ("cache", cache)];
-        findings.into_iter().map(|(check, (health, detail))| Finding { check, health, detail }).collect()
+        findings.into_iter().map(|(check, (health, detail))| Diagnosis { check, health, detail }).collect()
     }
 
-    async fn examine_client(&self, found: Result<PathBuf>, version_flag: &str) -> (Health, String) {
+    async fn examine_client(&self, found: Result<PathBuf>, version_flag: &str) -> (Severity, String) {
         match (self.options.install_from, found) {
-            (InstallFrom::Releases, _) => (Health::Ok, "not needed, since programs come from release files".into()),
+            (InstallFrom::Releases, _) => (Severity::Ok, "not needed, since programs come from release files".into()),
             (_, Ok(program)) => works(&program, version_flag).await,
             // Kubernetes and the controllers publish programs for Linux only.
             (InstallFrom::Auto, Err(_)) if cfg!(target_os = "linux") => {
-                (Health::Note, "not found, so release files are used instead".into())
+                (Severity::Note, "not found, so release files are used instead".into())
             }
-            (InstallFrom::Auto, Err(_)) => (Health::Problem, "not found, and release files are for Linux only".into()),
-            (InstallFrom::Packages, Err(error)) => (Health::Problem, error.to_string()),
+            (InstallFrom::Auto, Err(_)) => {
+                (Severity::Problem, "not found, and release files are for Linux only".into())
+            }
+            (InstallFrom::Packages, Err(error)) => (Severity::Problem, error.to_string()),
         }
     }
 }
 
-async fn works(program: &Path, version_flag: &str) -> (Health, String) {
+async fn works(program: &Path, version_flag: &str) -> (Severity, String) {
     let reply = client::run(Command::new(program).arg(version_flag).env("GOTOOLCHAIN", "local")).await;
     match reply.and_then(client::Reply::checked) {
         Ok(reply) => {
-            (Health::Ok, format!("{} ({})", program.display(), reply.stdout.lines().next().unwrap_or_default()))
+            (Severity::Ok, format!("{} ({})", program.display(), reply.stdout.lines().next().unwrap_or_default()))
         }
-        Err(error) => (Health::Problem, format!("{:#}", anyhow::Error::from(error))),
+        Err(error) => (Severity::Problem, format!("{:#}", anyhow::Error::from(error))),
     }
 }

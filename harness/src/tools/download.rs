@@ -31,7 +31,7 @@ pub struct Downloads {
 
 impl Downloads {
     pub fn new(mirror: Option<&Url>) -> Result<Self> {
-        crate::tls::provider();
+        crate::tools::tls::provider();
         let prefix = prefix(mirror);
         let client = Client::builder().user_agent(USER_AGENT).connect_timeout(PATIENCE).read_timeout(PATIENCE);
         let client = if mirror.is_some_and(is_loopback) { client.no_proxy() } else { client.https_only(true) };
@@ -128,7 +128,7 @@ mod tests {
     #[case("SUM\nSUM  other\n", false)]
     #[case("<html>", false)]
     fn finds_the_checksum_of_the_right_file(#[case] listing: &str, #[case] found: bool) {
-        let sum = crate::text::sha256("flux");
+        let sum = crate::model::text::sha256("flux");
         assert_eq!(checksum(&listing.replace("SUM", &sum), "flux"), found.then_some(sum));
     }
 }

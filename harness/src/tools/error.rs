@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use crate::version::{Controller, Spec};
+use crate::model::version::{Controller, Spec};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -16,7 +16,7 @@ use super::options::InstallFrom;
 use super::package::{self, Package};
 use super::progress::Progress;
 use super::{Tools, crds, go};
-use crate::version::{Controller, Spec};
+use crate::model::version::{Controller, Spec};
 
 /// The contents of one cache entry.
 #[derive(Clone, Copy)]

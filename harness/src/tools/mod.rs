@@ -1,4 +1,5 @@
-//! Finds, installs and caches the programs that a lab runs.
+//! Finds, installs and caches the programs that a lab runs, and holds what else touches this machine directly:
+//! child processes, TLS and the user's files.
 //!
 //! This file turns a [`Spec`] into paths. `install` decides where a missing program comes from, and
 //! `conda`, `go`, `download` and `image` each know one such place. Only `cache` knows the layout on disk.
@@ -13,14 +14,17 @@ mod download;
 mod error;
 mod go;
 mod image;
+pub mod input;
 mod install;
 mod local;
 mod options;
 mod package;
+pub mod process;
 mod progress;
 mod published;
 #[cfg(test)]
 mod tests;
+pub mod tls;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -31,13 +35,13 @@ use indicatif::MultiProgress;
 
 use self::cache::{Cache, Key};
 pub use self::cache::{Cleaned, Installed};
-pub use self::doctor::{Finding, Health};
+pub use self::doctor::{Diagnosis, Severity};
 pub use self::error::Error;
 use self::error::{IoContext, Result};
 use self::install::Wanted;
 pub use self::options::Options;
 pub use self::package::{Utility, processor};
-use crate::version::{Component, Controller, Spec};
+use crate::model::version::{Component, Controller, Spec};
 
 /// The programs that this user has, or can get.
 pub struct Tools {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use reqwest::Url;
 
 use super::download::is_loopback;
-use crate::version::Controller;
+use crate::model::version::Controller;
 
 /// How programs are installed.
 #[derive(clap::Args, Clone, Debug, Default)]

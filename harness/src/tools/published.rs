@@ -8,8 +8,8 @@ use super::conda::Conda;
 use super::error::{Error, IoContext, Result};
 use super::install::Wanted;
 use super::{Tools, client, download, go, package};
-use crate::object::Kind;
-use crate::version::{Component, Controller, Spec, Versions, parse_release};
+use crate::model::object::Kind;
+use crate::model::version::{Component, Controller, Spec, Versions, parse_release};
 
 impl Tools {
     /// Oldest first and without pre-releases, as listed by the place that they would be installed from.
@@ -76,7 +76,7 @@ impl<'a> Wanted<'a> {
 }
 
 fn deployed(manifests: &str, controller: Controller) -> Option<Version> {
-    let objects = crate::yaml::objects(manifests).ok()?;
+    let objects = crate::model::yaml::objects(manifests).ok()?;
     let deployment = objects.iter().find(|object| object.is(Kind::DEPLOYMENT) && object.name() == controller.name())?;
     Spec::Image(deployment.text("/spec/template/spec/containers/0/image").into()).version()
 }

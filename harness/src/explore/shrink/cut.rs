@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use crate::explore::draft::{Draft, Line, Role};
-use crate::list::distinct;
-use crate::object::ObjectId;
+use crate::model::object::ObjectId;
 
 #[derive(Debug)]
 pub enum Cut {
@@ -30,12 +30,13 @@ pub fn all(draft: &Draft, group: usize) -> Vec<Cut> {
         .chain(objects(draft).chunks(group).map(|objects| Cut::Objects(objects.into())).collect::<Vec<_>>())
         .chain(other_files.map(|(path, _)| Cut::File(path.clone())));
     // Two cuts may come to the same.
-    distinct(cuts, |cut| apply(draft, &[cut]).lines.iter().map(|line| line.step.to_string()).collect::<String>())
+    cuts.unique_by(|cut| apply(draft, &[cut]).lines.iter().map(|line| line.step.to_string()).collect::<String>())
+        .collect_vec()
 }
 
 pub fn objects(draft: &Draft) -> Vec<ObjectId> {
     let documents = files(draft).flat_map(|(_, text)| documents(text));
-    distinct(documents.filter_map(|document| declared(&document)), Clone::clone)
+    documents.filter_map(|document| declared(&document)).unique().collect_vec()
 }
 
 pub fn apply(draft: &Draft, cuts: &[&Cut]) -> Draft {
@@ -126,7 +127,7 @@ fn documents(text: &str) -> impl Iterator<Item = String> + use<> {
 }
 
 fn declared(document: &str) -> Option<ObjectId> {
-    match &crate::yaml::objects(document).ok()?[..] {
+    match &crate::model::yaml::objects(document).ok()?[..] {
         [object] if !object.name().is_empty() => Some(object.id()),
         _ => None,
     }
@@ -135,7 +136,7 @@ fn declared(document: &str) -> Option<ObjectId> {
 #[cfg(test)]
 pub mod tests {
     use super::*;
-    use crate::history::fixture::map;
+    use crate::flux::story::map;
 
     pub fn manifest(name: &str) -> String {
         format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: app}}}}\n")

@@ -9,7 +9,7 @@ use futures::future::join_all;
 use self::cut::Cut;
 use super::case::Case;
 use super::draft::Draft;
-use crate::run::{Controllers, Player};
+use crate::run::{Player, Reuse};
 
 /// Many objects are cut in this many groups at first.
 const GROUPS: usize = 6;
@@ -22,7 +22,7 @@ pub struct Shrunk {
 
 /// Begins no round after `deadline` but the first, which gains the most.
 pub async fn shrink(case: &Case, player: &Player, deadline: Instant) -> Shrunk {
-    let shows = async |draft: Draft| case.with(draft).reproduce(player, Controllers::Any).await.is_some();
+    let shows = async |draft: Draft| case.with(draft).reproduce(player, Reuse::Controllers).await.is_some();
     let needs_faults = async |draft: Draft| case.with(draft).needs_its_faults(player).await;
     search(case.draft.clone(), shows, needs_faults, || Instant::now() < deadline).await
 }

@@ -1,5 +1,8 @@
 //! A cluster that serves one lab after another, on either backend.
 
+pub mod embedded;
+pub mod install;
+pub mod kind;
 mod pool;
 mod reset;
 
@@ -9,23 +12,23 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use tokio::sync::OnceCell;
 
-pub use pool::Pool;
-
+use self::embedded::{ControlPlane, provisioned_folder};
+use self::kind::Node;
+pub use self::pool::Pool;
 use self::reset::Baseline;
 use super::api::{Api, Endpoint};
-use super::dir::LabDir;
-use super::embedded::{ControlPlane, provisioned_folder};
-use super::http::Network;
-use super::journal::Journal;
-use super::kind::Node;
-use super::programs::Platform;
-use super::recorder::Recorder;
-use super::{Activity, Programs, install, service};
-use crate::history::History;
-use crate::object::{Kind, Object};
+use super::net::http::Network;
+use super::recording::journal::Journal;
+use super::recording::recorder::Recorder;
+use super::workspace::dir::LabDir;
+use super::workspace::programs::Platform;
+use super::workspace::service;
+use super::{Activity, Programs};
+use crate::model::history::History;
+use crate::model::object::{Kind, Object};
 
 pub struct Cluster {
-    pub(super) host: Host,
+    pub host: Host,
     /// Raised when one of its own processes ends.
     pub(super) alarm: Activity,
     programs: Arc<Programs>,
@@ -62,24 +65,24 @@ impl Cluster {
         let api = Api::new(host.endpoint().client()?);
         let baseline = is_reused.then(Baseline::default);
         let mut cluster = Self { host, alarm, programs, api, manifests: OnceCell::new(), baseline, dir };
-        cluster.settle(activity).await?;
+        cluster.prepare(activity).await?;
         Ok(cluster)
     }
 
     /// Takes away all that a lab left. An error means that the cluster cannot serve another.
     async fn reset(&mut self, activity: &Activity) -> Result<()> {
-        let has_controllers = matches!(self.host, Host::Kind(_));
+        let has_controllers = self.host.runs_pods();
         let baseline = self.baseline.as_ref().context("it was made for one lab")?;
         let lost = self.alarm.unless_raised(baseline.restore(&self.api, has_controllers, activity)).await?;
         if !lost.is_empty() {
             ensure!(has_controllers && lost.iter().all(|id| id.is(Kind::CRD)), "{} is not as it was", lost[0]);
-            self.settle(activity).await?;
+            self.prepare(activity).await?;
         }
         Ok(service::clear_logs(self.dir.path())?)
     }
 
     /// Brings it to the state in which every lab finds it, and takes note of that.
-    async fn settle(&mut self, activity: &Activity) -> Result<()> {
+    async fn prepare(&mut self, activity: &Activity) -> Result<()> {
         if let Host::Kind(_) = self.host {
             let crds: Vec<_> = self.manifests().await?.iter().filter(|it| it.is(Kind::CRD)).cloned().collect();
             install::apply_all(&self.api, activity, &crds).await?;
@@ -91,7 +94,7 @@ impl Cluster {
     }
 
     /// Whether a lab with this history has left alone all that a reset does not look at.
-    pub(super) fn can_be_reset_after(&self, history: &History) -> bool {
+    pub fn can_be_reset_after(&self, history: &History) -> bool {
         let mut writes = history.requests().filter(|(_, request)| request.verb.writes() && request.succeeded());
         self.baseline.is_some()
             && !writes.any(|(_, request)| reset::is_beyond_reach(&request.object))
@@ -107,7 +110,7 @@ impl Cluster {
     }
 
     /// What `flux install` would apply.
-    pub(super) async fn manifests(&self) -> Result<&[Object]> {
+    pub async fn manifests(&self) -> Result<&[Object]> {
         Ok(self.manifests.get_or_try_init(|| install::manifests(&self.programs, self.dir.path())).await?)
     }
 
@@ -117,6 +120,10 @@ impl Cluster {
 }
 
 impl Host {
+    pub fn runs_pods(&self) -> bool {
+        matches!(self, Self::Kind(_))
+    }
+
     pub fn endpoint(&self) -> &Endpoint {
         match self {
             Self::Embedded(plane) => plane.endpoint(),

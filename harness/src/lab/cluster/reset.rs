@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use crate::lab::Activity;
 use crate::lab::api::{Api, METADATA_ONLY, found, get, items};
-use crate::object::{Kind, Object, ObjectId};
+use crate::model::object::{Kind, Object, ObjectId};
 
 const EVENT: Kind = Kind::new("Event", "");
 const SIDE_BY_SIDE: usize = 16;
@@ -106,7 +106,7 @@ async fn purge(api: &Api, id: &ObjectId, object: &Object) -> Result<()> {
 async fn census(api: &Api) -> Result<Vec<(ObjectId, Object)>> {
     let resources = api.resources().await?;
     let list = |resource: crate::lab::Resource| async move {
-        let list = found(get(api.client(), &resource.path("", ""), METADATA_ONLY).await)?.unwrap_or_default();
+        let list = found(get(api.client(), &resource.path(""), METADATA_ONLY).await)?.unwrap_or_default();
         anyhow::Ok(items(list).into_iter().map(|item| (resource.id_of(&item), item)).collect::<Vec<_>>())
     };
     let lists: Vec<_> = resources.into_iter().filter(|resource| resource.watchable).map(list).collect();

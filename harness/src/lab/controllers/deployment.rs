@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::lab::api::Endpoint;
-use crate::object::Object;
+use crate::model::object::Object;
 
 const KUBECONFIG: &str = "fluxquake.invalid/kubeconfig";
 

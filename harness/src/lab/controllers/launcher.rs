@@ -1,26 +1,33 @@
 //! The two ways in which a controller runs: as a child process, or in a pod.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bytes::Bytes;
 use http::StatusCode;
 use rustix::process::Signal;
 
 use super::log::LogReader;
-use super::{pod, process};
-use crate::lab::Activity;
+use super::pod::{PodLauncher, RunningPod};
+use super::process::ProcessLauncher;
+use crate::flux::describe;
 use crate::lab::api::{Api, Endpoint};
 use crate::lab::cluster::Host;
-use crate::lab::journal::Journal;
-use crate::lab::programs::ControllerBuild;
-use crate::lab::service::{Service, log_path};
-use crate::object::Object;
-use crate::version::Controller;
+use crate::lab::proxy::{Feeds, Proxy};
+use crate::lab::recording::journal::Journal;
+use crate::lab::recording::recorder::Recorder;
+use crate::lab::workspace::Workspace;
+use crate::lab::workspace::programs::ControllerBuild;
+use crate::lab::workspace::service::{Service, log_path};
+use crate::lab::{Activity, Programs};
+use crate::model::object::Object;
+use crate::model::version::Controller;
 
 /// What a controller is wired to.
-pub struct Site {
+pub struct Wiring {
     pub controller: Controller,
     pub lab: PathBuf,
     /// Its own port of the proxy, without a token.
@@ -46,14 +53,22 @@ pub enum Listener {
     Artifacts,
 }
 
+/// A launcher for each controller. They exist before the controllers, since the artifact server needs one.
+pub struct Launchers {
+    pub(super) each: BTreeMap<Controller, Arc<Launcher>>,
+    pub(super) programs: Arc<Programs>,
+    pub(super) journal: Journal,
+    pub(super) feeds: Arc<Feeds>,
+}
+
 pub enum Launcher {
-    Process(Box<process::Launcher>),
-    Pod(Box<pod::Launcher>),
+    Process(Box<ProcessLauncher>),
+    Pod(Box<PodLauncher>),
 }
 
 pub enum Running {
     Process(Service),
-    Pod(pod::Running),
+    Pod(RunningPod),
 }
 
 impl Launch {
@@ -65,10 +80,7 @@ impl Launch {
         retry_delay: Option<Duration>,
     ) -> Self {
         let common = ["--log-encoding=json", "--interval-jitter-percentage=0", "--requeue-dependency=1s"];
-        let own = match controller {
-            Controller::Kustomize => vec!["--http-retry=0".into(), "--no-remote-bases=true".into()],
-            Controller::Source => vec![format!("--storage-adv-addr={artifacts}")],
-        };
+        let own = describe(controller).flags(artifacts);
         let retries =
             retry_delay.map(|delay| ["min", "max"].map(|end| format!("--{end}-retry-delay={}ms", delay.as_millis())));
         let lab_flags = common.map(String::from).into_iter().chain(own).chain(retries.into_iter().flatten());
@@ -80,15 +92,44 @@ impl Launch {
     }
 }
 
-impl Launcher {
-    pub fn new(host: &Host, site: Site) -> Result<Self> {
-        Ok(match host {
-            Host::Embedded(_) => Self::Process(process::Launcher::new(site)?.into()),
-            Host::Kind(node) => Self::Pod(pod::Launcher::new(site, node.clone()).into()),
+impl Launchers {
+    pub fn new(host: &Host, workspace: &Workspace, proxy: &Proxy, recorder: &Recorder) -> Result<Self> {
+        let launcher = |controller: Controller| {
+            let wiring = Wiring {
+                controller,
+                lab: workspace.path().into(),
+                proxy: proxy.endpoint(controller.into(), ""),
+                api: recorder.api.clone(),
+                journal: recorder.journal.clone(),
+                activity: recorder.activity.clone(),
+            };
+            Ok((controller, Arc::new(Launcher::new(host, wiring)?)))
+        };
+        let each = Controller::ALL.into_iter().map(launcher).collect::<Result<_>>()?;
+        Ok(Self {
+            each,
+            programs: workspace.programs.clone(),
+            journal: recorder.journal.clone(),
+            feeds: proxy.feeds().clone(),
         })
     }
 
-    /// Calls `announce` just before the controller starts. `None` if it cannot, for want of its ServiceAccount.
+    /// That of the controller which serves artifacts.
+    pub fn of_artifacts(&self) -> Result<Arc<Launcher>> {
+        let found = self.each.iter().find(|(controller, _)| describe(**controller).stores_artifacts());
+        found.map(|(_, launcher)| launcher.clone()).context("no controller serves artifacts")
+    }
+}
+
+impl Launcher {
+    fn new(host: &Host, wiring: Wiring) -> Result<Self> {
+        Ok(match host {
+            Host::Embedded(_) => Self::Process(ProcessLauncher::new(wiring)?.into()),
+            Host::Kind(node) => Self::Pod(PodLauncher::new(wiring, node.clone()).into()),
+        })
+    }
+
+    /// Calls `announce` just before the controller starts. `None` if its ServiceAccount is gone, so that it cannot.
     pub(super) async fn start(&self, launch: &Launch, announce: impl Fn() -> LogReader) -> Result<Option<Running>> {
         Ok(match self {
             Self::Process(launcher) => launcher.start(launch, announce).await?.map(Running::Process),
@@ -139,7 +180,7 @@ impl Running {
     }
 }
 
-impl Site {
+impl Wiring {
     pub fn log(&self) -> PathBuf {
         log_path(&self.lab, self.controller.name())
     }

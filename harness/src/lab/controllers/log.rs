@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
-use crate::history::{ControllerChange, Event};
-use crate::lab::journal::Journal;
+use crate::flux;
 use crate::lab::proxy::Feeds;
-use crate::lab::service::Observer;
-use crate::object::{Kind, ObjectId};
-use crate::version::Controller;
+use crate::lab::recording::journal::Journal;
+use crate::lab::workspace::service::LogObserver;
+use crate::model::history::{ControllerChange, Event};
+use crate::model::object::ObjectId;
+use crate::model::version::Controller;
 
 /// Go's runtime and a wrapper script may print a few lines before the controller's own.
 const FOREIGN_LINES: usize = 5;
@@ -58,7 +59,7 @@ impl LogReader {
     }
 }
 
-impl Observer for LogReader {
+impl LogObserver for LogReader {
     fn line(&mut self, line: &str) -> Result<()> {
         line.clone_into(&mut self.last_line);
         let sign = sign(line);
@@ -97,7 +98,7 @@ fn sign(line: &str) -> Option<Sign> {
         let port_taken = field("error").filter(|error| error.contains("bind: address already in use"));
         return Some(if starts_workers { Sign::Unreadable } else { port_taken.map_or(Sign::Routine, Sign::PortTaken) });
     };
-    if starts_workers && [Kind::KUSTOMIZATION.kind, Kind::GIT_REPOSITORY.kind].contains(&kind.as_str()) {
+    if starts_workers && Controller::ALL.iter().any(|it| flux::describe(*it).is_ready_with_workers_for().kind == kind) {
         return Some(Sign::Working);
     }
     let Some((namespace, name)) = field("namespace").zip(field("name")).filter(|_| level == "error") else {
@@ -112,6 +113,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::model::object::Kind;
 
     fn line(level: &str, message: &str) -> String {
         let Kind { kind, group } = Kind::KUSTOMIZATION;

@@ -1,31 +1,22 @@
 //! How busy a controller is, from its Prometheus metrics.
 
+use crate::flux::settling::Load;
+
 const WORKERS: &str = "controller_runtime_active_workers";
 const QUEUE: &str = "workqueue_depth";
 const FINISHED: &str = "controller_runtime_reconcile_total";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Load {
-    pub reconciling: usize,
-    /// Without delayed retries, which the metrics do not show.
-    pub queued: usize,
-    /// How many reconciles have ended since it started.
-    pub finished: usize,
-}
-
-impl Load {
-    /// An error is the name of a series that is missing. Taking it for zero would end steps before Flux has acted.
-    pub fn read(metrics: &str) -> Result<Self, &'static str> {
-        let sum = |name: &'static str| {
-            let samples = metrics.lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix('{'));
-            let values = samples.filter_map(|sample| sample.rsplit(' ').next()?.parse::<f64>().ok());
-            values.reduce(|sum, value| sum + value).map(|sum| sum as usize).ok_or(name)
-        };
-        let (reconciling, finished) = (sum(WORKERS)?, sum(FINISHED)?);
-        // The queue's series appears with its first item. The series are not read at one instant, so one may lag.
-        let queued = sum(QUEUE).or_else(|missing| if finished <= 1 { Ok(0) } else { Err(missing) })?;
-        Ok(Self { reconciling, queued, finished })
-    }
+/// An error is the name of a series that is missing. Taking it for zero would end steps before Flux has acted.
+pub fn read(metrics: &str) -> Result<Load, &'static str> {
+    let sum = |name: &'static str| {
+        let samples = metrics.lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix('{'));
+        let values = samples.filter_map(|sample| sample.rsplit(' ').next()?.parse::<f64>().ok());
+        values.reduce(|sum, value| sum + value).map(|sum| sum as usize).ok_or(name)
+    };
+    let (reconciling, finished) = (sum(WORKERS)?, sum(FINISHED)?);
+    // The queue's series appears with its first item. The series are not read at one instant, so one may lag.
+    let queued = sum(QUEUE).or_else(|missing| if finished <= 1 { Ok(0) } else { Err(missing) })?;
+    Ok(Load { reconciling, queued, finished })
 }
 
 #[cfg(test)]
@@ -43,11 +34,11 @@ mod tests {
 
     #[test]
     fn sums_over_controllers_and_ignores_lookalikes() {
-        assert_eq!(Load::read(METRICS), Ok(Load { reconciling: 1, queued: 3, finished: 1_000_000 }));
+        assert_eq!(read(METRICS), Ok(Load { reconciling: 1, queued: 3, finished: 1_000_000 }));
     }
 
     #[rstest]
     fn a_missing_series_is_not_zero(#[values(WORKERS, QUEUE, FINISHED)] series: &'static str) {
-        assert_eq!(Load::read(&METRICS.replace(series, "renamed")), Err(series));
+        assert_eq!(read(&METRICS.replace(series, "renamed")), Err(series));
     }
 }

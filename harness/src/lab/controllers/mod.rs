@@ -1,4 +1,4 @@
-//! The two Flux controllers. Each lives as long as its Deployment does.
+//! Runs Flux's controllers. Each lives as long as its Deployment does.
 
 mod deployment;
 mod launcher;
@@ -7,30 +7,31 @@ mod metrics;
 mod pod;
 mod process;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use rustix::process::Signal;
 use tokio::sync::Mutex;
 
-pub use launcher::{Launch, Launcher, Listener, Site};
-pub use metrics::Load;
-
 use self::launcher::Running;
+pub use self::launcher::{Launch, Launcher, Launchers, Listener};
 use self::log::LogReader;
-use super::journal::Journal;
 use super::proxy::Feeds;
-use crate::history::{ControllerChange, Event};
-use crate::object::{Kind, Object, ObjectId, flux};
-use crate::version::{Controller, Versions};
+use super::recording::journal::Journal;
+use crate::flux::deployment_id;
+use crate::flux::settling::Load;
+use crate::model::history::{ControllerChange, Event};
+use crate::model::object::Object;
+use crate::model::version::{Controller, Versions};
 
 /// After this many crashes in a row a controller is left down, as a back-off would leave it.
 const MAX_CRASHES: u32 = 3;
 
 pub struct Controllers {
-    /// In the order of `Controller::ALL`.
-    slots: [Mutex<Slot>; 2],
+    slots: BTreeMap<Controller, Mutex<Slot>>,
     journal: Journal,
     feeds: Arc<Feeds>,
 }
@@ -43,7 +44,7 @@ pub enum Phase {
     Working,
 }
 
-pub struct Slot {
+struct Slot {
     controller: Controller,
     launcher: Arc<Launcher>,
     launch: Launch,
@@ -59,19 +60,22 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub(super) fn new(controller: Controller, launcher: Arc<Launcher>, launch: Launch) -> Self {
+    fn new(controller: Controller, launcher: Arc<Launcher>, launch: Launch) -> Self {
         let (running, working, deployment, kept_down, outlives, crashes) = Default::default();
         Self { controller, launcher, launch, running, working, deployment, kept_down, outlives, crashes }
     }
 }
 
-fn deployment_id(controller: Controller) -> ObjectId {
-    Kind::DEPLOYMENT.id(flux::NAMESPACE, controller.name())
-}
-
 impl Controllers {
-    pub(super) fn new(slots: [Slot; 2], journal: Journal, feeds: Arc<Feeds>) -> Self {
-        Self { slots: slots.map(Mutex::new), journal, feeds }
+    /// None starts before `supervise` or `converge` is called. They download artifacts from `artifacts_address`.
+    pub(super) fn new(launchers: Launchers, artifacts_address: &str, retry_delay: Option<Duration>) -> Result<Self> {
+        let Launchers { each, programs, journal, feeds } = launchers;
+        let slot = |(controller, launcher)| {
+            let launch =
+                Launch::new(controller, programs.controller(controller, None)?.clone(), artifacts_address, retry_delay);
+            Ok((controller, Mutex::new(Slot::new(controller, launcher, launch))))
+        };
+        Ok(Self { slots: each.into_iter().map(slot).collect::<Result<_>>()?, journal, feeds })
     }
 
     /// Follows their Deployments for as long as the lab lives.
@@ -83,7 +87,7 @@ impl Controllers {
                 version.changed().await?;
             }
         };
-        tokio::try_join!(follow(Controller::Kustomize), follow(Controller::Source)).map(drop)
+        futures::future::try_join_all(Controller::ALL.map(follow)).await.map(drop)
     }
 
     /// Starts or stops the controller if its Deployment calls for that.
@@ -165,9 +169,9 @@ impl Controllers {
         Ok(())
     }
 
-    /// Whether both run, in the versions under test and without a scenario's flags, and neither has crashed.
-    pub(super) async fn are_as_first_started(&self, versions: &Versions) -> bool {
-        let slots = futures::future::join_all(self.slots.iter().map(Mutex::lock)).await;
+    /// Whether all run, in the versions under test and without a scenario's flags, and none has crashed.
+    pub async fn are_as_first_started(&self, versions: &Versions) -> bool {
+        let slots = futures::future::join_all(self.slots.values().map(Mutex::lock)).await;
         slots.iter().all(|slot| {
             let is_tested = slot.launch.version.spec == *versions.get(slot.controller.component());
             slot.running.is_some() && slot.crashes == 0 && is_tested && slot.launch.flags.is_empty()
@@ -178,7 +182,7 @@ impl Controllers {
     pub async fn load(&self, controller: Controller) -> Result<Option<Load>> {
         let launcher = self.slot(controller).lock().await.launcher.clone();
         let answer = launcher.get(Listener::Metrics, "metrics").await.ok().filter(|(status, _)| status.is_success());
-        let load = answer.map(|(_, body)| Load::read(&String::from_utf8_lossy(&body))).transpose();
+        let load = answer.map(|(_, body)| metrics::read(&String::from_utf8_lossy(&body))).transpose();
         load.map_err(|series| {
             anyhow!("the metrics of {controller} lack {series}, so there is no telling when it is idle")
         })
@@ -186,7 +190,7 @@ impl Controllers {
 
     /// A pod goes with the reset or the end of its cluster, and has no way to the API server until then.
     pub(super) async fn shut_down(&self) {
-        for slot in &self.slots {
+        for slot in self.slots.values() {
             let mut slot = slot.lock().await;
             slot.kept_down = true;
             if let Some(Running::Process(service)) = slot.running.take() {
@@ -196,6 +200,7 @@ impl Controllers {
     }
 
     fn announce(&self, Slot { controller, launch, working, .. }: &Slot) -> LogReader {
+        tracing::info!("starting {controller} {}", launch.version.spec);
         self.feeds.reset((*controller).into());
         let change = ControllerChange::Started { version: launch.version.spec.to_string() };
         self.journal.record(Event::Controller { controller: *controller, change });
@@ -204,6 +209,7 @@ impl Controllers {
 
     async fn stop(&self, slot: &mut Slot, signal: Signal, why: &str) -> Result<()> {
         if let Some(running) = slot.running.take() {
+            tracing::info!("stopping {}: {why}", slot.controller);
             slot.launcher.stop(running, signal).await?;
             let change = ControllerChange::Stopped { why: why.into() };
             self.journal.record(Event::Controller { controller: slot.controller, change });
@@ -219,6 +225,6 @@ impl Controllers {
     }
 
     fn slot(&self, controller: Controller) -> &Mutex<Slot> {
-        &self.slots[controller as usize]
+        &self.slots[&controller]
     }
 }

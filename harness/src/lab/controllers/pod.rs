@@ -14,49 +14,50 @@ use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::deployment;
-use super::launcher::{Launch, Listener, Site};
+use super::launcher::{Launch, Listener, Wiring};
 use super::log::LogReader;
+use crate::flux;
 use crate::lab::Activity;
 use crate::lab::api::{Api, found};
-use crate::lab::kind::Node;
-use crate::lab::service::{Observer, open_log};
-use crate::object::{Kind, Object, ObjectId, flux};
+use crate::lab::cluster::kind::Node;
+use crate::lab::workspace::service::{LogObserver, open_log};
+use crate::model::object::{Kind, Object, ObjectId};
 
-pub struct Launcher {
-    site: Site,
+pub struct PodLauncher {
+    wiring: Wiring,
     node: Arc<Node>,
     /// The name of the pod that was started last.
     current: Mutex<String>,
 }
 
-pub struct Running {
+pub struct RunningPod {
     pod: ObjectId,
     container: String,
     /// Ends when the container does.
     log: AbortOnDropHandle<()>,
 }
 
-impl Launcher {
-    pub fn new(site: Site, node: Arc<Node>) -> Self {
-        Self { site, node, current: Mutex::default() }
+impl PodLauncher {
+    pub fn new(wiring: Wiring, node: Arc<Node>) -> Self {
+        Self { wiring, node, current: Mutex::default() }
     }
 
     pub async fn deployment(&self, stock: &Object, launch: &Launch) -> Result<Object> {
-        self.site.activity.wait_for(format!("the image of {} to load", self.site.controller));
-        let image = self.node.load(self.site.controller.name(), &launch.version.build).await?;
-        Ok(deployment::for_lab(stock, &image, &self.site.proxy, launch.arguments()))
+        self.wiring.activity.wait_for(format!("the image of {} to load", self.wiring.controller));
+        let image = self.node.load(self.wiring.controller.name(), &launch.version.build).await?;
+        Ok(deployment::for_lab(stock, &image, &self.wiring.proxy, launch.arguments()))
     }
 
     /// Applies the Deployment again if it is live, and so starts a rollout if the launch has changed.
     pub async fn roll_out(&self, stock: &Object, launch: &Launch) -> Result<()> {
         if self.own(Kind::DEPLOYMENT).await?.is_some() {
-            self.site.api.apply(&self.deployment(stock, launch).await?).await?;
+            self.wiring.api.apply(&self.deployment(stock, launch).await?).await?;
         }
         Ok(())
     }
 
-    pub async fn start(&self, announce: impl Fn() -> LogReader) -> Result<Option<Running>> {
-        let Site { controller, api, activity, .. } = &self.site;
+    pub async fn start(&self, announce: impl Fn() -> LogReader) -> Result<Option<RunningPod>> {
+        let Wiring { controller, api, activity, .. } = &self.wiring;
         loop {
             let Some(pod) = activity.until_some(&format!("a pod for {controller}"), || self.gated_pod()).await? else {
                 return Ok(None);
@@ -68,30 +69,30 @@ impl Launcher {
                 activity.until_some(&format!("the pod of {controller} to start"), || container_of(api, &pod)).await?;
             // Kubernetes may have replaced it meanwhile.
             if let Some(container) = started {
-                let log = follow_log(api.clone(), pod.clone(), open_log(&self.site.log())?, reader, activity.clone());
-                return Ok(Some(Running { pod, container, log: activity.guard(log) }));
+                let log = follow_log(api.clone(), pod.clone(), open_log(&self.wiring.log())?, reader, activity.clone());
+                return Ok(Some(RunningPod { pod, container, log: activity.guard(log) }));
             }
         }
     }
 
-    pub async fn stop(&self, Running { pod, container, log }: Running, signal: Signal) -> Result<()> {
+    pub async fn stop(&self, RunningPod { pod, container, log }: RunningPod, signal: Signal) -> Result<()> {
         let kills = signal == Signal::KILL && !log.is_finished();
         // Frozen first, so that it neither hears the SIGTERM of the deletion nor is restarted in place.
         if kills {
             self.node.signal(&container, "SIGSTOP").await?;
         }
-        found(self.site.api.delete(&pod).await)?;
+        found(self.wiring.api.delete(&pod).await)?;
         if kills {
             self.node.signal(&container, "SIGKILL").await?;
         }
         log.await?;
-        self.site.api.delete_now(&pod).await
+        self.wiring.api.delete_now(&pod).await
     }
 
     /// Takes the pod out of its ReplicaSet, so that it does not go with the Deployment.
-    pub async fn release(&self, running: &Running) -> Result<()> {
+    pub async fn release(&self, running: &RunningPod) -> Result<()> {
         let unowned = json!({"metadata": {"labels": {"pod-template-hash": null}, "ownerReferences": null}});
-        self.site.api.merge(&running.pod, &unowned).await.map(drop)
+        self.wiring.api.merge(&running.pod, &unowned).await.map(drop)
     }
 
     /// Through the API server, since a pod's address is reachable only from the node.
@@ -101,7 +102,7 @@ impl Launcher {
             Listener::Artifacts => 9090,
         };
         let url = format!("/api/v1/namespaces/{}/pods/{}:{port}/proxy/{path}", flux::NAMESPACE, self.current.lock());
-        let response = self.site.api.client().send(http::Request::get(url).body(Vec::new().into())?).await?;
+        let response = self.wiring.api.client().send(http::Request::get(url).body(Vec::new().into())?).await?;
         Ok((response.status(), response.into_body().collect().await?.to_bytes()))
     }
 
@@ -117,15 +118,22 @@ impl Launcher {
                 && !pod.items("/spec/schedulingGates").is_empty()
                 && launch(&pod["spec"]) == launch(&deployment["spec"]["template"]["spec"])
         };
-        Ok(self.site.api.list_in(Kind::POD, flux::NAMESPACE).await?.into_iter().find(is_next).map(|pod| Some(pod.id())))
+        Ok(self
+            .wiring
+            .api
+            .list_in(Kind::POD, flux::NAMESPACE)
+            .await?
+            .into_iter()
+            .find(is_next)
+            .map(|pod| Some(pod.id())))
     }
 
     async fn own(&self, kind: Kind) -> Result<Option<Object>> {
-        found(self.site.api.get(&kind.id(flux::NAMESPACE, self.site.controller.name())).await)
+        found(self.wiring.api.get(&kind.id(flux::NAMESPACE, self.wiring.controller.name())).await)
     }
 }
 
-impl Running {
+impl RunningPod {
     pub fn is_alive(&self) -> bool {
         !self.log.is_finished()
     }

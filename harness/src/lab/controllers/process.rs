@@ -7,30 +7,29 @@ use anyhow::{Context, Result};
 use bytes::Bytes;
 use http::StatusCode;
 
-use super::launcher::{Launch, Listener, Site};
+use super::launcher::{Launch, Listener, Wiring};
 use super::log::LogReader;
+use crate::flux;
 use crate::lab::api::Endpoint;
-use crate::lab::command::isolated;
-use crate::lab::embedded::Port;
-use crate::lab::http::PlainClient;
-use crate::lab::service::Service;
-use crate::object::flux;
-use crate::version::Controller;
+use crate::lab::net::http::PlainClient;
+use crate::lab::net::port::Port;
+use crate::lab::workspace::command::isolated;
+use crate::lab::workspace::service::Service;
 
-pub struct Launcher {
-    site: Site,
+pub struct ProcessLauncher {
+    wiring: Wiring,
     metrics: Port,
     artifacts: Port,
     client: PlainClient,
 }
 
-impl Launcher {
-    pub fn new(site: Site) -> Result<Self> {
-        Ok(Self { site, metrics: Port::reserve()?, artifacts: Port::reserve()?, client: PlainClient::default() })
+impl ProcessLauncher {
+    pub fn new(wiring: Wiring) -> Result<Self> {
+        Ok(Self { wiring, metrics: Port::reserve()?, artifacts: Port::reserve()?, client: PlainClient::default() })
     }
 
     pub async fn start(&self, launch: &Launch, announce: impl Fn() -> LogReader) -> Result<Option<Service>> {
-        let Site { controller, lab, proxy, api, journal, activity } = &self.site;
+        let Wiring { controller, lab, proxy, api, journal, activity } = &self.wiring;
         let Some(token) = api.token(flux::NAMESPACE, controller.name()).await? else { return Ok(None) };
         journal.keep_secret(&token);
         let (kubeconfig, tmp, storage) = (self.folder("kubeconfig"), self.folder("tmp"), self.folder("storage"));
@@ -44,11 +43,11 @@ impl Launcher {
         command.env("KUBECONFIG", kubeconfig).env("TMPDIR", tmp).env("RUNTIME_NAMESPACE", flux::NAMESPACE);
         // Their defaults listen on every interface.
         command.arg(format!("--metrics-addr={}", self.metrics)).arg("--health-addr=0");
-        if *controller == Controller::Source {
+        if flux::describe(*controller).stores_artifacts() {
             command.arg(format!("--storage-addr={}", self.artifacts)).arg("--storage-path").arg(storage);
         }
         command.args(launch.arguments());
-        Service::spawn(command, &self.site.log(), activity, announce()).map(Some)
+        Service::spawn(command, &self.wiring.log(), activity, announce()).map(Some)
     }
 
     pub fn empty_storage(&self) -> Result<()> {
@@ -69,6 +68,6 @@ impl Launcher {
     }
 
     fn folder(&self, name: &str) -> PathBuf {
-        self.site.lab.join(self.site.controller.name()).join(name)
+        self.wiring.lab.join(self.wiring.controller.name()).join(name)
     }
 }

@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use crate::lab::activity::Activity;
-use crate::lab::discovery::Discovery;
-use crate::object::Object;
+use crate::lab::api::discovery::Discovery;
+use crate::model::object::Object;
 
 /// A kind is never listed if its CRD goes meanwhile, or if another server has its group.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -29,7 +29,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::lab::http::{Network, Server, reply_json};
+    use crate::lab::net::http::{Network, Server, reply_json};
 
     #[rstest]
     #[case::until_it_is_listed("True", 3)]
@@ -40,10 +40,15 @@ mod tests {
         let counted = asked.clone();
         let lagging = move |_| {
             let kind = if counted.fetch_add(1, Ordering::Relaxed) < 2 { "Gadget" } else { "Widget" };
-            async move { Ok(reply_json(StatusCode::OK, &json!({"resources": [{"name": "any", "kind": kind}]}))) }
+            async move {
+                Ok(reply_json(
+                    StatusCode::OK,
+                    &json!({"resources": [{"name": "any", "kind": kind}], "groupVersion": "example.com/v1"}),
+                ))
+            }
         };
         let server = Server::start(&Network::loopback(), None, lagging).await.unwrap();
-        crate::tls::provider();
+        crate::tools::tls::provider();
         let mut config = kube::Config::new(format!("http://{}", server.address).parse().unwrap());
         config.root_cert = Some(Vec::new());
         let versions = json!([{"name": "v1", "served": true}, {"name": "v0", "served": false}]);

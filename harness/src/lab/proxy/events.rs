@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use crate::object::Kind;
+use crate::flux::Owner;
 
 #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
 static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""resourceVersion":"([0-9]+)""#).unwrap());
@@ -34,11 +34,11 @@ impl Events {
         versions.max().unwrap_or(0)
     }
 
-    pub fn terminating_kustomizations(&self) -> impl Iterator<Item = Value> {
+    pub fn terminating_owners(&self) -> impl Iterator<Item = Value> {
         let lines = self.0.split(|byte| *byte == b'\n').filter(|line| TERMINATING.is_match(line));
         let events = lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok());
         let changed = events.filter(|event| event["type"] == "MODIFIED").map(|mut event| event["object"].take());
-        changed.filter(|object| object["kind"] == Kind::KUSTOMIZATION.kind)
+        changed.filter(|object| Owner::of(&object.clone().into()).is_some())
     }
 }
 
@@ -57,8 +57,7 @@ mod tests {
 
     #[test]
     fn only_a_kustomization_that_is_still_there_counts_as_terminating() {
-        let object =
-            |kind, timestamp: Option<&str>| json!({"kind": kind, "metadata": {"deletionTimestamp": timestamp}});
+        let object = |kind, timestamp: Option<&str>| json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": kind, "metadata": {"deletionTimestamp": timestamp}});
         let terminating = object("Kustomization", Some("now"));
         let events = [
             ("MODIFIED", object("Kustomization", None)),
@@ -67,6 +66,6 @@ mod tests {
             ("DELETED", terminating.clone()),
         ];
         let stream = events.map(|(change, object)| format!("{}\n", json!({"type": change, "object": object}))).concat();
-        assert_eq!(Vec::from_iter(Events(stream.into()).terminating_kustomizations()), [terminating]);
+        assert_eq!(Vec::from_iter(Events(stream.into()).terminating_owners()), [terminating]);
     }
 }

@@ -15,10 +15,11 @@ use super::refusal::is_valid_as_new;
 use super::route::{Route, query};
 use super::rules::{Effect, Hook};
 use super::{Open, Shared};
-use crate::history::{Actor, Change, Event, Request, Verb};
-use crate::lab::discovery::Resource;
-use crate::lab::http::{self as web, Response};
-use crate::object::{Kind, Object, ObjectId};
+use crate::flux;
+use crate::lab::api::discovery::Resource;
+use crate::lab::net::http::{self as web, Response};
+use crate::model::history::{Actor, Change, Event, Request, Verb};
+use crate::model::object::{Kind, Object, ObjectId};
 
 const MARKER: &str = "denied by the fluxquake fault ";
 
@@ -53,15 +54,14 @@ pub async fn handle(proxy: Arc<Shared>, port: Actor, request: web::Request) -> R
     }
 }
 
-/// A Kustomization's `kubeConfig` can lead the controller to the port for commands.
+/// An owner's `kubeConfig` can lead its controller to the port for commands.
 fn sender(proxy: &Shared, port: Actor, head: &Parts) -> Actor {
-    let (agent, mut controller_agent) = (head.headers.get(USER_AGENT), proxy.controller_agent.lock());
-    match port {
-        Actor::Kustomize => *controller_agent = agent.cloned(),
-        Actor::Cli if agent.is_some() && agent == controller_agent.as_ref() => return Actor::Kustomize,
-        Actor::Cli | Actor::Source | Actor::Admin => {}
+    let Some(agent) = head.headers.get(USER_AGENT) else { return port };
+    let mut agents = proxy.agents.lock();
+    if flux::applier(port).is_some() {
+        agents.insert(agent.clone(), port);
     }
-    port
+    agents.get(agent).copied().filter(|_| port == Actor::Cli).unwrap_or(port)
 }
 
 /// A controller creates and updates its own Events and Leases. It reads, applies and deletes those that git declares.
@@ -72,7 +72,7 @@ fn is_recorded(proxy: &Shared, Request { actor, verb, object, .. }: &Request) ->
 
 async fn identify(proxy: &Shared, head: &Parts, body: &[u8]) -> Result<Option<(Route, Resource)>> {
     let Some(route) = Route::of(head, body) else { return Ok(None) };
-    let resource = proxy.recorder.api().discovery().of_plural(&route.api_version, &route.plural).await?;
+    let resource = proxy.recorder.api.discovery().of_plural(&route.api_version, &route.plural).await?;
     Ok(resource.filter(|resource| resource.watchable).map(|resource| (route, resource)))
 }
 
@@ -82,7 +82,7 @@ fn describe(actor: Actor, route: Route, resource: &Resource, body: &[u8]) -> Req
     let name = sent.as_ref().filter(|_| route.name.is_empty()).map_or(route.name, |sent| sent.name().into());
     let object =
         ObjectId { kind: resource.kind.clone(), group: resource.group.clone(), namespace: route.namespace, name };
-    let (owner, policy) = sent.map(|sent| (sent.flux_owner(), sent.hands_off())).unwrap_or_default();
+    let (owner, policy) = sent.map(|sent| (flux::owner_of(&sent), flux::hands_off(&sent))).unwrap_or_default();
     let status_body = (route.verb == Verb::Status).then(|| String::from_utf8_lossy(body).into());
     Request { owner, policy, status_body, ..Request::new(actor, route.verb, object) }
 }
@@ -173,7 +173,7 @@ impl Exchange {
                 }
                 if verb == Verb::Get && object.is(Kind::CRD) {
                     let crd = serde_json::from_slice::<Value>(&body).unwrap_or_default();
-                    until_discoverable(&crd.into(), self.proxy.recorder.api().discovery()).await;
+                    until_discoverable(&crd.into(), self.proxy.recorder.api.discovery()).await;
                 }
                 web::full(body)
             };
@@ -207,7 +207,7 @@ impl Exchange {
         self.proxy
             .journal
             .amend(self.index, |request| (request.uid, request.resource_version) = (uid, resource_version));
-        // The watch reports it too, but perhaps after the sender's next request: cause has to precede effect.
+        // The watch reports it too, but perhaps only after the next request, which would put effect before cause.
         let is_gone = self.request.verb == Verb::Delete && reply["metadata"]["deletionTimestamp"].is_null();
         if reply["kind"] == self.request.object.kind && !is_gone {
             self.proxy.journal.observe(reply, Change::Created);
@@ -216,6 +216,7 @@ impl Exchange {
 
     fn answered(&self, status: StatusCode, message: Option<String>) {
         let Request { actor, verb, ref object, .. } = self.request;
+        tracing::trace!("{actor}: {verb} {object}   {}", status.as_u16());
         if matches!(verb, Verb::List | Verb::Watch) && object.namespace.is_empty() {
             let denied = message.as_deref().is_some_and(|text| text.contains(MARKER));
             self.proxy.feeds.set_refused((actor, object.kind.clone()), denied || matches!(status.as_u16(), 401 | 403));

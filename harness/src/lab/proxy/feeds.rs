@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::events::Splitter;
-use crate::history::{Actor, Change};
-use crate::lab::http::Body;
-use crate::lab::journal::Journal;
+use crate::lab::net::http::Body;
+use crate::lab::recording::journal::Journal;
+use crate::model::history::{Actor, Change};
 
 /// An actor's view of one kind.
 type View = (Actor, String);
@@ -31,14 +31,11 @@ struct Feed {
 }
 
 impl Feeds {
-    /// The newest resource version that the actor has been sent.
-    pub fn delivered(&self, actor: Actor, kind: &str) -> u64 {
-        self.state(actor, kind).delivered
-    }
-
-    /// Whether the actor hears of changes to this kind at all.
-    pub fn reaches(&self, actor: Actor, kind: &str) -> bool {
-        !self.state(actor, kind).refused && !self.stalled.borrow().contains_key(&(actor, kind.into()))
+    /// The newest resource version of this kind that the actor has been sent. `None` if it hears of no changes to it.
+    pub fn heard(&self, actor: Actor, kind: &str) -> Option<u64> {
+        let view = (actor, kind.into());
+        let feed = self.states.lock().get(&view).copied().unwrap_or_default();
+        (!feed.refused && !self.stalled.borrow().contains_key(&view)).then_some(feed.delivered)
     }
 
     /// Whether the actor's last attempt to list or watch some kind was refused.
@@ -74,8 +71,8 @@ impl Feeds {
         let mut splitter = Splitter::default();
         let frames = events.into_data_stream().err_into().and_then(move |chunk| {
             let events = splitter.completed_by(&chunk);
-            // Flux prunes for these at once, perhaps before the recorder's watch has them. Cause has to precede effect.
-            events.terminating_kustomizations().for_each(|object| journal.observe(object, Change::Created));
+            // Flux prunes for these at once. The recorder's watch may be slower, and would put effect before cause.
+            events.terminating_owners().for_each(|object| journal.observe(object, Change::Created));
             let (feeds, view, journal, newest) = (self.clone(), view.clone(), journal.clone(), events.newest_version());
             async move {
                 let mut stalled = feeds.stalled.subscribe();
@@ -95,9 +92,5 @@ impl Feeds {
         let mut states = self.states.lock();
         let feed = states.entry(view.clone()).or_default();
         feed.delivered = feed.delivered.max(version);
-    }
-
-    fn state(&self, actor: Actor, kind: &str) -> Feed {
-        self.states.lock().get(&(actor, kind.into())).copied().unwrap_or_default()
     }
 }

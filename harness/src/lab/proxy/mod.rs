@@ -9,6 +9,8 @@ mod feeds;
 mod refusal;
 mod route;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod upstream;
 
 use std::collections::HashMap;
@@ -16,20 +18,21 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use http::HeaderValue;
+use itertools::{Either, Itertools};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-pub use exchange::denial_marker;
-pub use feeds::Feeds;
-pub use rules::{Effect, Hook, Rule, Rules};
-
+pub use self::exchange::denial_marker;
+pub use self::feeds::Feeds;
+pub use self::rules::{Effect, Hook, Rule, Rules};
 use self::upstream::Upstream;
 use super::api::Endpoint;
-use super::http::{Network, Server};
-use super::journal::Journal;
-use super::pki::Pki;
-use super::recorder::Recorder;
-use crate::history::{Actor, Request};
+use super::net::http::{Network, Server};
+use super::net::pki::Pki;
+use super::recording::journal::Journal;
+use super::recording::recorder::Recorder;
+use crate::model::history::{Actor, Request};
+use crate::model::version::Controller;
 
 pub struct Proxy {
     shared: Arc<Shared>,
@@ -45,53 +48,36 @@ struct Shared {
     feeds: Arc<Feeds>,
     /// The requests that have not been answered, by their position in the history.
     open: Mutex<HashMap<usize, Open>>,
-    /// The `User-Agent` of kustomize-controller, as seen on its own port.
-    controller_agent: Mutex<Option<HeaderValue>>,
+    /// The `User-Agent` of each controller that applies objects, as seen on its own port.
+    agents: Mutex<HashMap<HeaderValue, Actor>>,
 }
 
-#[derive(Clone)]
-pub struct Open {
-    pub request: Request,
+struct Open {
+    request: Request,
+    /// Cancelled when the fault that holds it is lifted.
     held: Option<CancellationToken>,
 }
 
-impl Open {
-    /// Whether a fault keeps it waiting until the scenario says otherwise.
-    pub fn is_held(&self) -> bool {
-        self.held.as_ref().is_some_and(|released| !released.is_cancelled())
-    }
-}
-
 impl Proxy {
-    pub(super) async fn start(
-        target: &Endpoint,
-        network: &Network,
-        pki: &Pki,
-        recorder: Arc<Recorder>,
-        journal: Journal,
-    ) -> Result<Self> {
+    pub(super) async fn start(target: &Endpoint, network: &Network, recorder: Arc<Recorder>) -> Result<Self> {
         let shared = Arc::new(Shared {
             upstream: Upstream::new(target)?,
+            journal: recorder.journal.clone(),
             recorder,
-            journal,
             rules: Rules::default(),
             feeds: Arc::default(),
             open: Mutex::default(),
-            controller_agent: Mutex::default(),
+            agents: Mutex::default(),
         });
-        let mut servers = HashMap::new();
-        for actor in [Actor::Kustomize, Actor::Source, Actor::Cli, Actor::Admin] {
+        let (pki, mut servers) = (Pki::for_servers_on(network)?, HashMap::new());
+        // An owner's `kubeConfig` may be a copy of a command's, so pods have to reach the port for commands too.
+        let people = [(Actor::Cli, Network::at(network.bind)), (Actor::Admin, Network::loopback())];
+        for (actor, network) in Controller::ALL.map(|it| (it.into(), network.clone())).into_iter().chain(people) {
             let shared = shared.clone();
             let handle = move |request| exchange::handle(shared.clone(), actor, request);
-            let network = match actor {
-                Actor::Kustomize | Actor::Source => network,
-                // A Kustomization's `kubeConfig` may be a copy of a command's, so pods have to reach it too.
-                Actor::Cli => &Network::at(network.bind),
-                Actor::Admin => &Network::loopback(),
-            };
-            servers.insert(actor, Server::start(network, Some(pki.acceptor()?), handle).await?);
+            servers.insert(actor, Server::start(&network, Some(pki.acceptor()?), handle).await?);
         }
-        Ok(Self { shared, servers, ca: pki.ca.clone() })
+        Ok(Self { shared, servers, ca: pki.ca })
     }
 
     pub fn endpoint(&self, actor: Actor, token: &str) -> Endpoint {
@@ -106,16 +92,19 @@ impl Proxy {
         &self.shared.feeds
     }
 
-    /// No request arrives meanwhile, and none is open that would look for its place in the history.
-    pub(super) fn if_idle(&self, work: impl FnOnce()) -> Result<()> {
+    /// Does `work` while no request is open and none can arrive, so that it may change positions in the history.
+    pub fn if_idle(&self, work: impl FnOnce()) -> Result<()> {
         let open = self.shared.open.lock();
         anyhow::ensure!(open.is_empty(), "a request is under way");
         work();
         Ok(())
     }
 
-    /// Watches are not among them once they stream.
-    pub fn open_requests(&self) -> Vec<Open> {
-        self.shared.open.lock().values().cloned().collect()
+    /// The requests that have no answer yet: those that a fault holds, and the others. A watch that streams is neither.
+    pub(super) fn held_and_moving_requests(&self) -> (Vec<Request>, Vec<Request>) {
+        self.shared.open.lock().values().partition_map(|Open { request, held }| match held {
+            Some(released) if !released.is_cancelled() => Either::Left(request.clone()),
+            _ => Either::Right(request.clone()),
+        })
     }
 }

@@ -5,7 +5,7 @@ use http::header::CONTENT_TYPE;
 use http::request::Parts;
 use percent_encoding::percent_decode_str;
 
-use crate::history::Verb;
+use crate::model::history::Verb;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Route {

@@ -10,7 +10,7 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::history::Request;
+use crate::model::history::Request;
 
 pub type Hook = Arc<dyn Fn() -> BoxFuture<'static, Result<()>> + Send + Sync>;
 pub type Rewrite = Arc<dyn Fn(Bytes) -> BoxFuture<'static, Result<Bytes>> + Send + Sync>;
@@ -95,8 +95,8 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
-    use crate::history::fixture::map;
-    use crate::history::{Actor, Verb};
+    use crate::flux::story::map;
+    use crate::model::history::{Actor, Verb};
 
     #[rstest]
     #[case(0, 0, "xxxxx")]
@@ -113,7 +113,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::properties::seeded())]
+        #![proptest_config(crate::model::properties::seeded())]
 
         #[test]
         fn a_rule_takes_exactly_its_occurrences(matching: Vec<bool>, nth in 1..9u32, times in 0..9u32) {

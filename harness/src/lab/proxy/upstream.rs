@@ -23,7 +23,7 @@ impl Upstream {
     pub fn new(target: &Endpoint) -> Result<Self> {
         let mut roots = rustls::RootCertStore::empty();
         roots.add(target.ca_der()?)?;
-        let builder = rustls::ClientConfig::builder_with_provider(crate::tls::provider());
+        let builder = rustls::ClientConfig::builder_with_provider(crate::tools::tls::provider());
         let tls = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth();
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);

@@ -4,15 +4,15 @@ mod canvas;
 mod timeline;
 
 use anyhow::Result;
+use itertools::Itertools;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
 use super::explanation::explain;
 use super::grid::{Cell, Grid, Mark, Row, tally, tally_in_words};
-use crate::history::History;
-use crate::list::distinct;
+use crate::model::history::History;
+use crate::model::text::{printable, sha256};
 use crate::results::RunResult;
-use crate::text::{printable, sha256};
 
 /// Histories are asked for one at a time, since a matrix has too many to hold.
 pub fn render(runs: &[RunResult], history: impl Fn(&RunResult) -> Result<Option<History>>) -> Result<String> {
@@ -27,7 +27,7 @@ pub fn render(runs: &[RunResult], history: impl Fn(&RunResult) -> Result<Option<
             "timeline": history(run)?.map(|history| timeline::draw(&history, run)),
         }))
     };
-    let themes = distinct(grid.rows.iter().map(theme), |theme| *theme);
+    let themes = grid.rows.iter().map(theme).unique().collect_vec();
     let columns = grid.columns.iter().map(|column| {
         let parts: Vec<_> = column.name().split(", ").map(String::from).collect();
         json!({"parts": parts, "tally": tally_in_words(column.runs.iter().copied())})

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::canvas::Canvas;
-use crate::history::{Actor, CanaryState, Change, ControllerChange, Event, FaultChange, History, Request, Verb};
-use crate::list::distinct;
-use crate::object::{Kind, Object, ObjectId};
+use crate::flux::{self, Owner};
+use crate::judge::narrate;
+use crate::model::history::{Actor, CanaryState, Change, ControllerChange, Event, FaultChange, History, Request, Verb};
+use crate::model::object::{Object, ObjectId};
 use crate::results::RunResult;
 
 const MAX_OBJECTS: usize = 16;
@@ -49,12 +51,12 @@ fn subjects(history: &History, evidence: &BTreeSet<usize>) -> Vec<ObjectId> {
     let in_evidence =
         history.events().filter(|(index, _)| evidence.contains(index)).filter_map(|(_, event)| match event {
             Event::Request(request) => Some(request.object.clone()),
-            Event::Object { object, .. } if !object.is(Kind::KUSTOMIZATION) => Some(object.id()),
+            Event::Object { object, .. } if Owner::of(object).is_none() => Some(object.id()),
             _ => None,
         });
     let faulted = history.requests().filter(|(_, it)| it.fault.is_some()).map(|(_, it)| it.object.clone());
-    let tracked = history.changes().flat_map(|(.., object)| object.inventory());
-    distinct(in_evidence.chain(faulted).chain(tracked), Clone::clone)
+    let tracked = history.changes().filter_map(|(.., object)| Owner::of(object)).flat_map(Owner::inventory);
+    in_evidence.chain(faulted).chain(tracked).unique().collect_vec()
 }
 
 #[derive(Default)]
@@ -69,7 +71,7 @@ struct Artist<'a> {
     overwrote: bool,
     canvas: Canvas,
     objects: BTreeMap<ObjectId, Life>,
-    /// With the reason of the last result, by Kustomization.
+    /// With the reason of the last result, by owner.
     inventories: BTreeMap<ObjectId, (BTreeSet<ObjectId>, String)>,
 }
 
@@ -123,7 +125,7 @@ impl Artist<'_> {
     }
 
     fn request(&mut self, index: usize, request: &Request) {
-        let is_own_status = request.object.is(Kind::KUSTOMIZATION) && request.verb != Verb::Delete;
+        let is_own_status = flux::is_owner(&request.object) && request.verb != Verb::Delete;
         let is_notable = request.fault.is_some() || (request.verb.writes() && !is_own_status);
         if !is_notable || !self.objects.contains_key(&request.object) {
             return;
@@ -154,16 +156,16 @@ impl Artist<'_> {
                 self.mark(&id.to_string(), "gone", "gone", index);
             }
         }
-        if object.is(Kind::KUSTOMIZATION) {
-            self.kustomization(index, id, live);
+        if flux::is_owner(&id) {
+            self.owner(index, id, live.and_then(Owner::of));
         }
         self.redraw_lives(index);
     }
 
-    fn kustomization(&mut self, index: usize, id: ObjectId, live: Option<&Object>) {
+    fn owner(&mut self, index: usize, id: ObjectId, live: Option<Owner>) {
         let (had, last_reason) = self.inventories.remove(&id).unwrap_or_default();
-        let has = live.map(Object::inventory).unwrap_or_default();
-        let result = live.and_then(|it| it.condition("Ready")).filter(|ready| ready.status != "Unknown");
+        let has = live.map(Owner::inventory).unwrap_or_default();
+        let result = live.and_then(|it| it.object.condition("Ready")).filter(|ready| ready.status != "Unknown");
         let reason = match result {
             Some(ready) => if ready.status == "True" { "Ready" } else { ready.reason }.to_owned(),
             None if live.is_none() => "deleted".into(),
@@ -206,7 +208,7 @@ impl Artist<'_> {
     }
 
     fn tooltip(&self, index: usize) -> String {
-        let (who, what) = self.history.narrate(index);
+        let (who, what) = narrate(self.history, index);
         format!("{:.2}s {who}: {what}", self.history.entries[index].at)
     }
 }

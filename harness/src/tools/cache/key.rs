@@ -25,7 +25,7 @@ impl Key {
     pub(super) fn folder_name(&self) -> String {
         let Self { name, version, origin } = self;
         match origin {
-            Origin::Image => format!("{name}-{:.32}-{origin}", crate::text::sha256(version)),
+            Origin::Image => format!("{name}-{:.32}-{origin}", crate::model::text::sha256(version)),
             _ => format!("{name}-{version}-{origin}"),
         }
     }

@@ -33,7 +33,8 @@ impl Cache {
             Some(Installed { name: key.name, version: key.version, origin: key.origin, bytes, path })
         };
         let mut installed: Vec<_> = children(&self.programs())?.into_iter().filter_map(describe).collect();
-        installed.sort_by_cached_key(|entry| (entry.name.clone(), crate::version::parse_release(&entry.version)));
+        installed
+            .sort_by_cached_key(|entry| (entry.name.clone(), crate::model::version::parse_release(&entry.version)));
         Ok(installed)
     }
 

@@ -15,7 +15,7 @@ use self::module::{GoMod, toolchain};
 use super::cache::Staging;
 use super::client::{self, Reply};
 use super::error::{Error, IoContext, Result};
-use crate::version::{Controller, parse_release};
+use crate::model::version::{Controller, parse_release};
 
 /// Data for a debugger would take a tenth of the time. Stack traces do not need it.
 const BUILD: [&str; 5] = ["build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-w"];

@@ -16,7 +16,7 @@ use super::cache::Staging;
 use super::download::{PATIENCE, USER_AGENT, is_loopback};
 use super::error::{Error, IoContext, Result};
 use super::{blocking, local, package};
-use crate::version::Controller;
+use crate::model::version::Controller;
 
 /// The user's registry logins are never read. Anonymous pulls still get a token where one is needed.
 const ANONYMOUS: &RegistryAuth = &RegistryAuth::Anonymous;
@@ -74,7 +74,7 @@ impl Image {
     }
 
     fn client(&self) -> Result<Client> {
-        crate::tls::provider();
+        crate::tools::tls::provider();
         let config = ClientConfig {
             protocol: self.protocol(),
             connect_timeout: Some(PATIENCE),

@@ -5,10 +5,10 @@ use semver::Version;
 use tokio::process::Command;
 
 use super::*;
-use crate::process::Tethered;
 use crate::tools::cache::{Claim, Key, Origin, Staging};
 use crate::tools::conda::Conda;
 use crate::tools::go::Release;
+use crate::tools::process::Tethered;
 use crate::tools::progress::Progress;
 
 const MAMBA_LISTING: &str = r#"{"result": {"pkgs": [{"version": "2.8.3"}, {"version": "2.8.8"}]}}"#;

@@ -16,8 +16,8 @@ use tempfile::TempDir;
 use self::server::Server;
 use super::options::InstallFrom;
 use super::{Error, Options, Tools, local, package};
-use crate::text::sha256;
-use crate::version::{Controller, Spec};
+use crate::model::text::sha256;
+use crate::model::version::{Controller, Spec};
 
 /// An empty cache, and an empty mirror of the release hosts.
 struct World {

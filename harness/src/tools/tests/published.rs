@@ -1,9 +1,9 @@
 //! Versions from a mirror's tags, and from a CLI's manifests.
 
 use super::World;
-use crate::matrix::Matrix;
+use crate::compare::matrix::Matrix;
+use crate::model::version::Component;
 use crate::tools::local;
-use crate::version::Component;
 
 #[tokio::test]
 async fn ranges_resolve_against_the_tags_of_a_repository() {

@@ -1,0 +1,48 @@
+//! A regression that the gate's own file lets through.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::version::{Component, Range};
+use crate::results::RunResult;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Waiver {
+    pub scenario: String,
+    pub check: String,
+    /// Limits it to these versions of the candidate.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    candidate: BTreeMap<Component, Range>,
+    pub reason: Reason,
+}
+
+/// Never blank.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Reason(String);
+
+impl Waiver {
+    pub(super) fn covers(&self, candidate: &RunResult, check: &str) -> bool {
+        let is_within = |(component, range): (&Component, &Range)| range.contains(candidate.versions.get(*component));
+        self.scenario == candidate.scenario && self.check == check && self.candidate.iter().all(is_within)
+    }
+}
+
+impl TryFrom<String> for Reason {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.trim().is_empty() { Err("a waiver needs a reason") } else { Ok(Self(text.trim().into())) }
+    }
+}
+
+impl Deref for Reason {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}

@@ -1,0 +1,85 @@
+//! Which scenarios run on which backends and versions: a matrix file, or the flags that stand for one row of it.
+
+mod row;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+pub use self::row::Row;
+use super::gate::Waiver;
+use crate::model::format::Format;
+use crate::model::yaml;
+use crate::run::PlannedRun;
+use crate::scenario::{Invalid, Scenario, catalogue};
+use crate::tools::{Tools, input};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Matrix {
+    format: Format,
+    pub rows: Vec<Row>,
+    /// Only the gate reads these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waivers: Vec<Waiver>,
+}
+
+impl Matrix {
+    pub fn of(row: Row) -> Self {
+        Self { format: Format, rows: vec![row], waivers: Vec::new() }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let bytes = input::read(path).with_context(|| format!("cannot read {name}"))?;
+        let text = yaml::decode(bytes).map_err(|why| anyhow!("{name}: {why}"))?;
+        let matrix: Self = yaml::parse(&text).map_err(|error| Invalid::yaml(&name, &text, &error))?;
+        ensure!(!matrix.rows.is_empty(), "{name} has no rows; `rows: [{{}}]` runs the defaults");
+        Ok(matrix)
+    }
+
+    /// Replaces every rule with the versions that it picks today.
+    pub async fn pin(&mut self, tools: &Tools) -> Result<()> {
+        let mut published = HashMap::new();
+        for row in &mut self.rows {
+            row.pin(tools, &mut published).await?;
+        }
+        Ok(())
+    }
+
+    /// Each run once, by scenario. `what` narrows the rows that name scenarios, and fills in the others.
+    pub async fn plans(&mut self, what: &[String], tools: &Tools) -> Result<Vec<PlannedRun>> {
+        let select = |what| Ok::<Vec<_>, anyhow::Error>(catalogue::select(what)?.into_iter().map(Arc::new).collect());
+        let wanted = select(what)?;
+        self.pin(tools).await?;
+        let mut plans = Vec::new();
+        for row in &self.rows {
+            let mut scenarios = if row.scenarios.is_empty() { wanted.clone() } else { select(&row.scenarios)? };
+            scenarios.retain(|scenario| what.is_empty() || wanted.iter().any(|it| it.selector == scenario.selector));
+            for (backend, versions) in row.settings(tools).await? {
+                let plan = |scenario| PlannedRun { scenario, backend, versions: versions.clone(), repetition: 1 };
+                plans.extend(scenarios.iter().cloned().map(plan));
+            }
+        }
+        ensure!(!plans.is_empty(), "no row of the matrix has any of these runs");
+        let scenarios =
+            plans.iter().map(|plan| plan.scenario.clone()).unique_by(|it| it.selector.clone()).collect_vec();
+        require_distinct_names(&scenarios)?;
+        plans.sort_by_cached_key(|plan| scenarios.iter().position(|it| it.name == plan.scenario.name));
+        Ok(plans.into_iter().unique_by(PlannedRun::key).collect_vec())
+    }
+}
+
+/// Results are keyed by name.
+fn require_distinct_names(scenarios: &[Arc<Scenario>]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for Scenario { name, selector, .. } in scenarios.iter().map(AsRef::as_ref) {
+        let other = seen.insert(name, selector);
+        ensure!(other.is_none(), "{selector} and {} both go by the name {name}", other.unwrap_or(name));
+    }
+    Ok(())
+}

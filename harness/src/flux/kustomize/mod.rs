@@ -1,0 +1,95 @@
+//! kustomize-controller, which applies and prunes what a Kustomization builds.
+
+mod ownership;
+mod policy;
+
+pub use self::ownership::Kustomizations;
+pub use self::policy::opts_out_of;
+use super::{Description, FluxObject, NAMESPACE, Ownership, Work, conventions};
+use crate::model::object::{Kind, Object, ObjectId, World};
+
+pub struct KustomizeController;
+
+impl Description for KustomizeController {
+    fn flags(&self, _: &str) -> Vec<String> {
+        ["--http-retry=0", "--no-remote-bases=true"].map(String::from).into()
+    }
+
+    fn stores_artifacts(&self) -> bool {
+        false
+    }
+
+    fn reconciles(&self) -> &'static [Kind] {
+        &[Kind::KUSTOMIZATION]
+    }
+
+    fn watches(&self) -> &'static [Kind] {
+        &[Kind::KUSTOMIZATION, Kind::GIT_REPOSITORY, Kind::OCI_REPOSITORY]
+    }
+
+    fn is_ready_with_workers_for(&self) -> Kind {
+        Kind::KUSTOMIZATION
+    }
+
+    fn source(&self, kustomization: &Object) -> Option<ObjectId> {
+        Some(Kustomizations.source(kustomization))
+    }
+
+    fn owed(&self, kustomization: &Object, source: Option<&Object>, world: &World) -> Option<Work> {
+        conventions::owed(kustomization, source.is_some_and(|source| !has_seen_artifact(kustomization, source, world)))
+    }
+
+    fn only_waits(&self, kustomization: &Object, world: &World) -> bool {
+        if !kustomization.is_terminating() {
+            return kustomization.is_progressing() && Kustomizations.is_checking_health(kustomization);
+        }
+        let is_dealt_with =
+            |id| world.get(id).is_none_or(|live| live.is_terminating() || Kustomizations.protection(live).is_some());
+        kustomization.text("/spec/deletionPolicy") == "WaitForTermination"
+            && Kustomizations.inventory(kustomization).iter().all(is_dealt_with)
+    }
+
+    fn ownership(&self) -> Option<&'static dyn Ownership> {
+        Some(&Kustomizations)
+    }
+}
+
+/// A Kustomization as a scenario names it: `name` in `flux-system`, or `namespace/name`.
+pub fn kustomization_id(name: &str) -> ObjectId {
+    let (namespace, name) = name.split_once('/').unwrap_or((NAMESPACE, name));
+    Kind::KUSTOMIZATION.id(namespace, name)
+}
+
+/// The source that goes by a Kustomization's name: an OCIRepository if there is one, or else a GitRepository.
+pub fn source_named_as(kustomization: &ObjectId, world: &World) -> ObjectId {
+    let oci = kustomization.sibling(Kind::OCI_REPOSITORY);
+    if world.get(&oci).is_some() { oci } else { kustomization.sibling(Kind::GIT_REPOSITORY) }
+}
+
+fn has_seen_artifact(kustomization: &Object, source: &Object, world: &World) -> bool {
+    let revision = source.artifact_revision();
+    if revision.is_empty() || kustomization.holds("Stalled") {
+        return true;
+    }
+    if kustomization.condition("Ready").is_some_and(|ready| ready.reason == "DependencyNotReady") {
+        return !dependencies_are_ready(kustomization, revision, world);
+    }
+    // A reconcile that fails before it has unpacked the artifact names the revision only in a message.
+    Kustomizations.attempted_revision(kustomization) == revision
+        || kustomization.condition("Reconciling").is_some_and(|reconciling| reconciling.message.contains(revision))
+}
+
+/// A dependency with a `readyExpr` counts as not ready, so that no step waits for what may never come.
+fn dependencies_are_ready(kustomization: &Object, revision: &str, world: &World) -> bool {
+    kustomization.items("/spec/dependsOn").iter().all(|reference| {
+        let namespace = reference["namespace"].as_str().unwrap_or(kustomization.namespace());
+        let id = Kind::KUSTOMIZATION.id(namespace, reference["name"].as_str().unwrap_or_default());
+        reference["readyExpr"].is_null()
+            && world.get(&id).is_some_and(|dependency| {
+                dependency.holds("Ready")
+                    && dependency["status"]["observedGeneration"] == dependency.generation()
+                    && (Kustomizations.source(dependency) != Kustomizations.source(kustomization)
+                        || Kustomizations.applied_revision(dependency) == revision)
+            })
+    })
+}

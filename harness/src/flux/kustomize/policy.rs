@@ -1,0 +1,18 @@
+//! The `kustomize.toolkit.fluxcd.io/*` keys, which count both as labels and as annotations.
+
+use crate::model::object::Object;
+
+/// `key: value`, if the object sets that in any letter case.
+pub(super) fn policy(object: &Object, key: &str, value: &str) -> Option<String> {
+    values(object, key).any(|set| set.eq_ignore_ascii_case(value)).then(|| format!("{key}: {value}"))
+}
+
+/// Whether a manifest turns off a stage of the build, such as `substitute`. Here Flux minds the letter case.
+pub fn opts_out_of(manifest: &Object, stage: &str) -> bool {
+    values(manifest, stage).any(|set| set == "disabled")
+}
+
+fn values<'o>(object: &'o Object, key: &str) -> impl Iterator<Item = &'o str> {
+    let key = format!("kustomize.toolkit.fluxcd.io/{key}");
+    [object.label(&key), object.annotation(&key)].into_iter().flatten()
+}

@@ -1,0 +1,21 @@
+//! What Flux's controllers do, and what their labels, status fields and flags mean.
+//!
+//! Each controller has a folder that implements [`Description`], and [`Ownership`] if it applies objects. The judge
+//! and the lab ask those, and do not name a controller themselves.
+
+mod conventions;
+mod description;
+pub mod health;
+pub mod kustomize;
+mod owner;
+pub mod settling;
+pub mod source;
+#[cfg(test)]
+pub mod story;
+
+pub use self::conventions::{FINALIZER, FluxObject, NAMESPACE, REQUESTED_AT, deployment_id, manifest};
+pub use self::description::{Description, Work, describe, is_reconciled, reconciled_kinds};
+pub use self::owner::{
+    HealthChecks, Owner, Ownership, applier, hands_off, has_applied, has_deleted, is_owner, only_fetches, owner_of,
+    owners,
+};

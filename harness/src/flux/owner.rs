@@ -1,0 +1,169 @@
+//! An owner is an object, such as a Kustomization, for which a controller applies, tracks and deletes other objects.
+
+use std::collections::BTreeSet;
+use std::ops::Deref;
+
+use super::describe;
+use super::health::HealthRules;
+use crate::model::history::{Actor, Request, Verb};
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::version::Controller;
+
+/// How one controller owns objects. No method has a default, so that no invariant can pass a new controller unasked.
+pub trait Ownership: Sync {
+    fn controller(&self) -> Controller;
+
+    /// The kind of its owners.
+    fn kind(&self) -> Kind;
+
+    /// Whether this is how it creates or changes an owned object.
+    fn applies_with(&self, verb: Verb) -> bool;
+
+    /// The owner that an object's labels name.
+    fn owner_of(&self, object: &Object) -> Option<ObjectId>;
+
+    /// The policy on a live object that forbids deleting it.
+    fn protection(&self, object: &Object) -> Option<String>;
+
+    /// The policy, on a manifest or a live object, that forbids applying it at all.
+    fn exclusion(&self, object: &Object) -> Option<String>;
+
+    /// The policy on a manifest that forbids changing an object which already exists.
+    fn hands_off(&self, manifest: &Object) -> Option<String>;
+
+    /// The objects that an owner tracks, and will delete when it no longer declares them.
+    fn inventory(&self, owner: &Object) -> BTreeSet<ObjectId>;
+
+    /// Whether the user asked it to delete what it no longer declares.
+    fn prunes(&self, owner: &Object) -> bool;
+
+    /// Whether the user asked that its objects are deleted with it.
+    fn prunes_when_deleted(&self, owner: &Object) -> bool;
+
+    /// Where its manifests come from.
+    fn source(&self, owner: &Object) -> ObjectId;
+
+    /// The ConfigMaps and Secrets whose values go into its manifests, in the order in which they are read.
+    fn value_holders(&self, owner: &Object) -> Vec<ObjectId>;
+
+    /// The revision that its last reconcile worked on. Empty before the first.
+    fn attempted_revision<'o>(&self, owner: &'o Object) -> &'o str;
+
+    /// The revision of its last successful reconcile. Empty before the first.
+    fn applied_revision<'o>(&self, owner: &'o Object) -> &'o str;
+
+    /// Whether its status says that its current spec is in place at the attempted revision.
+    fn claims_success(&self, owner: &Object) -> bool;
+
+    /// Whether the result in its status shows that the manifests were built, even if a later stage failed.
+    fn has_built(&self, owner: &Object) -> bool;
+
+    fn is_checking_health(&self, owner: &Object) -> bool;
+
+    /// What has to be healthy before it may claim success.
+    fn health_checks(&self, owner: &Object) -> HealthChecks;
+
+    /// An error says why its expressions cannot be evaluated.
+    fn health_rules(&self, owner: &Object) -> Result<HealthRules, String>;
+
+    /// Whether it has a kubeconfig of its own, which may lead to another cluster.
+    fn is_remote(&self, owner: &Object) -> bool;
+}
+
+pub enum HealthChecks {
+    AllThatItApplies,
+    Listed(Vec<ObjectId>),
+}
+
+/// One version of an owner, with the rules of its controller.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    pub object: &'a Object,
+    pub rules: &'static dyn Ownership,
+}
+
+/// Gives `Owner` the methods of `Ownership` that ask about an owner.
+macro_rules! ask_rules {
+    ($($method:ident -> $answer:ty,)*) => {
+        $(pub fn $method(self) -> $answer {
+            self.rules.$method(self.object)
+        })*
+    };
+}
+
+impl<'a> Owner<'a> {
+    /// `None` if the object is of a kind that owns nothing.
+    pub fn of(object: &'a Object) -> Option<Self> {
+        ownerships().find(|rules| object.is(rules.kind())).map(|rules| Self { object, rules })
+    }
+
+    pub fn find(id: &ObjectId, world: &'a World) -> Option<Self> {
+        Self::of(world.get(id)?)
+    }
+
+    ask_rules! {
+        inventory -> BTreeSet<ObjectId>,
+        prunes -> bool,
+        prunes_when_deleted -> bool,
+        source -> ObjectId,
+        value_holders -> Vec<ObjectId>,
+        attempted_revision -> &'a str,
+        applied_revision -> &'a str,
+        claims_success -> bool,
+        has_built -> bool,
+        is_checking_health -> bool,
+        health_checks -> HealthChecks,
+        health_rules -> Result<HealthRules, String>,
+        is_remote -> bool,
+    }
+}
+
+impl Deref for Owner<'_> {
+    type Target = Object;
+
+    fn deref(&self) -> &Object {
+        self.object
+    }
+}
+
+fn ownerships() -> impl Iterator<Item = &'static dyn Ownership> {
+    Controller::ALL.into_iter().filter_map(|controller| describe(controller).ownership())
+}
+
+pub fn owners(world: &World) -> impl Iterator<Item = Owner<'_>> {
+    ownerships().flat_map(|rules| world.of(rules.kind()).map(move |object| Owner { object, rules }))
+}
+
+pub fn is_owner(id: &ObjectId) -> bool {
+    ownerships().any(|rules| id.is(rules.kind()))
+}
+
+/// The owner that an object's labels name.
+pub fn owner_of(object: &Object) -> Option<ObjectId> {
+    ownerships().find_map(|rules| rules.owner_of(object))
+}
+
+/// The policy on a manifest that forbids changing an object which already exists.
+pub fn hands_off(manifest: &Object) -> Option<String> {
+    ownerships().find_map(|rules| rules.hands_off(manifest))
+}
+
+/// The rules of the actor, if it is a controller that applies objects.
+pub fn applier(actor: Actor) -> Option<&'static dyn Ownership> {
+    describe(actor.controller()?).ownership()
+}
+
+/// Whether the actor is a controller that writes only to Flux's own objects.
+pub fn only_fetches(actor: Actor) -> bool {
+    actor.controller().is_some() && applier(actor).is_none()
+}
+
+/// Whether a controller has created or changed an object for its owner with this request.
+pub fn has_applied(request: &Request) -> bool {
+    request.succeeded() && applier(request.actor).is_some_and(|rules| rules.applies_with(request.verb))
+}
+
+/// Whether a controller has deleted an object with this request.
+pub fn has_deleted(request: &Request) -> bool {
+    request.succeeded() && request.verb == Verb::Delete && applier(request.actor).is_some()
+}

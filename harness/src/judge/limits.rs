@@ -1,0 +1,143 @@
+//! What the checks could not see. A blind spot takes the verdict away, and a note only limits it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::declared::Declarations;
+use super::invariants::honest_status;
+use crate::flux::{self, Owner};
+use crate::model::history::{Change, History};
+use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::text::some_of;
+
+/// Why the invariants cannot judge this history, if they cannot.
+pub fn blind_spot(history: &History) -> Option<String> {
+    unrendered_build(history).or_else(|| unseen_cluster(history)).or_else(|| honest_status::blind_spot(history))
+}
+
+fn unrendered_build(history: &History) -> Option<String> {
+    let (owner, declaration) = Declarations::of(history).built_but_not_rendered().next()?;
+    let why = declaration.error.as_deref().unwrap_or("the release that recorded it could not render that commit");
+    Some(format!(
+        "Flux built {} for {}, and fluxquake cannot work out what it declares:\n{why}",
+        declaration.revision,
+        owner.id()
+    ))
+}
+
+fn unseen_cluster(history: &History) -> Option<String> {
+    let by_flux = history.requests().filter(|(_, request)| flux::applier(request.actor).is_some());
+    let seen: HashSet<_> = by_flux.map(|(_, request)| &request.object).collect();
+    let mut remote = owner_versions(history).filter(|it| it.is_remote());
+    remote.find_map(|owner| {
+        let unseen = owner.inventory().into_iter().find(|id| !seen.contains(id))?;
+        Some(format!(
+            "{} applied {unseen} through a kubeConfig that does not lead through the lab's proxy, so nothing that it \
+             did was recorded.\nUse the file that $KUBECONFIG names in a `run` step.",
+            owner.id()
+        ))
+    })
+}
+
+/// Sentences on what the verdict does not cover.
+pub fn notes(history: &History) -> Vec<String> {
+    let end = history.replay(|_| {});
+    let stuck = end.of(Kind::NAMESPACE).filter(|namespace| namespace.is_terminating()).map(stuck_namespace);
+    let unreconciled: Vec<_> = end.all().map(Object::id).filter(lacks_controller).map(|id| id.to_string()).collect();
+    let unreconciled = (!unreconciled.is_empty())
+        .then(|| format!("Nothing reconciles {}, so what would come of that is not judged.", some_of(&unreconciled)));
+    never_ready(history).chain(unrendered_commits(history)).chain(unreconciled).chain(stuck).collect()
+}
+
+fn never_ready(history: &History) -> impl Iterator<Item = String> {
+    let was_ready: HashSet<_> =
+        owner_versions(history).filter(|it| it.holds("Ready")).map(|it| it.object.uid()).collect();
+    let mut last_words = BTreeMap::new();
+    for owner in owner_versions(history).filter(|it| !was_ready.contains(it.uid())) {
+        let words = last_words.entry(owner.id()).or_insert_with(|| "Flux never reconciled it".to_owned());
+        if let Some(ready) = owner.condition("Ready").filter(|ready| ready.status == "False") {
+            *words = format!("{}: {}", ready.reason, ready.message.trim());
+        } else if let Some(progress) = owner.condition("Reconciling") {
+            *words = format!("{}: {}", progress.reason, progress.message.trim());
+        }
+    }
+    last_words.into_iter().map(|(id, words)| format!("{id} never became Ready. {words}"))
+}
+
+/// Those of live owners at the end, which are then judged by an older commit.
+fn unrendered_commits(history: &History) -> impl Iterator<Item = String> {
+    let (declarations, end) = (Declarations::of(history), history.replay(|_| {}));
+    let has_applied = |live: &Owner| !live.applied_revision().is_empty();
+    let notes = flux::owners(&end).filter(has_applied).filter_map(|live| {
+        let failed = declarations.failed_render(live, history.entries.len())?;
+        Some(format!("{} does not render at {}, so the last commit that did counts.", live.id(), failed.revision))
+    });
+    notes.collect::<Vec<_>>().into_iter()
+}
+
+fn stuck_namespace(namespace: &Object) -> String {
+    let why = namespace.conditions().find(|condition| condition.status == "True").map(|it| it.message);
+    format!("{} is still terminating at the end. {}", namespace.id(), why.unwrap_or_default()).trim_end().into()
+}
+
+/// Whether it is one of Flux's kinds that none of the lab's controllers looks after.
+fn lacks_controller(id: &ObjectId) -> bool {
+    id.group.ends_with(".toolkit.fluxcd.io") && flux::reconciled_kinds().all(|kind| kind.group != id.group)
+}
+
+/// Each version that an owner has had.
+fn owner_versions(history: &History) -> impl Iterator<Item = Owner<'_>> {
+    history.changes().filter(|(_, change, _)| *change != Change::Deleted).filter_map(|(.., object)| Owner::of(object))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::flux::kustomize::kustomization_id;
+    use crate::flux::story::{Story, map};
+
+    fn build_failed() -> serde_json::Value {
+        json!({"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "BuildFailed", "message": "no"}]}})
+    }
+
+    #[test]
+    fn a_commit_that_does_not_render_takes_the_verdict_away_only_if_flux_builds_it() {
+        let mut story = Story::synced(&[map("a")]);
+        story.attempt("apps", "2", None).set(&kustomization_id("apps"), build_failed());
+        assert_eq!(blind_spot(&story.history), None);
+        assert!(notes(&story.history)[0].contains("does not render at 2"));
+
+        story.attempt("apps", "3", None).finish("apps", &[]);
+        let why = blind_spot(&story.history).unwrap();
+        assert!(why.starts_with("Flux built 3 for Kustomization/flux-system/apps") && why.ends_with("broken"), "{why}");
+    }
+
+    #[test]
+    fn applying_shows_that_flux_has_built_it_even_if_the_reconcile_then_fails() {
+        let mut story = Story::synced(&[]);
+        story.attempt("apps", "2", None).refuse_dry_run("apps", &map("a"), false);
+        assert!(blind_spot(&story.history).is_some());
+    }
+
+    #[test]
+    fn a_kubeconfig_is_a_blind_spot_only_if_its_requests_went_unseen() {
+        let mut story = Story::default();
+        story.kustomization("apps", json!({"kubeConfig": {"secretRef": "spoke"}})).sync("apps", "1", &[map("a")]);
+        assert_eq!(blind_spot(&story.history), None);
+        story.attempt("apps", "2", Some(&[map("b")])).finish("apps", &[map("b")]);
+        assert!(blind_spot(&story.history).unwrap().contains("applied ConfigMap/app/b through a kubeConfig"));
+    }
+
+    #[test]
+    fn notes_name_what_never_became_ready_and_what_nothing_reconciles() {
+        let mut story = Story::synced(&[Kind::new("HelmRelease", "helm.toolkit.fluxcd.io").id("app", "web")]);
+        story.kustomization("b", json!({})).set(&kustomization_id("b"), build_failed());
+        let expected = [
+            "Kustomization/flux-system/b never became Ready. BuildFailed: no",
+            "Nothing reconciles HelmRelease/app/web, so what would come of that is not judged.",
+        ];
+        assert_eq!(notes(&story.history), expected);
+        assert!(notes(&Story::synced(&[map("a")]).history).is_empty());
+    }
+}

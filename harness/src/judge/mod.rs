@@ -1,0 +1,80 @@
+//! Judges a history. Nothing here touches a cluster, so a saved history can be judged again.
+
+pub mod declared;
+mod deletions;
+pub mod evidence;
+mod invariants;
+mod limits;
+mod narrate;
+mod reconciles;
+pub mod redact;
+
+use std::collections::BTreeMap;
+
+pub use self::invariants::INVARIANTS;
+pub use self::limits::{blind_spot, notes};
+pub use self::narrate::narrate;
+use crate::model::history::{Event, Failure, FaultChange, Fires, History};
+
+/// Every check that failed, by id: the scenario's own in order, then the invariants.
+pub fn failures(history: &History) -> Vec<(String, Failure)> {
+    let expectations = history.events().filter_map(|(_, event)| match event {
+        Event::Checked { id, failure } => Some((id.clone(), failure.clone()?)),
+        _ => None,
+    });
+    let forbidden = faults(history, Fires::Never).into_iter().filter_map(|(name, fired)| {
+        let summary = "the fault fired, though it is declared `fires: never`".into();
+        let requests = history.requests().filter(|(_, request)| request.fault.as_deref() == Some(name));
+        let evidence = requests.map(|(index, _)| index).chain([fired?]).collect();
+        Some((name.to_owned(), Failure { summary, evidence, ..Failure::default() }))
+    });
+    let invariants = INVARIANTS.iter().filter_map(|invariant| Some((invariant.id.into(), (invariant.judge)(history)?)));
+    expectations.chain(forbidden).chain(invariants).collect()
+}
+
+/// The required faults that never fired. With any, the run did not test what it set out to.
+pub fn unfired_faults(history: &History) -> Vec<&str> {
+    faults(history, Fires::Required).into_iter().filter(|(_, fired)| fired.is_none()).map(|(name, _)| name).collect()
+}
+
+/// The faults that were injected with this `fires`, and where each first fired.
+fn faults(history: &History, wanted: Fires) -> BTreeMap<&str, Option<usize>> {
+    let mut faults = BTreeMap::new();
+    for (index, event) in history.events() {
+        match event {
+            Event::Fault { name, change: FaultChange::Injected { fires, .. } } if *fires == wanted => {
+                faults.insert(name.as_str(), None);
+            }
+            Event::Fault { name, change: FaultChange::Fired } => {
+                faults.entry(name.as_str()).and_modify(|first: &mut Option<usize>| *first = first.or(Some(index)));
+            }
+            _ => {}
+        }
+    }
+    faults
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::flux::story::Story;
+
+    #[rstest]
+    #[case(Fires::Required, true, false, false)]
+    #[case(Fires::Required, false, true, false)]
+    #[case(Fires::Optional, true, false, false)]
+    #[case(Fires::Optional, false, false, false)]
+    #[case(Fires::Never, true, false, true)]
+    #[case(Fires::Never, false, false, false)]
+    fn faults_fire_as_declared(#[case] fires: Fires, #[case] fired: bool, #[case] unfired: bool, #[case] fails: bool) {
+        let mut story = Story::default();
+        story.event(Event::Fault { name: "f".into(), change: FaultChange::Injected { what: String::new(), fires } });
+        if fired {
+            story.event(Event::Fault { name: "f".into(), change: FaultChange::Fired });
+        }
+        assert_eq!(unfired_faults(&story.history) == ["f"], unfired);
+        assert_eq!(failures(&story.history).iter().any(|(id, _)| id == "f"), fails);
+    }
+}

@@ -1,0 +1,113 @@
+//! Encrypts and decrypts files with the sops program and age keys.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use bech32::{Bech32, Hrp};
+use serde_json::json;
+use tokio::process::Command;
+
+use crate::flux;
+use crate::lab::net::pki::random_bytes;
+use crate::lab::workspace::command::{isolated, stdout_from};
+use crate::model::object::Object;
+
+const PRIVATE: Hrp = Hrp::parse_unchecked("age-secret-key-");
+const PUBLIC: Hrp = Hrp::parse_unchecked("age");
+
+/// How SOPS reads a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileFormat {
+    Yaml,
+    Json,
+    Dotenv,
+    Ini,
+    Binary,
+}
+
+impl FileFormat {
+    /// By the extension, as in Flux.
+    pub fn of(path: &str) -> Option<Self> {
+        match path.rsplit_once('.')?.1 {
+            "yaml" | "yml" => Some(Self::Yaml),
+            "json" | "dockerconfigjson" => Some(Self::Json),
+            "env" => Some(Self::Dotenv),
+            "ini" => Some(Self::Ini),
+            _ => None,
+        }
+    }
+
+    pub fn is_encrypted(self, content: &[u8]) -> bool {
+        String::from_utf8_lossy(content).contains(match self {
+            Self::Yaml => "mac: ENC[",
+            Self::Json | Self::Binary => r#""mac": "ENC["#,
+            Self::Dotenv => "sops_mac=ENC[",
+            Self::Ini => "[sops]",
+        })
+    }
+}
+
+/// An age key.
+#[derive(Clone)]
+pub struct AgeKey {
+    private: String,
+    public: String,
+}
+
+impl AgeKey {
+    pub fn parse(private: &str) -> Option<Self> {
+        let (_, bytes) = bech32::decode(private).ok().filter(|(prefix, _)| *prefix == PRIVATE)?;
+        Self::of(bytes.try_into().ok()?).ok()
+    }
+
+    fn of(bytes: [u8; 32]) -> Result<Self> {
+        let public = x25519_dalek::x25519(bytes, x25519_dalek::X25519_BASEPOINT_BYTES);
+        Ok(Self {
+            private: bech32::encode_upper::<Bech32>(PRIVATE, &bytes)?,
+            public: bech32::encode_lower::<Bech32>(PUBLIC, &public)?,
+        })
+    }
+}
+
+pub struct Sops {
+    /// `None` if the scenario has no encrypted file.
+    program: Option<PathBuf>,
+    lab: PathBuf,
+    key: AgeKey,
+}
+
+impl Sops {
+    pub(super) fn new(program: Option<PathBuf>, lab: &Path) -> Result<Self> {
+        Ok(Self { program, lab: lab.into(), key: AgeKey::of(random_bytes()?)? })
+    }
+
+    /// The Secret that gives Flux the lab's key.
+    pub fn key_secret(&self) -> Object {
+        let metadata = json!({"name": "sops-age", "namespace": flux::NAMESPACE});
+        let data = json!({"age.agekey": self.key.private});
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}).into()
+    }
+
+    /// Of a manifest only the data is encrypted, as Flux's guide has it, so that kustomize can read the rest.
+    pub async fn encrypt(&self, text: &str, format: FileFormat, is_manifest: bool) -> Result<Vec<u8>> {
+        let mut command = self.command("encrypt", format)?;
+        command.args(["--age", &self.key.public]).args(is_manifest.then_some("--encrypted-regex=^(data|stringData)$"));
+        stdout_from(command.arg("/dev/stdin"), text.as_bytes()).await
+    }
+
+    /// Like Flux it does not check the MAC, which kustomize's changes break.
+    pub async fn decrypt(&self, content: &[u8], format: FileFormat, keys: &[AgeKey]) -> Result<Vec<u8>> {
+        // With no key that fits, sops would go on to ask any cloud service that the file names.
+        let text = String::from_utf8_lossy(content);
+        let key = keys.iter().find(|key| text.contains(&key.public)).context("no Secret has had an age key for it")?;
+        let mut command = self.command("decrypt", format)?;
+        stdout_from(command.env("SOPS_AGE_KEY", &key.private).args(["--ignore-mac", "/dev/stdin"]), content).await
+    }
+
+    fn command(&self, action: &str, format: FileFormat) -> Result<Command> {
+        let mut command = isolated(&self.lab, self.program.as_ref().context("no `commit` step has an encrypted file")?);
+        let format = format!("{format:?}").to_lowercase();
+        command.args(["--config=/dev/null", action, "--input-type", &format, "--output-type", &format]);
+        Ok(command)
+    }
+}

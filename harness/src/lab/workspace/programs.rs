@@ -1,0 +1,159 @@
+//! The installed programs for one choice of backend and versions.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::lab::cluster::kind::{self, engine};
+use crate::model::backend::Backend;
+use crate::model::text::sha256;
+use crate::model::version::{Component, Controller, Spec, Versions};
+use crate::tools::{ControlPlane, Tools, Utility};
+
+/// What one scenario needs besides the versions under test.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Extras {
+    /// The releases that it switches to.
+    pub releases: Vec<(Controller, Spec)>,
+    pub registry: bool,
+    /// It commits files that SOPS has encrypted.
+    pub sops: bool,
+    /// It has the lab encrypt some, so Flux needs the lab's key.
+    pub age_key: bool,
+}
+
+pub struct Programs {
+    pub versions: Versions,
+    /// The SHA-256 of each program under test, or the id of its image.
+    pub digests: BTreeMap<Component, String>,
+    pub(in crate::lab) platform: Platform,
+    pub(in crate::lab) flux: PathBuf,
+    pub(in crate::lab) registry: Option<Build>,
+    /// Equal for two sets of programs if a cluster that was made for one serves the other.
+    pub(in crate::lab) cluster_fingerprint: String,
+    /// Where labs keep what they have worked out from these programs.
+    pub(in crate::lab) derived: PathBuf,
+    controllers: HashMap<(Controller, Spec), ControllerBuild>,
+    kubectl: PathBuf,
+    pub kustomize: PathBuf,
+    pub(in crate::lab) sops: Option<PathBuf>,
+}
+
+/// What a cluster is made of.
+pub enum Platform {
+    Embedded(ControlPlane),
+    Kind { program: PathBuf, node_image: String },
+}
+
+/// Something that can be run.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Build {
+    /// `None` for an image in the container engine, which has the digest as its id.
+    pub program: Option<PathBuf>,
+    pub digest: String,
+}
+
+#[derive(Clone)]
+pub struct ControllerBuild {
+    pub spec: Spec,
+    pub build: Build,
+    /// Multi-document YAML.
+    pub crds: String,
+}
+
+impl Programs {
+    pub async fn install(tools: &Tools, backend: Backend, versions: &Versions, extras: &Extras) -> Result<Self> {
+        let (platform, platform_digests) = Platform::install(tools, backend, &versions.kubernetes).await?;
+        let flux = tools.flux(&versions.flux).await?;
+        let tested = Controller::ALL.map(|controller| (controller, versions.get(controller.component()).clone()));
+        let mut controllers = HashMap::new();
+        for (controller, spec) in tested.iter().chain(&extras.releases) {
+            controllers.insert(
+                (*controller, spec.clone()),
+                ControllerBuild::install(tools, backend, *controller, spec).await?,
+            );
+        }
+
+        let mut digests =
+            BTreeMap::from(tested.clone().map(|key| (key.0.component(), controllers[&key].build.digest.clone())));
+        digests.extend([(Component::Flux, tools.digest(&flux)?), (Component::Kubernetes, platform_digests[0].clone())]);
+        let crds = tested.map(|key| controllers[&key].crds.as_str()).concat();
+        Ok(Self {
+            cluster_fingerprint: sha256([platform_digests.concat(), digests[&Component::Flux].clone(), crds].concat()),
+            registry: if extras.registry {
+                Some(Build::of(tools, tools.utility(Utility::Crane).await?)?)
+            } else {
+                None
+            },
+            kubectl: match &platform {
+                Platform::Embedded(control_plane) => control_plane.kubectl.clone(),
+                Platform::Kind { .. } => tools.kubectl(&versions.kubernetes).await?,
+            },
+            kustomize: tools.utility(Utility::Kustomize).await?,
+            sops: if extras.sops { Some(tools.utility(Utility::Sops).await?) } else { None },
+            derived: tools.cache_dir().join("derived"),
+            versions: versions.clone(),
+            digests,
+            platform,
+            flux,
+            controllers,
+        })
+    }
+
+    /// One of the scenario's other releases, or with `None` the version under test.
+    pub fn controller(&self, controller: Controller, release: Option<&Spec>) -> Result<&ControllerBuild> {
+        let spec = release.unwrap_or_else(|| self.versions.get(controller.component()));
+        self.controllers.get(&(controller, spec.clone())).with_context(|| format!("{spec} is not installed"))
+    }
+
+    /// What a scenario's commands find first on their `PATH`.
+    pub(super) fn on_path(&self) -> [(&'static str, &Path); 3] {
+        [("flux", &self.flux), ("kubectl", &self.kubectl), ("kustomize", &self.kustomize)]
+    }
+}
+
+impl Platform {
+    /// With the digests of its parts, the API server's first.
+    async fn install(tools: &Tools, backend: Backend, kubernetes: &Spec) -> Result<(Self, Vec<String>)> {
+        Ok(match backend {
+            Backend::Embedded => {
+                let plane = tools.control_plane(kubernetes).await?;
+                let digests = vec![tools.digest(&plane.api_server)?, tools.digest(&plane.etcd)?];
+                (Self::Embedded(plane), digests)
+            }
+            Backend::Kind => {
+                engine::require().await?;
+                let node_image = kind::node_image(kubernetes)?;
+                let digests = vec![engine::image_id(&node_image).await?];
+                (Self::Kind { program: tools.kind().await?, node_image }, digests)
+            }
+        })
+    }
+}
+
+impl Build {
+    fn of(tools: &Tools, program: PathBuf) -> Result<Self> {
+        Ok(Self { digest: tools.digest(&program)?, program: Some(program) })
+    }
+
+    pub fn program(&self) -> Result<&Path> {
+        self.program.as_deref().context("an image cannot run as a process")
+    }
+}
+
+impl ControllerBuild {
+    async fn install(tools: &Tools, backend: Backend, controller: Controller, spec: &Spec) -> Result<Self> {
+        let (build, crds) = match (backend, spec) {
+            (Backend::Kind, Spec::Image(reference)) => {
+                let build = Build { program: None, digest: engine::image_id(reference).await? };
+                (build, tools.crds(controller, spec).await?)
+            }
+            _ => {
+                let installed = tools.controller(controller, spec).await?;
+                (Build::of(tools, installed.path)?, installed.crds)
+            }
+        };
+        Ok(Self { spec: spec.clone(), build, crds })
+    }
+}

@@ -1,0 +1,155 @@
+//! The things that a history records.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Location, Request};
+use crate::model::object::{Object, ObjectId};
+use crate::model::version::Controller;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Event {
+    /// A step began.
+    Step {
+        summary: String,
+        at: Option<Location>,
+    },
+    /// The controllers had nothing left to do, and every change so far had been recorded.
+    #[serde(rename = "rested")]
+    Settled,
+    /// `files` has the digest of each written file, never its text, and `null` for each removed one.
+    Commit {
+        id: String,
+        branch: String,
+        files: BTreeMap<String, Option<String>>,
+    },
+    /// An artifact was pushed to the registry.
+    Published {
+        tag: String,
+        digest: String,
+    },
+    /// Stands where the request reached the proxy.
+    Request(Request),
+    Object {
+        change: Change,
+        object: Object,
+    },
+    Command {
+        id: Option<String>,
+        command: Vec<String>,
+        exit: Option<i32>,
+        output: String,
+    },
+    Fault {
+        name: String,
+        change: FaultChange,
+    },
+    Controller {
+        controller: Controller,
+        change: ControllerChange,
+    },
+    /// Bytes were planted in a Secret or a claim's volume, or read back.
+    Canary {
+        holder: ObjectId,
+        state: CanaryState,
+    },
+    /// One of the scenario's own checks was made.
+    Checked {
+        id: String,
+        failure: Option<Failure>,
+    },
+    Declaration(Declaration),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Change {
+    /// It was there when the recorder began to watch its kind.
+    Found,
+    Created,
+    Updated,
+    Deleted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum FaultChange {
+    Injected { what: String, fires: Fires },
+    Fired,
+    Lifted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum CanaryState {
+    Planted,
+    Intact,
+    Lost,
+}
+
+/// Whether a fault has to take effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Fires {
+    /// The run is an `error` if it never does, since nothing was tested.
+    #[default]
+    Required,
+    /// Either is fine.
+    Optional,
+    /// If it does, a check with the fault's name fails.
+    Never,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ControllerChange {
+    Started {
+        version: String,
+    },
+    /// The scenario, or the loss of its Deployment, stopped it.
+    Stopped {
+        why: String,
+    },
+    /// It ended by itself. `locked_out` if the API server had been refusing its credentials.
+    #[serde(rename_all = "camelCase")]
+    Exited {
+        status: String,
+        locked_out: bool,
+    },
+    Panicked {
+        message: String,
+    },
+    /// It logged an error while reconciling `object`.
+    Erred {
+        object: ObjectId,
+        message: String,
+    },
+}
+
+/// What a Kustomization renders from a commit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Declaration {
+    pub uid: String,
+    pub generation: i64,
+    pub revision: String,
+    /// The positions in the history of the variables and the source that went into it. Without them it stands for
+    /// any, as in histories that fluxquake wrote before it recorded them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<Vec<usize>>,
+    /// `None` if the commit does not render.
+    pub objects: Option<Vec<Declared>>,
+    /// Why it does not render.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Declared {
+    pub id: ObjectId,
+    /// Its manifest tells Flux not to apply it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub excluded: bool,
+}

@@ -1,0 +1,66 @@
+//! Everything that happened in a run, in order. Verdicts are pure functions of this.
+
+mod event;
+mod failure;
+mod request;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::event::{CanaryState, Change, ControllerChange, Declaration, Declared, Event, FaultChange, Fires};
+pub use self::failure::{Cause, Deleted, Failure, Harm, Location, Means};
+pub use self::request::{Actor, Request, Verb};
+use super::object::{Object, World};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct History {
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// Seconds since the lab was ready.
+    pub at: f64,
+    pub event: Event,
+}
+
+/// An event, with the objects that were live just before it.
+pub struct Moment<'h, 'w> {
+    pub index: usize,
+    pub event: &'h Event,
+    pub world: &'w World,
+}
+
+impl History {
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = (usize, &Event)> {
+        self.entries.iter().map(|entry| &entry.event).enumerate()
+    }
+
+    pub fn requests(&self) -> impl DoubleEndedIterator<Item = (usize, &Request)> {
+        self.events().filter_map(|(index, event)| match event {
+            Event::Request(request) => Some((index, request)),
+            _ => None,
+        })
+    }
+
+    pub fn changes(&self) -> impl DoubleEndedIterator<Item = (usize, Change, &Object)> {
+        self.events().filter_map(|(index, event)| match event {
+            Event::Object { change, object } => Some((index, *change, object)),
+            _ => None,
+        })
+    }
+
+    /// Visits every event in order, and returns the objects that are live at the end.
+    pub fn replay<'h>(&'h self, mut visit: impl FnMut(Moment<'h, '_>)) -> World {
+        let mut world = World::default();
+        for (index, event) in self.events() {
+            visit(Moment { index, event, world: &world });
+            match event {
+                Event::Object { change: Change::Deleted, object } => world.remove(&object.id()),
+                Event::Object { object, .. } => world.insert(object.clone()),
+                _ => None,
+            };
+        }
+        world
+    }
+}

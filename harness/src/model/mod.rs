@@ -1,0 +1,17 @@
+//! The data that every other module speaks in: objects, versions, files, histories and verdicts.
+
+pub mod archive;
+pub mod backend;
+pub mod expression;
+pub mod format;
+pub mod history;
+pub mod kstatus;
+pub mod object;
+#[cfg(test)]
+pub mod properties;
+pub mod repo_path;
+pub mod text;
+pub mod tree;
+pub mod verdict;
+pub mod version;
+pub mod yaml;

@@ -1,0 +1,74 @@
+//! Small helpers for text that people read and write.
+
+use schemars::JsonSchema;
+use serde_with::DeserializeFromStr;
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(likeness, _)| *likeness > 0.78)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// "1 object", "3 objects".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The SHA-256 of `bytes`, in hexadecimal.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes.as_ref()))
+}
+
+/// The last `lines` lines of `text`, which is where a program says why it stopped.
+pub fn tail(text: &str, lines: usize) -> String {
+    let all: Vec<_> = text.trim_end().lines().collect();
+    all[all.len().saturating_sub(lines)..].join("\n")
+}
+
+/// The first few items, and how many more there are.
+pub fn some_of(items: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 3;
+    let first: Vec<_> = items.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    let more = if items.len() > SHOWN { format!(" and {} more", items.len() - SHOWN) } else { String::new() };
+    first.join(", ") + &more
+}
+
+/// Makes control characters visible, so that text from a cluster cannot drive the terminal.
+pub fn printable(text: &str) -> String {
+    // XML forbids the last two, and the others reverse the text around them.
+    let is_unsafe = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+    let escape =
+        |c: char| if (c.is_control() && c != '\n') || is_unsafe(c) { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(escape).collect()
+}
+
+/// One word for a POSIX shell.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+}
+
+/// A length of time, written as `500ms`, `30s` or `2m`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, DeserializeFromStr, JsonSchema)]
+#[schemars(with = "String", description = "A length of time, such as 500ms, 30s or 2m.")]
+pub struct Span(pub std::time::Duration);
+
+impl std::str::FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        humantime::parse_duration(text)
+            .map(Self)
+            .map_err(|_| format!("`{text}` is not a time such as 500ms, 30s or 2m"))
+    }
+}
+
+impl std::fmt::Display for Span {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        humantime::format_duration(self.0).fmt(f)
+    }
+}

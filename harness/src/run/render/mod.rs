@@ -1,0 +1,131 @@
+//! Records what git declares, by building each commit as Flux should have.
+//!
+//! No artifact and no program under test has a part in it, since a fault in one would then hide itself.
+
+mod encrypted;
+mod ignore;
+mod overlay;
+mod recipe;
+mod renderer;
+mod substitute;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use futures::{StreamExt, TryStreamExt};
+use globset::{GlobBuilder, GlobMatcher};
+use itertools::Itertools;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use self::recipe::{Recipe, values_in};
+use self::renderer::{Renderer, Unrenderable};
+use crate::flux::Ownership;
+use crate::flux::kustomize::Kustomizations;
+use crate::judge::declared::{Render, renders_needed};
+use crate::lab::Lab;
+use crate::lab::sources::sops::AgeKey;
+use crate::model::history::{Declaration, Declared, Event, History};
+use crate::model::object::{Kind, Object};
+use crate::model::text::sha256;
+
+const SIDE_BY_SIDE: usize = 4;
+
+/// The objects of a recipe, or why it has none.
+type Rendered = Result<Arc<Contents>, String>;
+
+struct Contents {
+    declared: Vec<Declared>,
+    secrets: Vec<Object>,
+}
+
+/// By the digest of the recipe. Runs share it, since a scenario has the same commit ids in every run.
+#[derive(Default)]
+pub struct Renders(Mutex<HashMap<String, Arc<OnceCell<Rendered>>>>);
+
+impl Renders {
+    pub async fn record_declarations(&self, lab: &Lab) -> Result<()> {
+        let (renders, keys) = {
+            let history = &lab.journal().read().history;
+            (renders_needed(history), age_keys(history))
+        };
+        let recipes: Vec<_> = renders.iter().map(Recipe::of).collect();
+        let renderer = Renderer::new(lab, keys);
+        let jobs: Vec<_> =
+            renders.iter().zip(&recipes).map(|(it, recipe)| self.render(it, recipe, &renderer)).collect();
+        let rendered: Vec<_> = futures::stream::iter(jobs).buffered(SIDE_BY_SIDE).try_collect().await?;
+
+        for (Render { owner, revision, inputs }, rendered) in renders.iter().zip(rendered) {
+            rendered.iter().flat_map(|it| &it.secrets).for_each(|secret| lab.journal().keep_secrets_of(secret));
+            lab.journal().record(Event::Declaration(Declaration {
+                uid: owner.uid().into(),
+                generation: owner.generation(),
+                revision: revision.clone(),
+                inputs: Some(inputs.positions.clone()),
+                objects: rendered.as_ref().ok().map(|it| it.declared.iter().map(|it| scoped(it, lab)).collect()),
+                error: rendered.err(),
+            }));
+        }
+        Ok(())
+    }
+
+    async fn render<'a>(
+        &self,
+        Render { owner, revision, .. }: &Render,
+        recipe: &'a Result<Recipe, String>,
+        renderer: &Renderer<'a>,
+    ) -> Result<Rendered> {
+        let recipe = match recipe {
+            Ok(recipe) => recipe,
+            Err(why) => return Ok(Err(why.clone())),
+        };
+        let cached = self.0.lock().entry(sha256(serde_json::to_vec(recipe)?)).or_default().clone();
+        let render = || async {
+            renderer.lab.activity.wait_for(format!("kustomize to render {}", owner.id()));
+            match renderer.render(recipe).await {
+                Ok(objects) => Ok(Ok(Arc::new(Contents::of(objects)))),
+                Err(error) => error.downcast().map(|Unrenderable(why)| Err(why)),
+            }
+        };
+        let rendered = cached.get_or_try_init(render).await.with_context(|| format!("cannot render {revision}"))?;
+        renderer.lab.activity.renew_time_limit();
+        Ok(rendered.clone())
+    }
+}
+
+/// kustomize gives `targetNamespace` to every kind that it does not know to be cluster-wide.
+fn scoped(declared: &Declared, lab: &Lab) -> Declared {
+    let mut declared = declared.clone();
+    if lab.access.backstage.discovery().is_namespaced(&declared.id.kind, &declared.id.group) == Some(false) {
+        declared.id.namespace.clear();
+    }
+    declared
+}
+
+impl Contents {
+    fn of(mut objects: Vec<Object>) -> Self {
+        let declared = objects
+            .iter()
+            .map(|it| Declared { id: it.id(), excluded: Kustomizations.exclusion(it).is_some() })
+            .collect();
+        objects.retain(|object| object.is(Kind::SECRET));
+        Self { declared, secrets: objects }
+    }
+}
+
+/// Every age key that the cluster has had. What a commit declares does not depend on whether Flux still has its key.
+fn age_keys(history: &History) -> Vec<AgeKey> {
+    let has_key =
+        |secret: &&Object| secret["data"].as_object().is_some_and(|it| it.keys().any(|it| it.ends_with(".agekey")));
+    let secrets = history.changes().map(|(.., object)| object).filter(|object| object.is(Kind::SECRET));
+    let files = secrets.filter(has_key).flat_map(values_in).map(|(_, file)| file).unique();
+    files.flat_map(|file| file.lines().filter_map(|line| AgeKey::parse(line.trim())).collect_vec()).collect()
+}
+
+/// A shell pattern as Go reads it, where braces are plain and only `^` negates a class. `None` if it is malformed.
+fn glob(pattern: &str) -> Option<GlobMatcher> {
+    // No name holds a NUL, so one in a class changes nothing but that the `!` is no longer first.
+    let pattern = pattern.replace('{', r"\{").replace('}', r"\}").replace("[!", "[\0!");
+    Some(GlobBuilder::new(&pattern).backslash_escape(true).build().ok()?.compile_matcher())
+}

@@ -1,0 +1,139 @@
+//! Follows a recipe as source-controller and kustomize-controller would, with the kustomize and sops programs.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+use super::recipe::{Build, Files, Recipe};
+use super::substitute::expand;
+use super::{encrypted, ignore, overlay};
+use crate::flux::kustomize::opts_out_of;
+use crate::lab::Lab;
+use crate::lab::sources::sops::{AgeKey, FileFormat};
+use crate::model::object::Object;
+use crate::model::tree::{Tree, join};
+use crate::tools::process::Tethered;
+
+/// The commit is at fault, or is beyond the harness. Any other error is a failure of the lab.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unrenderable(pub String);
+
+pub struct Renderer<'a> {
+    pub lab: &'a Lab,
+    keys: Vec<AgeKey>,
+    artifacts: Mutex<HashMap<&'a Files, Arc<OnceCell<Tree>>>>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(lab: &'a Lab, keys: Vec<AgeKey>) -> Self {
+        Self { lab, keys, artifacts: Mutex::default() }
+    }
+
+    pub async fn render(&self, recipe: &'a Recipe) -> Result<Vec<Object>> {
+        let Recipe { files, build, .. } = recipe;
+        let artifact = self.artifacts.lock().entry(files).or_default().clone();
+        let mut tree = artifact.get_or_try_init(|| self.artifact(files)).await?.clone();
+        let folder = join("", &build.path);
+        overlay::write(&mut tree, &folder, build).map_err(Unrenderable)?;
+        if build.decryption.is_some() {
+            for (path, format) in encrypted::sources(&tree, &folder).map_err(Unrenderable)? {
+                let plain = self.decrypt(&path, tree.file(&path).map_or(&[], |bytes| bytes), format).await?;
+                tree.insert(&path, plain);
+            }
+        }
+        let mut objects = Vec::new();
+        for manifest in self.kustomize(&tree, &folder).await?.split("\n---\n") {
+            objects.extend(self.after_build(manifest, recipe).await?);
+        }
+        Ok(objects)
+    }
+
+    /// What source-controller should have stored.
+    async fn artifact(&self, files: &Files) -> Result<Tree> {
+        let unknown =
+            || Unrenderable(format!("{} is in none of the lab's repositories, nor in its registry", files.id));
+        let mut tree = self.lab.sources.files(&files.id).await?.ok_or_else(unknown)?;
+        if files.has_submodules && tree.file(".gitmodules").is_some() {
+            bail!(Unrenderable("it has submodules, which this fluxquake does not understand".into()));
+        }
+        for included in &files.includes {
+            tree.graft(&Box::pin(self.artifact(&included.files)).await?, &included.from, &included.to);
+        }
+        Ok(files.ignore.as_ref().map(|patterns| ignore::apply(&tree, patterns)).unwrap_or(tree))
+    }
+
+    async fn kustomize(&self, tree: &Tree, folder: &str) -> Result<String> {
+        let root = tempfile::tempdir_in(self.lab.workspace.path().join("tmp"))?;
+        write_files(tree, root.path()).context("cannot write the files to render")?;
+        let mut command = self.lab.workspace.command(&self.lab.workspace.programs.kustomize);
+        // Without git it cannot fetch a remote base, which the lab's controller may not do either.
+        command.env("PATH", "").args(["build", "--load-restrictor=LoadRestrictionsNone"]).arg(root.path().join(folder));
+        let output = Tethered::output(&mut command).await.context("cannot run kustomize")?;
+        ensure!(output.status.code().is_some(), "kustomize was killed while rendering ({})", output.status);
+        if !output.status.success() {
+            let complaint = String::from_utf8_lossy(&output.stderr).replace(&*root.path().to_string_lossy(), ".");
+            bail!(Unrenderable(format!("kustomize: {}", crate::model::text::tail(&complaint, 5))));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into())
+    }
+
+    /// Decrypts and substitutes one manifest. Variables go into its text, and so can change its very structure.
+    async fn after_build(&self, manifest: &str, Recipe { build, variables, .. }: &Recipe) -> Result<Vec<Object>> {
+        let parse = |text: &str| {
+            let parsed = crate::model::yaml::first_leniently(text).map(Object::from);
+            parsed.map_err(|error| Unrenderable(format!("a manifest is not YAML after the build: {error}")))
+        };
+        let (mut text, mut object) = (manifest.to_owned(), parse(manifest)?);
+        // Encrypted data makes no difference to which objects there are.
+        let hides_identity =
+            || json!([object["apiVersion"], object["kind"], object["metadata"]]).to_string().contains("ENC[");
+        if build.decryption.is_some()
+            && object["sops"].is_object()
+            && !opts_out_of(&object, "decrypt")
+            && hides_identity()
+        {
+            text = String::from_utf8(self.decrypt("a manifest", manifest.as_bytes(), FileFormat::Yaml).await?)?;
+            object = parse(&text)?;
+        }
+        if let Some(variables) =
+            variables.as_ref().filter(|_| text.contains('$') && !opts_out_of(&object, "substitute"))
+        {
+            object = parse(&expand(&text, variables).map_err(|why| Unrenderable(format!("{}: {why}", object.id())))?)?;
+        }
+        if object.is_null() {
+            return Ok(Vec::new());
+        }
+        let objects = crate::model::yaml::unlisted(Value::clone(&object)).into_iter();
+        let applied = objects.filter(|object| object.id().group != "kustomize.config.k8s.io");
+        Ok(applied.map(|object| finish(&object, build)).collect::<Result<_, _>>()?)
+    }
+
+    async fn decrypt(&self, what: &str, content: &[u8], format: FileFormat) -> Result<Vec<u8>> {
+        let plain = self.lab.sources.sops.decrypt(content, format, &self.keys).await;
+        Ok(plain.map_err(|error| Unrenderable(format!("cannot decrypt {what}: {error:#}")))?)
+    }
+}
+
+fn write_files(tree: &Tree, root: &Path) -> std::io::Result<()> {
+    tree.folders().try_for_each(|path| std::fs::create_dir(root.join(path)))?;
+    tree.files().try_for_each(|(path, content)| std::fs::write(root.join(path), content))
+}
+
+fn finish(object: &Object, Build { common_metadata, .. }: &Build) -> Result<Object, Unrenderable> {
+    if object.name().is_empty() {
+        return Err(Unrenderable(format!("a {} has no name, or one that is not text", object.text("/kind"))));
+    }
+    let mut finished = Value::clone(object);
+    for (field, entries) in [("labels", &common_metadata.labels), ("annotations", &common_metadata.annotations)] {
+        let mut all = object["metadata"][field].as_object().cloned().unwrap_or_default();
+        all.extend(entries.iter().map(|(key, value)| (key.clone(), json!(value))));
+        finished["metadata"][field] = all.into();
+    }
+    Ok(finished.into())
+}

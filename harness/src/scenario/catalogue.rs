@@ -1,0 +1,192 @@
+//! Finds the scenarios that a command line names: on disk, or in the catalogue built into the program.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use include_dir::{Dir, include_dir};
+use itertools::Itertools;
+
+use super::{Invalid, Scenario};
+use crate::model::text::closest;
+use crate::scenario;
+use crate::tools::input;
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+
+/// How people abbreviate Flux's repositories.
+const REPOSITORIES: [(&str, &str); 2] = [("kc", "kustomize-controller"), ("sc", "source-controller")];
+
+/// The scenarios that `what` names, each once. With nothing named, the whole catalogue.
+pub fn select(what: &[String]) -> Result<Vec<Scenario>> {
+    if what.is_empty() {
+        return built_in(|_| true);
+    }
+    let mut selected = Vec::new();
+    for word in what {
+        selected.extend(find(word)?);
+    }
+    let mut selected = selected.into_iter().unique_by(|scenario| scenario.selector.clone()).collect_vec();
+    disambiguate(&mut selected);
+    Ok(selected)
+}
+
+/// Each scenario in a file or folder, or the reason why it is refused.
+pub fn on_disk(path: &Path) -> Result<Vec<Result<Scenario, Invalid>>> {
+    let mut files = Vec::new();
+    let root = if path.is_dir() {
+        walk(path, &mut files).with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(!files.is_empty(), "{} holds no .yaml or .yml scenario", path.display());
+        files.sort();
+        path
+    } else {
+        files.push(path.into());
+        path.parent().unwrap_or(path)
+    };
+    let load = |file: &PathBuf| {
+        let name = without_extension(file.strip_prefix(root).unwrap_or(file));
+        scenario::load(name, file.display().to_string(), file, &input::read)
+    };
+    Ok(files.iter().map(load).collect())
+}
+
+/// A link to an issue as people cite it: `kc#1664`.
+pub fn short_link(link: &str) -> Option<String> {
+    let (repository, number) = scenario::issue(link)?;
+    let repository = REPOSITORIES.iter().find(|(_, long)| *long == repository).map_or(repository, |(short, _)| short);
+    Some(format!("{repository}#{number}"))
+}
+
+fn find(word: &str) -> Result<Vec<Scenario>> {
+    let names: Vec<_> = built_in_files().map(without_extension).collect();
+    let theme = format!("{}/", word.trim_end_matches('/'));
+    let is_named = |name: &str| name == word || name.starts_with(&theme) || name.ends_with(&format!("/{word}"));
+    if Path::new(word).exists() {
+        return Ok(on_disk(Path::new(word))?.into_iter().collect::<Result<_, _>>()?);
+    }
+    if names.iter().any(|name| is_named(name)) {
+        return built_in(is_named);
+    }
+    if let Some((repository, number)) = issue_reference(word) {
+        let mut linking = built_in(|_| true)?;
+        linking.retain(|scenario| scenario.links_issue(repository, number));
+        ensure!(
+            !linking.is_empty(),
+            "no scenario links the issue {word}; `fluxquake list` shows those that are linked"
+        );
+        return Ok(linking);
+    }
+    let last_parts = names.iter().filter_map(|name| name.rsplit('/').next());
+    let hint = match closest(word, names.iter().map(String::as_str).chain(last_parts)) {
+        Some(name) => format!("Did you mean `{name}`?"),
+        None => "`fluxquake list` shows the catalogue.".into(),
+    };
+    bail!("`{word}` is not a file, a folder, a scenario of the catalogue or an issue number. {hint}")
+}
+
+/// `1664`, `#1664`, `kc#1664` or a link.
+fn issue_reference(word: &str) -> Option<(Option<&str>, &str)> {
+    let (repository, number) = scenario::issue(word).or(word.split_once('#')).unwrap_or(("", word));
+    let repository = repository.rsplit('/').next().unwrap_or(repository);
+    let repository = REPOSITORIES.iter().find(|(short, _)| *short == repository).map_or(repository, |(_, long)| long);
+    number.parse::<u32>().is_ok().then_some(((!repository.is_empty()).then_some(repository), number))
+}
+
+fn built_in(wanted: impl Fn(&str) -> bool) -> Result<Vec<Scenario>> {
+    let read = |path: &Path| {
+        let file = BUILT_IN.get_file(normalise(path)).ok_or(io::ErrorKind::NotFound)?;
+        Ok(file.contents().to_vec())
+    };
+    let named: BTreeMap<_, _> = built_in_files().map(|path| (without_extension(path), path)).collect();
+    let chosen = named.into_iter().filter(|(name, _)| wanted(name));
+    chosen.map(|(name, path)| Ok(scenario::load(name.clone(), name, path, &read)?)).collect()
+}
+
+fn built_in_files() -> impl Iterator<Item = &'static Path> {
+    let themes = BUILT_IN.dirs().filter(|theme| !is_hidden(theme.path()));
+    themes.flat_map(Dir::files).map(include_dir::File::path).filter(|path| is_scenario(path))
+}
+
+fn walk(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    for entry in std::fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() && !is_hidden(&entry.path()) {
+            walk(&entry.path(), files)?;
+        } else if is_scenario(&entry.path()) {
+            files.push(entry.path());
+        }
+    }
+    Ok(())
+}
+
+/// Files of shared steps start with `_`.
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(['_', '.']))
+}
+
+fn is_scenario(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    !is_hidden(path) && (extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml"))
+}
+
+fn without_extension(path: &Path) -> String {
+    path.with_extension("").display().to_string()
+}
+
+fn normalise(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut normal, part| {
+        match part {
+            Component::ParentDir => drop(normal.pop()),
+            Component::CurDir => {}
+            other => normal.push(other),
+        }
+        normal
+    })
+}
+
+/// Results are keyed by name, so scenarios that share one go by their paths.
+fn disambiguate(scenarios: &mut [Scenario]) {
+    let names: Vec<_> = scenarios.iter().map(|scenario| scenario.name.clone()).collect();
+    for scenario in scenarios {
+        if names.iter().filter(|name| **name == scenario.name).count() > 1 {
+            scenario.name = scenario.selector.clone();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    fn names(word: &str) -> Result<Vec<String>> {
+        Ok(select(&[word.into(), word.into()])?.into_iter().map(|scenario| scenario.name).collect())
+    }
+
+    #[rstest]
+    fn finds_the_refused_delete_once(
+        #[values(
+            "1664",
+            "#1664",
+            "kc#1664",
+            "fluxcd/kustomize-controller#1664",
+            "https://github.com/fluxcd/kustomize-controller/issues/1664",
+            "prune",
+            "prune/refused-delete",
+            "refused-delete"
+        )]
+        word: &str,
+    ) {
+        assert_eq!(names(word).unwrap().iter().filter(|name| *name == "prune/refused-delete").count(), 1);
+    }
+
+    #[rstest]
+    #[case("sc#1664", "no scenario links")]
+    #[case("166", "no scenario links")]
+    #[case("refused-delet", "Did you mean `refused-delete`?")]
+    fn explains_a_miss(#[case] word: &str, #[case] expected: &str) {
+        assert!(names(word).unwrap_err().to_string().contains(expected));
+    }
+}

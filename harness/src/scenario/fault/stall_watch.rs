@@ -1,0 +1,35 @@
+//! `stallWatch`: a controller's cache goes stale.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Fault, Lift, lift_by};
+use crate::lab::Lab;
+use crate::model::history::Actor;
+
+/// Watches of one kind stay open but hear nothing. Lifting delivers what they missed, in order.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StallWatch {
+    /// Whose watches.
+    #[serde(default)]
+    from: Actor,
+    /// Such as `GitRepository`.
+    kind: String,
+}
+
+impl Fault for StallWatch {
+    fn summary(&self) -> String {
+        format!("{}'s watch of {} stalls", self.from, self.kind)
+    }
+
+    fn inject(&self, name: String, lab: Arc<Lab>) -> BoxFuture<'_, Result<Lift>> {
+        let feeds = lab.proxy.feeds().clone();
+        feeds.stall(self.from, &self.kind, &name);
+        Box::pin(async move { Ok(lift_by(move || feeds.resume(&name))) })
+    }
+}

@@ -1,0 +1,277 @@
+//! `expect` and `until`: the scenario's own checks.
+
+mod health;
+mod inventory;
+mod objects;
+mod prediction;
+mod rule;
+mod said;
+mod wildcard;
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use self::health::Statuses;
+use self::inventory::Inventory;
+use self::rule::CelRule;
+use self::wildcard::expand;
+use super::text_rule::TextRule;
+use super::wait::validate_expressions;
+use super::{Action, Stage};
+use crate::flux;
+use crate::flux::health::Expressions;
+use crate::flux::kustomize::{kustomization_id, source_named_as};
+use crate::judge::evidence;
+use crate::lab::Lab;
+use crate::model::history::{Cause, Failure, Harm, History};
+use crate::model::object::{Object, ObjectId, ObjectName, Objects, World};
+use crate::model::text::some_of;
+use crate::scenario::{Id, Outline, Problem};
+
+/// Checks the cluster once the controllers have settled. A failure is recorded under `id`, and the scenario goes on.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Expect(Box<Expectation>);
+
+/// Waits until all of it holds, for what Flux does in its own time: retries and events. It takes no `id`.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Until(Box<Expectation>);
+
+/// Everything that is given has to hold.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Expectation {
+    /// The name of this check, for results and for `known`.
+    id: Option<Id>,
+    /// The Kustomization that `reason`, `message`, `events` and `inventory` are about.
+    kustomization: Option<String>,
+    /// Or the source that the first three are about.
+    source: Option<String>,
+    /// The reason of its Ready condition.
+    reason: Option<String>,
+    /// The messages of its conditions.
+    message: Option<TextRule>,
+    /// Its Kubernetes events, each as `Reason: message`.
+    events: Option<TextRule>,
+    inventory: Option<Inventory>,
+    /// The logs of both controllers.
+    log: Option<TextRule>,
+    /// Each is live, if perhaps terminating.
+    #[serde(default)]
+    exists: Vec<Objects>,
+    /// None is live.
+    #[serde(default)]
+    gone: Vec<Objects>,
+    /// Each is live and has never been deleted: it has its first UID.
+    #[serde(default)]
+    survives: Vec<Objects>,
+    /// Each has been deleted, and finalizers keep it.
+    #[serde(default)]
+    terminating: Vec<Objects>,
+    /// The canary that was planted in each can be read back.
+    #[serde(default)]
+    intact: Vec<ObjectName>,
+    #[serde(default)]
+    status: Statuses,
+    /// For `status`.
+    #[serde(default)]
+    health_check_exprs: Vec<Expressions>,
+    cel: Option<CelRule>,
+    /// The id of a `run` of `flux diff`. Flux has since deleted exactly the objects that it called deleted.
+    deleted_as_predicted_by: Option<Id>,
+}
+
+/// One way in which an expectation does not hold.
+struct Complaint {
+    summary: String,
+    details: Vec<String>,
+    /// Whose story explains it.
+    about: Vec<ObjectId>,
+    cause: Cause,
+}
+
+impl Complaint {
+    fn new(cause: Cause, summary: String, about: &ObjectId) -> Self {
+        Self { summary, details: Vec::new(), about: vec![about.clone()], cause }
+    }
+
+    /// One complaint for all the objects that are wrong in the same way, or none if there are none.
+    fn of_each(
+        cause: Cause,
+        wrong: Vec<ObjectId>,
+        world: &World,
+        summary: impl FnOnce(String) -> String,
+    ) -> Option<Self> {
+        let summary = summary(crate::model::text::count(wrong.len(), "object"));
+        (!wrong.is_empty()).then(|| Self { summary, details: objects::describe(&wrong, world), about: wrong, cause })
+    }
+
+    fn harms(&self, history: &History) -> Vec<Harm> {
+        let owners: HashMap<_, _> =
+            history.changes().map(|(.., object)| (object.id(), flux::owner_of(object))).collect();
+        self.about.iter().map(|id| Harm::new(id.clone(), owners.get(id).cloned().flatten(), self.cause)).collect()
+    }
+}
+
+impl Action for Expect {
+    fn summary(&self) -> String {
+        format!("expect {}", self.0.id.as_deref().unwrap_or_default())
+    }
+
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        let id =
+            self.0.id.as_ref().ok_or_else(|| Problem::new("`expect` needs an `id`").help("results name it by that"))?;
+        self.0.validate(outline)?;
+        outline.add_check(id)
+    }
+
+    async fn perform(&self, stage: &mut Stage) -> Result<()> {
+        let failure = self.0.failure(&stage.lab).await?;
+        stage.record_check(self.0.id.as_ref().context("`expect` needs an `id`")?, failure);
+        Ok(())
+    }
+}
+
+impl Action for Until {
+    fn summary(&self) -> String {
+        "until".into()
+    }
+
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        match self.0.id {
+            Some(_) => {
+                Err(Problem::new("`until` is not a check and takes no `id`").at("id").help("did you mean `expect`?"))
+            }
+            None => self.0.validate(outline),
+        }
+    }
+
+    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
+        let describe = |Failure { summary, objects, .. }| {
+            let objects: Vec<_> = objects.iter().map(|harm| harm.object.to_string()).collect();
+            let which = if objects.is_empty() { String::new() } else { format!(" ({})", some_of(&objects)) };
+            format!("this to change: {summary}{which}")
+        };
+        let unmet = || async { Ok(self.0.failure(lab).await?.map(describe)) };
+        lab.activity.until(unmet).await
+    }
+}
+
+impl Expectation {
+    fn subject(&self, world: &World) -> Option<ObjectId> {
+        self.kustomization
+            .as_deref()
+            .map(kustomization_id)
+            .or_else(|| Some(source_named_as(&kustomization_id(self.source.as_ref()?), world)))
+    }
+
+    fn names(&self) -> impl Iterator<Item = &ObjectName> {
+        let lists = [&self.exists, &self.gone, &self.survives, &self.terminating];
+        let all = lists.into_iter().flatten().chain(self.cel.iter().map(|cel| &cel.object)).chain(self.status.names());
+        all.map(|objects| &objects.0).chain(&self.intact)
+    }
+
+    fn validate(&self, outline: &Outline) -> Result<(), Problem> {
+        let of_subject = [
+            ("inventory", self.inventory.is_some()),
+            ("reason", self.reason.is_some()),
+            ("message", self.message.is_some()),
+            ("events", self.events.is_some()),
+        ];
+        let of_subject = of_subject.into_iter().find_map(|(key, is_given)| is_given.then_some(key));
+        let checks_more = self.names().next().is_some() || self.log.is_some() || self.deleted_as_predicted_by.is_some();
+        match (&self.kustomization, &self.source, of_subject) {
+            (Some(_), Some(_), _) => {
+                Err(Problem::new("this is about both a Kustomization and a source").help("use two steps"))
+            }
+            (None, None, Some(key)) | (None, _, Some(key @ "inventory")) => {
+                Err(Problem::new(format!("`{key}` is about a Kustomization")).at(key).help("add `kustomization: NAME`"))
+            }
+            (Some(name), _, None) | (_, Some(name), None) => {
+                Err(Problem::new(format!("nothing is expected of `{name}`"))
+                    .at(name)
+                    .help("add `reason` or `inventory`"))
+            }
+            (None, None, None) if !checks_more => {
+                Err(Problem::new("this checks nothing")
+                    .help("add `exists`, `gone`, `survives`, `cel` or `kustomization`"))
+            }
+            _ => Ok(()),
+        }?;
+        if [&self.message, &self.events, &self.log].into_iter().flatten().any(TextRule::is_empty) {
+            return Err(Problem::new("a rule for text checks nothing").help("add `has` or `lacks`"));
+        }
+        validate_expressions(&self.health_check_exprs)?;
+        self.intact.iter().try_for_each(|holder| outline.require_canary(&holder.to_string()))?;
+        self.deleted_as_predicted_by.iter().try_for_each(|id| outline.require_command(id))?;
+        self.inventory.iter().try_for_each(Inventory::validate)?;
+        self.cel.iter().try_for_each(CelRule::validate)
+    }
+
+    async fn failure(&self, lab: &Lab) -> Result<Option<Failure>> {
+        // This comes before settling, so that the objects of a kind that nobody has touched yet are recorded by then.
+        lab.recorder.resolve_all(self.names()).await?;
+        let world = lab.settler.settle().await?;
+        let mut complaints = self.about_subject(lab, &world).await?;
+        complaints.extend(self.about_objects(lab, &world).await?);
+        complaints.extend(self.status.check(&self.health_check_exprs, &world, lab).await?);
+        if let Some(rule) = &self.log {
+            complaints.extend(said::in_logs(rule, lab)?);
+        }
+        let history = &lab.journal().read().history;
+        complaints.extend(self.deleted_as_predicted_by.iter().flat_map(|id| prediction::check(id, history, &world)));
+
+        Ok((!complaints.is_empty()).then(|| Failure {
+            at: None,
+            summary: complaints.iter().map(|complaint| complaint.summary.as_str()).collect::<Vec<_>>().join("; "),
+            details: complaints.iter().flat_map(|complaint| complaint.details.clone()).collect(),
+            objects: complaints.iter().flat_map(|complaint| complaint.harms(history)).collect(),
+            evidence: evidence::about(history, complaints.iter().flat_map(|complaint| &complaint.about)),
+        }))
+    }
+
+    async fn about_subject(&self, lab: &Lab, world: &World) -> Result<Vec<Complaint>> {
+        let Some(id) = self.subject(world) else { return Ok(Vec::new()) };
+        let mut complaints = Vec::new();
+        if let Some(rule) = &self.events {
+            complaints.extend(said::in_events(rule, &id, lab).await?);
+        }
+        let Some(live) = world.get(&id) else {
+            // Its events outlive it.
+            let needs_it = self.reason.is_some() || self.message.is_some() || self.inventory.is_some();
+            complaints.extend(needs_it.then(|| Complaint::new(Cause::Missing, format!("{id} does not exist"), &id)));
+            return Ok(complaints);
+        };
+        complaints.extend(self.reason.as_ref().and_then(|reason| said::as_reason(reason, live)));
+        complaints.extend(self.message.as_ref().and_then(|rule| said::in_conditions(rule, live)));
+        if let Some(inventory) = &self.inventory {
+            complaints.extend(inventory.check(live, world, lab).await?);
+        }
+        Ok(complaints)
+    }
+
+    async fn about_objects(&self, lab: &Lab, world: &World) -> Result<Vec<Complaint>> {
+        let mut lost = Vec::new();
+        for holder in lab.recorder.resolve_all(&self.intact).await? {
+            if !lab.canaries.read(&holder, world).await? {
+                lost.push(holder);
+            }
+        }
+        let live = || world.all().map(Object::id).collect();
+        let mut complaints = vec![
+            objects::exist(expand(&self.exists, live, lab).await?, world),
+            objects::are_gone(expand(&self.gone, live, lab).await?, world),
+            objects::are_terminating(expand(&self.terminating, live, lab).await?, world),
+            Complaint::of_each(Cause::DataLost, lost, world, |objects| format!("the data in {objects} is lost")),
+        ];
+        if let Some(cel) = &self.cel {
+            complaints.extend(expand([&cel.object], live, lab).await?.iter().map(|id| cel.check(id, world)));
+        }
+        let ever_live = || lab.journal().read().history.changes().map(|(.., object)| object.id()).collect();
+        let survivors = expand(&self.survives, ever_live, lab).await?;
+        complaints.push(objects::survive(survivors, world, &lab.journal().read().history));
+        Ok(complaints.into_iter().flatten().collect())
+    }
+}
