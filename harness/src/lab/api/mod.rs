@@ -167,7 +167,8 @@ impl Api {
 
     /// The object if it exists, then each new version, with `None` for its end. The server may end the stream.
     pub async fn watch(&self, id: &ObjectId) -> Result<BoxStream<'static, Result<Option<Object>>>> {
-        let params = WatchParams::default().fields(&format!("metadata.name={}", id.name));
+        // With bookmarks the API server would stream a list first, which it cannot do on etcd 3.4.
+        let params = WatchParams::default().disable_bookmarks().fields(&format!("metadata.name={}", id.name));
         // Any other version would wait for the cache to reach it, which an idle kind on an old etcd never does.
         let request = self.collection(id).await?.watch(&params, "0")?;
         let events = self.client.request_events::<Value>(request).await.map_err(explain)?;
