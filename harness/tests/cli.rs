@@ -61,11 +61,11 @@ fn check_reports_every_file() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("a.yml"), "\u{feff}---\r\nformat: 1\r\ntitle: t\r\nsteps: [reconcile: a]\r\n")
         .unwrap();
-    fs::write(folder.path().join("b.yaml"), "format: 2\nnovelty: true\n").unwrap();
+    fs::write(folder.path().join("b.yaml"), "format: 3\nnovelty: true\n").unwrap();
     fs::write(folder.path().join("c.yaml"), b"format: 1\ntitle: caf\xe9\n").unwrap();
     let report = json(fluxquake(folder.path()).args(["check", "."]), 2);
     assert_eq!(report["valid"][0], "./a.yml");
-    assert!(report["errors"][0].as_str().unwrap().contains("reads format 1, not 2"));
+    assert!(report["errors"][0].as_str().unwrap().contains("reads formats 1 and 2, not 3"));
     assert!(report["errors"][1].as_str().unwrap().contains("line 2 is not UTF-8"));
 }
 

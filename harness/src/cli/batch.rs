@@ -11,6 +11,7 @@ use super::progress::Progress;
 use crate::model::text::Span;
 use crate::results::{Shard, Store};
 use crate::run::{Batch, Renders, Settings};
+use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct BatchOptions {
@@ -32,9 +33,9 @@ pub struct BatchOptions {
     /// Judge as if no scenario declared anything as known.
     #[arg(long)]
     ignore_known: bool,
-    /// How long one step may take.
-    #[arg(long, value_name = "TIME", default_value = "2m")]
-    timeout: Span,
+    /// How long one step may take. Default: 2m. A gate gives the candidate less where the baseline was quick.
+    #[arg(long, value_name = "TIME")]
+    pub timeout: Option<Span>,
 }
 
 impl BatchOptions {
@@ -43,7 +44,7 @@ impl BatchOptions {
             tools: session.tools.clone(),
             settings: Settings {
                 jobs: self.jobs.map(NonZeroUsize::get),
-                timeout: self.timeout.0,
+                timeout: self.timeout.map_or(Duration::from_secs(120), |span| span.0),
                 ignore_known: self.ignore_known,
                 keep: false,
                 fresh: self.fresh,

@@ -14,7 +14,7 @@ use crate::compare::bisect::{self, Boundary, Failures};
 use crate::model::text::printable;
 use crate::model::verdict::Exit;
 use crate::model::version::{Component, Spec, parse_release};
-use crate::results::Shard;
+use crate::results::{Results, Shard};
 use crate::run::PlannedRun;
 
 #[derive(clap::Args)]
@@ -52,7 +52,13 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         plans.iter().map(|plan| plan.clone().with(component, &Spec::Release(version.clone()))).collect()
     };
     let at_hand = |version: &Version| tools.holds(component, version);
-    let found = bisect::search(&line, at_hand, async |version| rounds.run(at(version)).await).await?;
+    let mut all = Vec::new();
+    let run = async |version: &Version| {
+        let runs = rounds.run(at(version)).await?;
+        all.extend(runs.iter().cloned());
+        batch.store.save_results(&Results::unplanned(all.clone())).map(|()| runs)
+    };
+    let found = bisect::search(&line, at_hand, run).await?;
 
     let listed = |failures: &Failures, without| {
         let entry = |(scenario, check): &(String, String)| json!({"scenario": scenario, "check": check});
@@ -65,7 +71,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         "fixed": listed(&found.before.1, &found.after.1),
         "broken": listed(&found.after.1, &found.before.1),
         "moreChanges": found.is_one_of_several,
-        "runs": rounds.results().runs,
+        "runs": all,
     });
     let text = printable(&describe(&found, &args));
     session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);

@@ -14,12 +14,13 @@ use super::batch::BatchOptions;
 use super::report::write;
 use super::selection::Selection;
 use crate::compare::Rounds;
-use crate::compare::gate::{Decision, Repeats, run_pairs};
+use crate::compare::gate::{Decision, Trial};
+use crate::model::backend::Backend;
 use crate::model::verdict::Exit;
 use crate::model::version::{Component, Controller, Spec};
 use crate::report;
 use crate::results::Shard;
-use crate::run::PlannedRun;
+use crate::run::{PlannedRun, default_jobs};
 use crate::tools::Tools;
 
 #[derive(clap::Args)]
@@ -38,6 +39,16 @@ pub struct Args {
     /// How many more times both sides run where they differ.
     #[arg(long, value_name = "N", default_value = "2")]
     reruns: NonZeroU32,
+    /// Stop at the first confirmed regression.
+    #[arg(long)]
+    fail_fast: bool,
+    /// Compare only part I of N of the scenarios, counted from 1. `report` merges the parts into one decision.
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Take the baseline's verdicts from the results of an earlier `run` or `gate`, where the scenario's text and the
+    /// programs are the same.
+    #[arg(long, value_name = "DIR")]
+    baseline_results: Option<PathBuf>,
     /// Also write the decision as Markdown.
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
@@ -65,22 +76,36 @@ impl FromStr for Override {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    if let Some(folder) = &args.baseline_results {
+        std::fs::read_dir(folder)
+            .with_context(|| format!("cannot read the baseline's results in {}", folder.display()))?;
+    }
     let (plans, matrix) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
     let baseline = session.unless_interrupted(side(&args.baseline, &plans, &session.tools)).await?;
     let candidate = session.unless_interrupted(side(&args.candidate, &plans, &session.tools)).await?;
 
-    let batch = Arc::new(args.batch.open(session, Shard::WHOLE, false)?);
-    let mut rounds = Rounds::new(batch.clone());
-    let repeats = Repeats { first: args.repeat, on_difference: args.reruns };
-    let announce = || session.output.say("\nRunning the differences again.");
-    let pairs = run_pairs(&mut rounds, [baseline, candidate], repeats, announce).await?;
+    let shard = args.shard.unwrap_or(Shard::WHOLE);
+    let batch = Arc::new(args.batch.open(session, shard, false)?);
+    let trial = Trial {
+        repeat: args.repeat,
+        reruns: args.reruns,
+        fail_fast: args.fail_fast,
+        shard,
+        longest_step: args.batch.timeout.is_none().then_some(batch.settings.timeout),
+        baseline_results: args.baseline_results,
+        waivers: matrix.waivers,
+        first_wave: batch.settings.jobs.unwrap_or_else(|| default_jobs(Backend::default())),
+    };
 
-    let decision = Decision::of(&pairs, &matrix.waivers);
-    let mut json = json!(rounds.results());
-    json["gate"] = json!(decision);
+    let announce = || session.output.say("\nRunning the differences again.");
+    let mut results = trial.run(&mut Rounds::new(batch.clone()), [baseline, candidate], announce).await?;
+    let decision = Decision::of(&results).context("these are not the results of a gate")?;
+    results.gate = Some(json!(decision));
+    batch.store.save_results(&results)?;
+
     let text = report::gate::text(&decision);
-    session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
-    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision, &rounds.results().runs)))?;
+    session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json!(results));
+    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision, &results.runs)))?;
     Ok(decision.exit())
 }
 

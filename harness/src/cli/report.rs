@@ -6,10 +6,12 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::Output;
+use crate::compare::gate::Decision;
 use crate::model::history::History;
 use crate::model::verdict::{Exit, Outcome};
-use crate::report::{html, junit, markdown, terminal};
-use crate::results::{self, RunResult, Saved};
+use crate::report::{gate, html, junit, markdown, terminal};
+use crate::results::{self, Results, RunResult, Saved};
+use itertools::Itertools;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,25 +42,33 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let mut results = results::read_all(&args.results)?;
     for run in results.runs.iter_mut().filter(|run| run.has_verdict()) {
         if args.ignore_known {
-            (run.known, run.why, run.outcome) = (Vec::new(), Vec::new(), Outcome::of(&run.failed, &[]));
+            (run.known, run.known_at, run.why) = Default::default();
+            run.outcome = Outcome::of(&run.failed, &[]);
         }
         if args.rejudge {
             let history = history(run)?.with_context(|| format!("the history of {} is not saved", run.scenario))?;
             *run = run.clone().judged(&history, None);
         }
     }
-    let runs = &results.runs;
-    write(args.html.as_deref(), || html::render(runs, history))?;
-    write(args.markdown.as_deref(), || Ok(markdown::render(runs)))?;
-    write(args.junit.as_deref(), || junit::render(runs))?;
-    args.json.iter().try_for_each(|path| results.write(path))?;
+    let decision = Decision::of(&results);
+    results.gate = decision.as_ref().map(|decision| json!(decision));
 
-    let shown = runs.iter().filter(|run| run.outcome > Outcome::Skip || !run.notes.is_empty());
-    let detail =
-        |run: &RunResult| if run.outcome > Outcome::Skip { terminal::detail(run) } else { terminal::notes(run) };
-    let details: String = shown.map(|run| format!("{}\n{}", terminal::headline(run), detail(run))).collect();
-    output.either(details + &terminal::summary(runs), json!(results));
-    Ok(results.exit())
+    // A gate's runs are judged by its decision, and any others beside them by their outcomes.
+    let (gate, others) = (decision.as_ref(), results.without_gates());
+    let others = (gate.is_none() || !others.parts.is_empty()).then_some(&others);
+    let markdown = || {
+        let pages = gate
+            .map(|it| gate::markdown(it, &results.runs))
+            .into_iter()
+            .chain(others.map(|it| markdown::render(&it.runs)));
+        Ok(pages.collect_vec().join("\n"))
+    };
+    write(args.html.as_deref(), || html::render(&results.runs, gate, history))?;
+    write(args.markdown.as_deref(), markdown)?;
+    write(args.junit.as_deref(), || junit::render(others.map_or(&[], |it| &it.runs), gate))?;
+    args.json.iter().try_for_each(|path| results.write(path))?;
+    output.either(others.map(terminal::report).into_iter().chain(gate.map(gate::text)).join("\n"), json!(results));
+    Ok(gate.map(Decision::exit).into_iter().chain(others.map(Results::exit)).fold(Exit::Success, Exit::and))
 }
 
 /// `None` if the results came without the run's folder.

@@ -13,10 +13,10 @@ use super::Session;
 use super::batch::BatchOptions;
 use super::selection::Selection;
 use crate::lab::Lab;
-use crate::model::text::{count, sha256, shell_word};
+use crate::model::text::{count, shell_word};
 use crate::model::verdict::Exit;
 use crate::report::terminal;
-use crate::results::{Part, Results, Shard};
+use crate::results::{Part, Results, RunResult, Shard};
 use crate::run::{self, PlannedRun};
 
 /// A lab takes more than half a gigabyte.
@@ -32,6 +32,9 @@ pub struct Args {
     /// Make only part I of N of the runs, counted from 1.
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Start no more runs after the first `fail` or `unexpected-pass`.
+    #[arg(long)]
+    fail_fast: bool,
     #[command(flatten)]
     batch: BatchOptions,
     /// Leave the lab up after the run, until Ctrl-C, and print how to reach it.
@@ -45,7 +48,7 @@ pub struct Args {
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let began = Instant::now();
     let (plans, _) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
-    let (plans, part) = share(plans, args.repeat, args.shard.unwrap_or(Shard::WHOLE));
+    let (plans, mut part) = share(plans, args.repeat, args.shard.unwrap_or(Shard::WHOLE));
     if args.install_only {
         return session.unless_interrupted(install(&plans, session)).await;
     }
@@ -58,12 +61,17 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     batch.settings.keep = args.keep;
     let batch = Arc::new(batch);
 
-    let results = Results::new(vec![part], batch.run(plans).await?);
+    let is_enough = |_, run: &RunResult| args.fail_fast && Exit::of([run.outcome]) == Exit::Failure;
+    let runs = batch.run(plans, is_enough).await?.into_iter().flatten().collect_vec();
+    if !session.interrupt.is_cancelled() {
+        (part.runs, part.left_out) = (runs.len(), part.runs - runs.len());
+    }
+    let results = Results::new(vec![part], runs);
     ensure!(!results.runs.is_empty() || results.planned() == 0, "interrupted");
     // Even for an empty shard, which a report would miss.
     batch.store.save_results(&results)?;
     ensure!(results.planned() > 0, "this shard has no runs");
-    let summary = terminal::summary(&results.runs);
+    let summary = terminal::summary(&results);
     let (seconds, folder) = (began.elapsed().as_secs_f64(), batch.store.root().display());
     session.output.either(format_args!("\n{summary}\ntook {seconds:.1}s; results: {folder}"), json!(results));
     if session.interrupt.is_cancelled() {
@@ -79,10 +87,9 @@ fn share(plans: Vec<PlannedRun>, repeat: NonZeroU32, shard: Shard) -> (Vec<Plann
     let repeated =
         |plan: PlannedRun| (1..=repeat.get()).map(move |repetition| PlannedRun { repetition, ..plan.clone() });
     let plans: Vec<_> = plans.into_iter().flat_map(repeated).collect();
-    let whole: Vec<_> = plans.iter().map(|plan| (plan.key(), &plan.scenario.digest)).collect();
-    let plan = sha256(json!(whole).to_string());
+    let whole = json!(plans.iter().map(|plan| (plan.key(), &plan.scenario.digest)).collect_vec());
     let plans = shard.select(plans);
-    let part = Part { plan, shard, runs: plans.len() };
+    let part = Part::new(whole, shard, plans.len());
     (plans, part)
 }
 

@@ -1,6 +1,6 @@
 # For completion in an editor, save the output of `fluxquake generate schema` and name it here:
 # yaml-language-server: $schema=scenario.schema.json
-format: 1
+format: 2
 title: An object that leaves git is pruned once the API server lets it go
 namespaces: [app]
 steps:

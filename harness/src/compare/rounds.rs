@@ -5,35 +5,39 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use crate::results::{Results, RunResult};
+use crate::results::{RunKey, RunResult};
 use crate::run::{Batch, PlannedRun};
 
 pub struct Rounds {
     batch: Arc<Batch>,
-    runs: Vec<RunResult>,
+    made: HashSet<RunKey>,
 }
 
 impl Rounds {
     pub fn new(batch: Arc<Batch>) -> Self {
-        Self { batch, runs: Vec::new() }
+        Self { batch, made: HashSet::new() }
     }
 
     /// One result for each plan, in order. A run that was made before is made again, as the next repetition.
-    pub async fn run(&mut self, mut plans: Vec<PlannedRun>) -> Result<Vec<RunResult>> {
-        let mut taken: HashSet<_> = self.runs.iter().map(RunResult::key).collect();
+    pub async fn run(&mut self, plans: Vec<PlannedRun>) -> Result<Vec<RunResult>> {
+        Ok(self.run_until(plans, |_, _| false).await?.into_iter().flatten().collect())
+    }
+
+    /// The same, with `None` for each run that had not begun when `is_enough` said so.
+    pub async fn run_until(
+        &mut self,
+        mut plans: Vec<PlannedRun>,
+        is_enough: impl FnMut(usize, &RunResult) -> bool,
+    ) -> Result<Vec<Option<RunResult>>> {
+        let mut taken = self.made.clone();
         for plan in &mut plans {
             while !taken.insert(plan.key()) {
                 plan.repetition += 1;
             }
         }
-        let runs = self.batch.run(plans).await?;
-        self.runs.extend(runs.iter().cloned());
+        let runs = self.batch.run(plans, is_enough).await?;
+        self.made.extend(runs.iter().flatten().map(RunResult::key));
         ensure!(!self.batch.interrupt.is_cancelled(), "interrupted; {}", self.batch.how_to_resume());
-        self.batch.store.save_results(&self.results())?;
         Ok(runs)
-    }
-
-    pub fn results(&self) -> Results {
-        Results::unplanned(self.runs.clone())
     }
 }

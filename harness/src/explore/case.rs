@@ -10,6 +10,7 @@ use super::end_state::Deviation;
 use super::symptom::{Symptom, Violation, violations};
 use crate::flux;
 use crate::judge::{failures, unfired_faults};
+use crate::model::format::ScenarioFormat;
 use crate::model::history::{Event, History, Verb};
 use crate::results::RunResult;
 use crate::run::{Player, Recording, Reuse};
@@ -94,7 +95,7 @@ impl Case {
     }
 
     fn fails(&self, history: &History) -> bool {
-        failures(history).iter().any(|(id, _)| id == self.symptom.check)
+        failures(history, ScenarioFormat::NEWEST).iter().any(|(id, _)| id == self.symptom.check)
     }
 }
 

@@ -8,6 +8,8 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::layout;
+use crate::judge::invariants;
+use crate::model::format::ScenarioFormat;
 use crate::run::{Player, Recording, Reuse};
 use crate::scenario::{self, Scenario};
 
@@ -52,6 +54,16 @@ impl Draft {
         let line = |mut step: Value| {
             if let Some(fault) = step.get_mut("inject") {
                 fault["fires"] = "optional".into();
+            }
+            if let Some(command) = step.get_mut("run").and_then(Value::as_object_mut) {
+                // What it describes may be among the expectations that are left out.
+                command.remove("describes");
+                // A workload in format 1 may have a check with the id of a newer invariant.
+                if let Some(id) =
+                    command.get_mut("id").filter(|id| invariants(ScenarioFormat::NEWEST).any(|it| **id == it.id))
+                {
+                    *id = format!("own-{}", id.as_str().unwrap_or_default()).into();
+                }
             }
             Line { step, role: Role::Workload }
         };

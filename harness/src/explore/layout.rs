@@ -1,5 +1,6 @@
 //! Writes a scenario the way people do: files as blocks of text, and every other step on one line.
 
+use crate::model::format::ScenarioFormat;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
@@ -34,7 +35,7 @@ pub fn scenario<'a>(
     setting: &'a Map<String, Value>,
     steps: impl Iterator<Item = &'a Value>,
 ) -> Result<String> {
-    let mut document = vec![("format", Node::Number(1)), ("title", Node::Text(title))];
+    let mut document = vec![("format", Node::Number(ScenarioFormat::NEWEST.into())), ("title", Node::Text(title))];
     document.extend(setting.iter().map(|(key, value)| (key.as_str(), in_line(value))));
     document.push(("steps", Node::Items(steps.map(step).collect())));
     let options = serde_saphyr::ser_options! { compact_list_indent: false, folded_wrap_chars: usize::MAX };
@@ -86,7 +87,7 @@ mod tests {
         ];
         let setting = Map::from_iter([("namespaces".into(), json!(["app"]))]);
         let expected = "\
-format: 1
+format: 2
 title: It holds
 namespaces: [app]
 steps:

@@ -1,7 +1,8 @@
 //! Describes harm without names and without its trigger, so that plans with one cause look alike.
 
 use crate::flux::{self, Owner};
-use crate::judge::{self, INVARIANTS};
+use crate::judge;
+use crate::model::format::ScenarioFormat;
 use crate::model::history::{self, Cause, Change, Event, History, Means};
 use crate::model::object::ObjectId;
 
@@ -53,8 +54,10 @@ impl Symptom {
 
 pub fn violations(history: &History) -> Vec<Violation> {
     let mut harms = Vec::new();
-    for (id, failure) in judge::failures(history) {
-        let Some(invariant) = INVARIANTS.iter().find(|invariant| invariant.id == id) else { continue };
+    for (id, failure) in judge::failures(history, ScenarioFormat::NEWEST) {
+        let Some(invariant) = judge::invariants(ScenarioFormat::NEWEST).find(|invariant| invariant.id == id) else {
+            continue;
+        };
         for (harm, detail) in failure.objects.into_iter().zip(failure.details) {
             let symptom = Symptom::of_harm(invariant.id, &harm, history);
             harms.push(Violation { symptom, promise: invariant.promise, object: harm.object, detail });

@@ -5,6 +5,7 @@
 
 mod conventions;
 mod description;
+mod flags;
 pub mod health;
 pub mod kustomize;
 mod owner;
@@ -15,6 +16,7 @@ pub mod story;
 
 pub use self::conventions::{FINALIZER, FluxObject, NAMESPACE, REQUESTED_AT, deployment_id, manifest};
 pub use self::description::{Description, Work, describe, is_reconciled, reconciled_kinds};
+pub use self::flags::{Flags, Starts};
 pub use self::owner::{
     HealthChecks, Owner, Ownership, applier, hands_off, has_applied, has_deleted, is_owner, only_fetches, owner_of,
     owners,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Deref;
 
+use super::Flags;
 use super::describe;
 use super::health::HealthRules;
 use crate::model::history::{Actor, Request, Verb};
@@ -68,6 +69,21 @@ pub trait Ownership: Sync {
 
     /// Whether it has a kubeconfig of its own, which may lead to another cluster.
     fn is_remote(&self, owner: &Object) -> bool;
+
+    /// The ServiceAccount that the controller has to impersonate for it.
+    fn account(&self, owner: &Object, flags: Flags) -> Option<ObjectId>;
+
+    /// An object that it refers to, and that these flags forbid it to use.
+    fn forbidden_reference(&self, owner: &Object, flags: Flags) -> Option<ObjectId>;
+
+    /// The owners that have to be ready before it applies anything.
+    fn dependencies(&self, owner: &Object) -> Vec<ObjectId>;
+
+    /// Whether this version of one of those lets it apply its attempted revision. An error says why there is no telling.
+    fn is_ready_for(&self, owner: &Object, dependency: &Object, flags: Flags) -> Result<bool, String>;
+
+    /// The JSON pointers in this manifest at which it lets the live object differ.
+    fn ignored_fields<'o>(&self, owner: &'o Object, manifest: &Object) -> Vec<&'o str>;
 }
 
 pub enum HealthChecks {
@@ -115,6 +131,7 @@ impl<'a> Owner<'a> {
         health_checks -> HealthChecks,
         health_rules -> Result<HealthRules, String>,
         is_remote -> bool,
+        dependencies -> Vec<ObjectId>,
     }
 }
 

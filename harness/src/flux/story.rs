@@ -4,13 +4,17 @@ use serde_json::{Value, json};
 
 use super::kustomize::kustomization_id;
 use crate::flux;
-use crate::model::history::{Actor, Change, Declaration, Declared, Entry, Event, History, Request, Verb};
+use crate::model::history::{
+    Actor, Change, ControllerChange, Declaration, Declared, Entry, Event, History, Request, Verb,
+};
 use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::version::Controller;
 
 #[derive(Default)]
 pub struct Story {
     pub history: History,
     world: World,
+    impersonated: Option<String>,
 }
 
 /// A ConfigMap in the namespace `app`.
@@ -76,16 +80,43 @@ impl Story {
     /// Records what `name` renders from `revision`, without it being reconciled.
     pub fn declare(&mut self, name: &str, revision: &str, objects: Option<&[ObjectId]>) -> &mut Self {
         let kustomization = self.world.get(&kustomization_id(name)).unwrap();
-        let objects: Option<Vec<_>> =
-            objects.map(|ids| ids.iter().map(|id| Declared { id: id.clone(), excluded: false }).collect());
+        let objects: Option<Vec<_>> = objects
+            .map(|ids| ids.iter().map(|id| Declared { id: id.clone(), excluded: false, manifest: None }).collect());
         let (uid, generation) = (kustomization.uid().into(), kustomization.generation());
         let (revision, error) = (revision.into(), objects.is_none().then(|| "broken".into()));
         self.event(Event::Declaration(Declaration { uid, generation, revision, inputs: None, objects, error }))
     }
 
+    /// Gives the first object of the last declaration a manifest, merged from these parts.
+    pub fn with_manifest(&mut self, parts: &[Value]) -> &mut Self {
+        let declared = self.history.entries.iter_mut().rev().find_map(|entry| match &mut entry.event {
+            Event::Declaration(declaration) => declaration.objects.as_mut()?.first_mut(),
+            _ => None,
+        });
+        let declared = declared.unwrap();
+        let mut manifest =
+            json!({"apiVersion": "v1", "kind": declared.id.kind, "metadata": {"name": declared.id.name}});
+        parts.iter().for_each(|part| merge(&mut manifest, part));
+        declared.manifest = Some(manifest.into());
+        self
+    }
+
+    /// kustomize-controller starts with this flag.
+    pub fn start(&mut self, flag: &str) -> &mut Self {
+        let change = ControllerChange::Started { version: "v1".into(), flags: vec![flag.into()] };
+        self.event(Event::Controller { controller: Controller::Kustomize, change })
+    }
+
+    /// Later requests are made as the ServiceAccount `namespace:name`.
+    pub fn impersonate(&mut self, account: Option<&str>) -> &mut Self {
+        self.impersonated = account.map(|account| format!("system:serviceaccount:{account}"));
+        self
+    }
+
     /// A reconcile begins. `None` is a commit that does not render.
     pub fn attempt(&mut self, name: &str, revision: &str, objects: Option<&[ObjectId]>) -> &mut Self {
-        let ready = json!([{"type": "Ready", "status": "Unknown"}]);
+        let generation = self.world.get(&kustomization_id(name)).unwrap().generation();
+        let ready = json!([{"type": "Ready", "status": "Unknown", "observedGeneration": generation}]);
         let status = json!({"status": {"lastAttemptedRevision": revision, "conditions": ready}});
         self.declare(name, revision, objects).set(&kustomization_id(name), status)
     }
@@ -105,6 +136,7 @@ impl Story {
         let live = self.world.get(&id).unwrap();
         let entry = |id: &ObjectId| json!({"id": format!("{}_{}_{}_{}", id.namespace, id.name, id.group, id.kind)});
         let status = json!({"status": {
+            "observedGeneration": live.generation(),
             "lastAppliedRevision": live["status"]["lastAttemptedRevision"],
             "inventory": {"entries": inventory.iter().map(entry).collect::<Vec<_>>()},
             "conditions": [{"type": "Ready", "status": "True", "observedGeneration": live.generation()}],
@@ -144,7 +176,13 @@ impl Story {
     /// A request with no effect.
     pub fn request(&mut self, actor: Actor, verb: Verb, id: &ObjectId, code: u16) -> &mut Self {
         let uid = self.world.get(id).map(|live| live.uid().into());
-        self.event(Event::Request(Request { code: Some(code), uid, ..Request::new(actor, verb, id.clone()) }))
+        let impersonated = self.impersonated.clone();
+        self.event(Event::Request(Request {
+            code: Some(code),
+            uid,
+            impersonated,
+            ..Request::new(actor, verb, id.clone())
+        }))
     }
 
     pub fn delete(&mut self, actor: Actor, id: &ObjectId) -> &mut Self {

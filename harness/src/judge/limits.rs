@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::declared::Declarations;
-use super::invariants::honest_status;
+use super::invariants;
 use crate::flux::{self, Owner};
-use crate::model::history::{Change, History};
+use crate::model::format::ScenarioFormat;
+use crate::model::history::{Change, Event, History};
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::text::some_of;
 
 /// Why the invariants cannot judge this history, if they cannot.
-pub fn blind_spot(history: &History) -> Option<String> {
-    unrendered_build(history).or_else(|| unseen_cluster(history)).or_else(|| honest_status::blind_spot(history))
+pub fn blind_spot(history: &History, format: ScenarioFormat) -> Option<String> {
+    let of_one = || invariants(format).find_map(|invariant| (invariant.blind_spot)(history));
+    unrendered_build(history).or_else(|| unseen_cluster(history)).or_else(of_one)
 }
 
 fn unrendered_build(history: &History) -> Option<String> {
@@ -38,14 +40,38 @@ fn unseen_cluster(history: &History) -> Option<String> {
     })
 }
 
-/// Sentences on what the verdict does not cover.
-pub fn notes(history: &History) -> Vec<String> {
+/// Sentences on what the verdict does not cover. `failed` are the ids of the checks that count as failed.
+pub fn notes(history: &History, failed: &[String]) -> Vec<String> {
     let end = history.replay(|_| {});
     let stuck = end.of(Kind::NAMESPACE).filter(|namespace| namespace.is_terminating()).map(stuck_namespace);
     let unreconciled: Vec<_> = end.all().map(Object::id).filter(lacks_controller).map(|id| id.to_string()).collect();
     let unreconciled = (!unreconciled.is_empty())
         .then(|| format!("Nothing reconciles {}, so what would come of that is not judged.", some_of(&unreconciled)));
-    never_ready(history).chain(unrendered_commits(history)).chain(unreconciled).chain(stuck).collect()
+    never_ready(history)
+        .chain(unrendered_commits(history))
+        .chain(unreconciled)
+        .chain(stuck)
+        .chain(bugs_gone(history, failed))
+        .collect()
+}
+
+/// Each check that did not hold and that only describes the failure of another, with that other.
+pub(super) fn failed_descriptions(history: &History) -> impl Iterator<Item = (&String, &String)> {
+    history.events().filter_map(|(_, event)| match event {
+        Event::Checked { id, failure: Some(_), describes } => Some((id, describes.as_ref()?)),
+        _ => None,
+    })
+}
+
+fn bugs_gone(history: &History, failed: &[String]) -> impl Iterator<Item = String> {
+    let unplayed = history.events().filter_map(|(_, event)| match event {
+        Event::CutShort { at } => {
+            Some(format!("The steps after {at} play out a bug that did not occur, and were skipped."))
+        }
+        _ => None,
+    });
+    let excused = failed_descriptions(history).filter(|(id, _)| !failed.contains(id));
+    excused.map(|(id, other)| format!("{id} did not hold, and is required only while {other} fails.")).chain(unplayed)
 }
 
 fn never_ready(history: &History) -> impl Iterator<Item = String> {
@@ -105,11 +131,11 @@ mod tests {
     fn a_commit_that_does_not_render_takes_the_verdict_away_only_if_flux_builds_it() {
         let mut story = Story::synced(&[map("a")]);
         story.attempt("apps", "2", None).set(&kustomization_id("apps"), build_failed());
-        assert_eq!(blind_spot(&story.history), None);
-        assert!(notes(&story.history)[0].contains("does not render at 2"));
+        assert_eq!(blind_spot(&story.history, ScenarioFormat::One), None);
+        assert!(notes(&story.history, &[])[0].contains("does not render at 2"));
 
         story.attempt("apps", "3", None).finish("apps", &[]);
-        let why = blind_spot(&story.history).unwrap();
+        let why = blind_spot(&story.history, ScenarioFormat::One).unwrap();
         assert!(why.starts_with("Flux built 3 for Kustomization/flux-system/apps") && why.ends_with("broken"), "{why}");
     }
 
@@ -117,16 +143,20 @@ mod tests {
     fn applying_shows_that_flux_has_built_it_even_if_the_reconcile_then_fails() {
         let mut story = Story::synced(&[]);
         story.attempt("apps", "2", None).refuse_dry_run("apps", &map("a"), false);
-        assert!(blind_spot(&story.history).is_some());
+        assert!(blind_spot(&story.history, ScenarioFormat::One).is_some());
     }
 
     #[test]
     fn a_kubeconfig_is_a_blind_spot_only_if_its_requests_went_unseen() {
         let mut story = Story::default();
         story.kustomization("apps", json!({"kubeConfig": {"secretRef": "spoke"}})).sync("apps", "1", &[map("a")]);
-        assert_eq!(blind_spot(&story.history), None);
+        assert_eq!(blind_spot(&story.history, ScenarioFormat::One), None);
         story.attempt("apps", "2", Some(&[map("b")])).finish("apps", &[map("b")]);
-        assert!(blind_spot(&story.history).unwrap().contains("applied ConfigMap/app/b through a kubeConfig"));
+        assert!(
+            blind_spot(&story.history, ScenarioFormat::One)
+                .unwrap()
+                .contains("applied ConfigMap/app/b through a kubeConfig")
+        );
     }
 
     #[test]
@@ -137,7 +167,7 @@ mod tests {
             "Kustomization/flux-system/b never became Ready. BuildFailed: no",
             "Nothing reconciles HelmRelease/app/web, so what would come of that is not judged.",
         ];
-        assert_eq!(notes(&story.history), expected);
-        assert!(notes(&Story::synced(&[map("a")]).history).is_empty());
+        assert_eq!(notes(&story.history, &[]), expected);
+        assert!(notes(&Story::synced(&[map("a")]).history, &[]).is_empty());
     }
 }

@@ -8,18 +8,20 @@ mod limits;
 mod narrate;
 mod reconciles;
 pub mod redact;
+mod writes;
 
 use std::collections::BTreeMap;
 
-pub use self::invariants::INVARIANTS;
+pub use self::invariants::invariants;
 pub use self::limits::{blind_spot, notes};
 pub use self::narrate::narrate;
+use crate::model::format::ScenarioFormat;
 use crate::model::history::{Event, Failure, FaultChange, Fires, History};
 
 /// Every check that failed, by id: the scenario's own in order, then the invariants.
-pub fn failures(history: &History) -> Vec<(String, Failure)> {
+pub fn failures(history: &History, format: ScenarioFormat) -> Vec<(String, Failure)> {
     let expectations = history.events().filter_map(|(_, event)| match event {
-        Event::Checked { id, failure } => Some((id.clone(), failure.clone()?)),
+        Event::Checked { id, failure, .. } => Some((id.clone(), failure.clone()?)),
         _ => None,
     });
     let forbidden = faults(history, Fires::Never).into_iter().filter_map(|(name, fired)| {
@@ -28,8 +30,18 @@ pub fn failures(history: &History) -> Vec<(String, Failure)> {
         let evidence = requests.map(|(index, _)| index).chain([fired?]).collect();
         Some((name.to_owned(), Failure { summary, evidence, ..Failure::default() }))
     });
-    let invariants = INVARIANTS.iter().filter_map(|invariant| Some((invariant.id.into(), (invariant.judge)(history)?)));
-    expectations.chain(forbidden).chain(invariants).collect()
+    let invariants =
+        invariants(format).filter_map(|invariant| Some((invariant.id.into(), (invariant.judge)(history)?)));
+    let mut failures: Vec<_> = expectations.chain(forbidden).chain(invariants).collect();
+    let failed: Vec<_> = failures.iter().map(|(id, _)| id.clone()).collect();
+    for (id, _) in limits::failed_descriptions(history).filter(|(_, described)| !failed.contains(described)) {
+        failures.retain(|(failed, _)| failed != id);
+    }
+    failures
+}
+
+pub fn has_crashed(history: &History) -> bool {
+    invariants::no_crash::judge(history).is_some()
 }
 
 /// The required faults that never fired. With any, the run did not test what it set out to.
@@ -59,7 +71,7 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
-    use crate::flux::story::Story;
+    use crate::flux::story::{Story, map};
 
     #[rstest]
     #[case(Fires::Required, true, false, false)]
@@ -75,6 +87,35 @@ mod tests {
             story.event(Event::Fault { name: "f".into(), change: FaultChange::Fired });
         }
         assert_eq!(unfired_faults(&story.history) == ["f"], unfired);
-        assert_eq!(failures(&story.history).iter().any(|(id, _)| id == "f"), fails);
+        assert_eq!(failures(&story.history, ScenarioFormat::One).iter().any(|(id, _)| id == "f"), fails);
+    }
+
+    #[rstest]
+    #[case(true, &["how", "harm"], 0)]
+    #[case(false, &[], 1)]
+    fn a_description_is_required_only_while_its_bug_occurs(
+        #[case] harmed: bool,
+        #[case] expected: &[&str],
+        #[case] noted: usize,
+    ) {
+        let mut story = Story::default();
+        story.event(Event::Checked {
+            id: "how".into(),
+            failure: Some(Failure::default()),
+            describes: Some("harm".into()),
+        });
+        story.event(Event::Checked { id: "harm".into(), failure: harmed.then(Failure::default), describes: None });
+        let failed: Vec<_> = failures(&story.history, ScenarioFormat::One).into_iter().map(|(id, _)| id).collect();
+        assert_eq!(failed, expected);
+        assert_eq!(notes(&story.history, &failed).len(), noted);
+    }
+
+    #[rstest]
+    #[case(ScenarioFormat::One, 0)]
+    #[case(ScenarioFormat::Two, 1)]
+    fn format_1_is_not_judged_by_newer_invariants(#[case] format: ScenarioFormat, #[case] failed: usize) {
+        let mut story = Story::default();
+        story.kustomization("apps", serde_json::json!({"suspend": true})).sync("apps", "1", &[map("a")]);
+        assert_eq!(failures(&story.history, format).len(), failed);
     }
 }

@@ -31,7 +31,8 @@ pub fn narrate(history: &History, index: usize) -> (String, String) {
         Event::Canary { holder, state } => {
             scenario(format!("the canary in {holder} is {}", format!("{state:?}").to_lowercase()))
         }
-        Event::Checked { id, failure } => {
+        Event::CutShort { at } => scenario(format!("the steps after {at} are not played")),
+        Event::Checked { id, failure, .. } => {
             scenario(format!("check {id} {}", if failure.is_some() { "fails" } else { "holds" }))
         }
         Event::Declaration(declaration) => scenario(match &declaration.objects {
@@ -78,7 +79,9 @@ fn describe_status(before: &Object, after: Owner) -> String {
 
 fn describe_controller(change: &ControllerChange) -> String {
     match change {
-        ControllerChange::Started { version } => format!("starts, {version}"),
+        ControllerChange::Started { version, flags } => {
+            format!("starts, {version} {}", flags.join(" ")).trim_end().into()
+        }
         ControllerChange::Stopped { why } => format!("stops: {why}"),
         ControllerChange::Exited { status, .. } => format!("ends by itself, {status}"),
         ControllerChange::Panicked { message } => format!("panics: {message}"),

@@ -15,6 +15,10 @@ pub struct Activity {
     renewals: Arc<watch::Sender<()>>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct TimedOut(String);
+
 impl Activity {
     /// `what` completes "waiting for …", both in live progress and in a timeout. Lines after the first say what
     /// to do about it, and only a timeout shows them.
@@ -100,7 +104,7 @@ impl Activity {
             while tokio::time::timeout(limit, renewals.changed()).await.is_ok() {}
             let (limit, what) = (humantime::format_duration(limit), self.waiting_for.borrow());
             let advice = if what.contains('\n') { "" } else { "\nIf that only takes longer, raise --timeout." };
-            anyhow!("timed out after {limit} waiting for {}{advice}", *what)
+            TimedOut(format!("timed out after {limit} waiting for {}{advice}", *what)).into()
         };
         let in_time = async {
             tokio::select! {

@@ -21,7 +21,7 @@ use anyhow::Result;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::access::Access;
-pub use self::activity::Activity;
+pub use self::activity::{Activity, TimedOut};
 use self::api::Api;
 pub use self::api::discovery::Resource;
 use self::canaries::Canaries;

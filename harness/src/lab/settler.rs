@@ -91,6 +91,12 @@ impl Settler {
         self.detached.lock().clear();
     }
 
+    /// An owner that the user has told to wait for its objects to terminate may go on waiting.
+    pub fn join_all_but_deletions(&self) {
+        let state = self.recorder.journal.read();
+        self.detached.lock().retain(|id| state.world.get(id).is_some_and(Object::is_terminating));
+    }
+
     /// The cheapest questions come first.
     async fn probe(&self, changes: u64) -> Result<Probe> {
         let mut working = Vec::new();

@@ -55,6 +55,12 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// A failure outranks the lack of a verdict.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        if self == Self::Success || other == Self::Failure { other } else { self }
+    }
+
     pub fn of(outcomes: impl IntoIterator<Item = Outcome>) -> Self {
         let seen: BTreeSet<_> = outcomes.into_iter().collect();
         if seen.contains(&Outcome::Fail) || seen.contains(&Outcome::UnexpectedPass) {

@@ -1,53 +1,93 @@
 //! The gate's decision, for the terminal and as Markdown.
 
+use itertools::Itertools;
+
+use super::explanation::explain;
 use super::markdown;
-use crate::compare::gate::{Decision, Difference, DifferenceKind};
+use crate::compare::gate::{Decision, Difference, DifferenceKind, Pair};
 use crate::model::text::{count, printable};
 use crate::model::verdict::Exit;
 use crate::results::RunResult;
+
+pub const COLUMNS: [&str; 5] = ["Difference", "Scenario", "Check", "Candidate", "Detail"];
 
 pub fn text(decision: &Decision) -> String {
     let line = |[kind, scenario, check, setting, detail]: [String; 5]| {
         let check = if check.is_empty() { check } else { format!(": {check}") };
         format!("{:<10} {scenario}{check}   {setting}\n           {detail}\n", kind.to_uppercase())
     };
-    printable(&(lines(decision).map(line).collect::<String>() + &headline(decision)))
+    let remarks = remarks(decision).into_iter().map(|remark| remark + "\n");
+    printable(&(rows(decision).map(line).chain(remarks).collect::<String>() + &headline(decision)))
 }
 
 pub fn markdown(decision: &Decision, runs: &[RunResult]) -> String {
-    let header = ["Difference", "Scenario", "Check", "Candidate", "Detail"].map(String::from);
-    let rows: Vec<Vec<_>> = lines(decision).rev().map(|cells| cells.map(|cell| markdown::text(&cell)).into()).collect();
-    let table = if rows.is_empty() { String::new() } else { markdown::table(header.into(), rows) };
-    format!("# fluxquake gate\n\n**{}**\n\n{table}{}", headline(decision), markdown::notes(runs))
+    let rows = rows(decision).rev().map(|cells| cells.map(|cell| markdown::text(&cell)).into()).collect_vec();
+    let table = if rows.is_empty() { String::new() } else { markdown::table(COLUMNS.map(String::from).into(), rows) };
+    let remarks: String = remarks(decision).iter().map(|remark| format!("\n{}\n", markdown::text(remark))).collect();
+    let (regressions, notes) = (regressions(decision), markdown::notes(runs));
+    format!("# fluxquake gate\n\n**{}**\n\n{table}{remarks}{regressions}{notes}", headline(decision))
 }
 
-fn lines(decision: &Decision) -> impl DoubleEndedIterator<Item = [String; 5]> {
-    let unused = decision.unused_waivers.iter().map(|waiver| {
-        ["unused", &waiver.scenario, &waiver.check, "", "this waiver matches no regression"].map(String::from)
-    });
-    unused.chain(decision.differences.iter().map(|Difference { kind, scenario, setting, check, detail }| {
-        [name(*kind), scenario, check.as_deref().unwrap_or_default(), setting, detail].map(String::from)
-    }))
-}
-
-fn headline(decision: &Decision) -> String {
+pub fn headline(decision: &Decision) -> String {
     let verdict = match decision.exit() {
         Exit::Success => "The candidate may ship",
         Exit::Failure => "The candidate is blocked",
         Exit::NoVerdict => "There is no verdict on the candidate",
     };
     let groups = decision.differences.chunk_by(|a, b| a.kind == b.kind).rev();
-    let tally: String = groups.map(|group| format!(", {} {}", group.len(), name(group[0].kind))).collect();
+    let tally: String = groups.map(|group| format!(", {} {}", group.len(), group[0].kind)).collect();
     format!("{verdict}: {}{tally}.", count(decision.compared, "comparison"))
 }
 
-fn name(kind: DifferenceKind) -> &'static str {
-    match kind {
-        DifferenceKind::Fixed => "fixed",
-        DifferenceKind::Uncompared => "uncompared",
-        DifferenceKind::Waived => "waived",
-        DifferenceKind::Flaky => "flaky",
-        DifferenceKind::NoVerdict => "no-verdict",
-        DifferenceKind::Regression => "regression",
-    }
+/// The cells under `COLUMNS`, with the gravest row last.
+pub fn rows(decision: &Decision) -> impl DoubleEndedIterator<Item = [String; 5]> {
+    // A gate that stopped early has not given each waiver its chance.
+    let unused = decision.unused_waivers.iter().filter(|_| decision.left_out == 0).map(|waiver| {
+        ["unused", &waiver.scenario, &waiver.check, "", "this waiver matches no regression"].map(String::from)
+    });
+    unused.chain(decision.differences.iter().map(|Difference { kind, scenario, setting, check, detail, .. }| {
+        [&kind.to_string(), scenario, check.as_deref().unwrap_or_default(), setting, detail].map(String::from)
+    }))
+}
+
+/// Sentences on what to do next, and on what the decision does not cover.
+pub fn remarks(decision: &Decision) -> Vec<String> {
+    let fixes =
+        decision.differences.iter().filter_map(|it| Some(((&it.scenario, it.known_at.as_ref()?), it.check.as_ref()?)));
+    let fixes = fixes.sorted_by_key(|((scenario, at), _)| (*scenario, at.line)).chunk_by(|(entry, _)| *entry);
+    let to_end = fixes.into_iter().map(|((scenario, at), fixed)| {
+        let checks = fixed.map(|(_, check)| check).unique().join(", ");
+        format!("In {scenario}, end the known entry at {at} for {checks}: limit it to the releases before this fix.")
+    });
+    let stopped = (decision.left_out > 0)
+        .then(|| format!("Stopped early, before {}.", count(decision.left_out, "more comparison")));
+    let not_covered = format!("What the gate cannot notice is listed in fluxquake's {}.", decision.not_covered);
+    to_end.chain(stopped).chain([not_covered]).collect()
+}
+
+/// Those of the candidate's findings that are behind these differences, with the evidence and the command.
+pub fn explanation(pair: &Pair, differences: &[&Difference], max_lines: usize) -> String {
+    let mut run = pair.candidate[0].clone();
+    run.findings.retain(|finding| differences.iter().any(|it| it.check.as_ref() == Some(&finding.check)));
+    // The gate pays no heed to what is declared.
+    (run.known, run.why, run.notes) = Default::default();
+    format!("{}\n\n{}", explain(&run, max_lines), printable(&run.again))
+}
+
+/// A section for each scenario that has regressed, however many checks and settings show it.
+fn regressions(decision: &Decision) -> String {
+    let regressed = decision.by_pair().filter_map(|(pair, mut differences)| {
+        differences.retain(|difference| difference.kind == DifferenceKind::Regression);
+        (!differences.is_empty()).then_some((pair, differences))
+    });
+    let regressed = regressed.unique_by(|(pair, _)| &pair.candidate[0].scenario).collect_vec();
+    markdown::sections(&regressed, |(pair, differences)| {
+        let RunResult { scenario, title, .. } = &pair.candidate[0];
+        let objects = differences.iter().flat_map(|it| &it.objects).unique().collect_vec();
+        let listed = objects.iter().take(markdown::MAX_LINES).map(|object| markdown::text(object)).join(", ");
+        let harmed =
+            if objects.is_empty() { listed } else { format!("Harms {}: {listed}\n\n", count(objects.len(), "object")) };
+        let evidence = markdown::block("text", &explanation(pair, differences, markdown::MAX_LINES));
+        format!("\n## {}\n\nShould hold: {}\n\n{harmed}{evidence}", markdown::text(scenario), markdown::text(title))
+    })
 }

@@ -9,6 +9,7 @@ use crate::model::backend::Backend;
 use crate::model::verdict::Outcome;
 use crate::model::version::{Component, Versions};
 use crate::results::RunResult;
+use std::collections::BTreeSet;
 
 pub struct Grid<'a> {
     pub columns: Vec<Column<'a>>,
@@ -77,7 +78,7 @@ impl Row<'_> {
         self.cells.iter().flat_map(|cell| cell.0.iter().copied())
     }
 
-    /// Whether the failed checks depend on the setting.
+    /// Whether the failed checks, or their objects, depend on the setting.
     pub fn varies(&self) -> bool {
         differ(self.runs())
     }
@@ -90,7 +91,9 @@ impl Cell<'_> {
 }
 
 fn differ<'a>(runs: impl Iterator<Item = &'a RunResult>) -> bool {
-    runs.filter(|run| run.has_verdict()).unique_by(|run| run.failed.clone()).count() > 1
+    let harm =
+        |run: &'a RunResult| run.failed.iter().map(|id| (id, run.harmed(id).collect::<BTreeSet<_>>())).collect_vec();
+    !runs.filter(|run| run.has_verdict()).map(harm).all_equal()
 }
 
 impl Mark {

@@ -11,7 +11,7 @@ use crate::results::RunResult;
 /// GitHub cuts a job summary off at 1 MiB.
 const MAX_EXPLAINED: usize = 40;
 const MAX_NOTES: usize = 100;
-const MAX_LINES: usize = 30;
+pub(super) const MAX_LINES: usize = 30;
 /// Up to this many runs are about one incident, so every row is shown and `known` is explained too.
 const FEW_RUNS: usize = 20;
 
@@ -51,14 +51,18 @@ fn explanations(runs: &[RunResult], is_few: bool) -> String {
     let subject =
         |run: &&RunResult| (run.setting(), (!run.unavailable).then(|| (run.scenario.clone(), run.repetition)));
     let explained = runs.iter().filter(is_explained).unique_by(subject).collect_vec();
-    let section = |run: &&RunResult| {
+    sections(&explained, |run| {
         let heading = text(&format!("{}: {} with {}", Mark::of(run), run.scenario, run.setting()));
         let body = format!("{}\n\n{}", explain(run, MAX_LINES), printable(&run.again));
         format!("\n## {heading}\n\n{}\n\n{}", text(&run.title), block("text", &body))
-    };
-    let left_out = explained.len().checked_sub(MAX_EXPLAINED).filter(|number| *number > 0);
+    })
+}
+
+/// As many as a job summary has room for.
+pub(super) fn sections<T>(subjects: &[T], section: impl Fn(&T) -> String) -> String {
+    let left_out = subjects.len().checked_sub(MAX_EXPLAINED).filter(|number| *number > 0);
     let note = left_out.map(|number| format!("\nThe JSON and HTML reports explain {number} more.\n"));
-    explained.iter().take(MAX_EXPLAINED).map(section).chain(note).collect()
+    subjects.iter().take(MAX_EXPLAINED).map(section).chain(note).collect()
 }
 
 /// A note that many runs of a scenario have is given once.

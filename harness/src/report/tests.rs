@@ -4,7 +4,7 @@ use super::*;
 use crate::flux::story::{Story, map};
 use crate::model::history::{Actor, Verb};
 use crate::model::verdict::Outcome;
-use crate::results::RunResult;
+use crate::results::{Results, RunResult};
 
 const HOSTILE: &str = "</pre><script>x</script> ]]> ``` | [a](b) @all \u{1b}[2J\u{0}\u{ffff}\u{202e}";
 
@@ -24,9 +24,9 @@ fn orphaning() -> (RunResult, Story) {
 #[test]
 fn no_report_passes_control_characters_on() {
     let runs = hostile();
-    let page = html::render(&runs, |_| Ok(None)).unwrap();
+    let page = html::render(&runs, None, |_| Ok(None)).unwrap();
     let terminal = console::strip_ansi_codes(&terminal::headline(&runs[0])).into_owned() + &terminal::detail(&runs[0]);
-    for report in [page, junit::render(&runs).unwrap(), markdown::render(&runs), terminal] {
+    for report in [page, junit::render(&runs, None).unwrap(), markdown::render(&runs), terminal] {
         assert!(report.contains("2J") && !report.contains(['\u{1b}', '\u{0}', '\u{ffff}', '\u{202e}']), "{report}");
     }
 }
@@ -35,7 +35,9 @@ fn no_report_passes_control_characters_on() {
 fn markup_stays_text_in_html_and_xml() {
     let runs = hostile();
     let story = Story::synced(&[map(HOSTILE)]);
-    for report in [html::render(&runs, |_| Ok(Some(story.history.clone()))).unwrap(), junit::render(&runs).unwrap()] {
+    for report in
+        [html::render(&runs, None, |_| Ok(Some(story.history.clone()))).unwrap(), junit::render(&runs, None).unwrap()]
+    {
         assert!(
             report.contains("&lt;script&gt;") && !report.contains("<script") && !report.contains("]]>"),
             "{report}"
@@ -55,7 +57,7 @@ fn markup_stays_text_in_markdown() {
 
 #[test]
 fn junit_has_the_evidence_in_the_failure() {
-    let xml = junit::render(&[orphaning().0, RunResult::example("b", "v1.7.3", &[])]).unwrap();
+    let xml = junit::render(&[orphaning().0, RunResult::example("b", "v1.7.3", &[])], None).unwrap();
     let failure = xml.split_once("<failure").unwrap().1.split_once("</failure>").unwrap().0;
     assert!(failure.contains("no-orphan") && failure.contains("DELETE ConfigMap/app/old   422"), "{xml}");
     assert!(xml.contains(r#"tests="2""#) && xml.contains(r#"failures="1""#), "{xml}");
@@ -64,7 +66,7 @@ fn junit_has_the_evidence_in_the_failure() {
 #[test]
 fn the_timeline_highlights_the_harmful_request_alone() {
     let (run, story) = orphaning();
-    let page = html::render(&[run], |_| Ok(Some(story.history.clone()))).unwrap();
+    let page = html::render(&[run], None, |_| Ok(Some(story.history.clone()))).unwrap();
     let harmful: Vec<_> = page.split(r#"<g class="harm""#).skip(1).map(|rest| rest.split("</g>").next()).collect();
     assert!(matches!(harmful[..], [Some(mark)] if mark.contains("DELETE refused, 422")), "{harmful:?}");
     assert_eq!(page.matches(r#"<rect class="untracked""#).count(), 1);
@@ -73,7 +75,7 @@ fn the_timeline_highlights_the_harmful_request_alone() {
 #[test]
 fn repetitions_that_disagree_are_flaky() {
     let runs = [RunResult::example("a", "v1.9.0", &[]), RunResult::example("a", "v1.9.0", &["x"])];
-    assert!(terminal::summary(&runs).contains("flaky: a with kustomize v1.9.0"));
+    assert!(terminal::summary(&Results::unplanned(runs.to_vec())).contains("flaky: a with kustomize v1.9.0"));
     assert!(markdown::render(&runs).contains("| a | **flaky** | x |"));
 }
 

@@ -84,7 +84,7 @@ mod tests {
     fn merged(shards: &[&str]) -> Result<Vec<String>> {
         let results = |(position, text): (usize, &&str)| {
             let words: Vec<_> = text.split(' ').collect();
-            let part = Part { plan: words[0].into(), shard: words[1].parse().unwrap(), runs: 1 };
+            let part = Part::new(words[0], words[1].parse().unwrap(), 1);
             let runs = words[2..].iter().map(|name| RunResult::example(name, "v1.10.3", &[])).collect();
             (format!("file-{position}"), Results::new(vec![part], runs))
         };

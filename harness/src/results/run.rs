@@ -5,8 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(test)]
+use crate::flux::story::map;
 use crate::judge::{self, narrate};
 use crate::model::backend::Backend;
+use crate::model::format::ScenarioFormat;
 use crate::model::history::{Cause, Failure, Harm, History, Location, Means};
 use crate::model::verdict::Outcome;
 use crate::model::version::{Component, Versions};
@@ -24,6 +27,8 @@ pub struct RunResult {
     /// The SHA-256 of each program, or the id of its image. Empty if they were not installed.
     pub digests: BTreeMap<Component, String>,
     pub scenario_digest: String,
+    #[serde(default)]
+    pub scenario_format: ScenarioFormat,
     pub repetition: u32,
     pub outcome: Outcome,
     /// The ids of the checks that failed.
@@ -32,8 +37,14 @@ pub struct RunResult {
     pub known: Vec<String>,
     /// What the scenario says about those.
     pub why: Vec<String>,
+    /// Where the scenario declares each of those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub known_at: BTreeMap<String, Location>,
     /// Why it was skipped, or why there is no verdict.
     pub message: Option<String>,
+    /// Set if the error may be the fault of a program under test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breakoff: Option<Breakoff>,
     /// The error is that one of its versions cannot be installed.
     pub unavailable: bool,
     pub findings: Vec<Finding>,
@@ -47,6 +58,32 @@ pub struct RunResult {
     pub again: String,
     /// The folder with its history and logs.
     pub saved: Option<PathBuf>,
+    /// Its place in a gate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+}
+
+/// Why a run did not reach its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Breakoff {
+    Timeout,
+    Crash,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Comparison {
+    /// The same in all runs that are compared with each other.
+    pub pair: String,
+    pub side: Side,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Baseline,
+    Candidate,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -95,9 +132,8 @@ impl RunResult {
     /// Judges a history. `error` is why the run did not reach its end.
     #[must_use]
     pub fn judged(mut self, history: &History, error: Option<String>) -> Self {
-        self.notes = judge::notes(history);
-        let error = error.or_else(|| judge::blind_spot(history));
-        let mut failures = judge::failures(history);
+        let error = error.or_else(|| judge::blind_spot(history, self.scenario_format));
+        let mut failures = judge::failures(history, self.scenario_format);
         if error.is_some() {
             // The invariants speak of a whole history, with all its declarations.
             failures.retain(|(_, failure)| failure.at.is_some());
@@ -105,6 +141,7 @@ impl RunResult {
         let evidence: BTreeSet<_> = failures.iter().flat_map(|(_, failure)| failure.evidence.iter().copied()).collect();
         self.evidence = evidence.into_iter().map(|index| Line::at(history, index)).collect();
         self.failed = failures.iter().map(|(id, _)| id.clone()).collect();
+        self.notes = judge::notes(history, &self.failed);
         self.findings = failures.into_iter().map(Finding::new).collect();
 
         let unfired = judge::unfired_faults(history).join("\", \"");
@@ -127,6 +164,11 @@ impl RunResult {
     /// Whether `failed` is the whole truth.
     pub fn has_verdict(&self) -> bool {
         !matches!(self.outcome, Outcome::Skip | Outcome::Error)
+    }
+
+    /// The objects that this check found fault with.
+    pub fn harmed(&self, check: &str) -> impl Iterator<Item = &String> {
+        self.findings.iter().filter(move |it| it.check == check).flat_map(|it| &it.objects).map(|it| &it.object)
     }
 
     /// The first line of why it has no verdict.
@@ -165,11 +207,19 @@ impl Line {
 
 #[cfg(test)]
 impl RunResult {
-    /// A run in which these checks failed, and none is declared to.
+    /// A run in which these checks failed, and none is declared to. `x:ab` is `x`, failing for the objects a and b.
     pub fn example(scenario: &str, kustomize: &str, failed: &[&str]) -> Self {
         let versions = Versions::default().with(Component::Kustomize, kustomize.parse().unwrap());
-        let failed: Vec<_> = failed.iter().map(ToString::to_string).collect();
+        let finding = |word: &&str| {
+            let (check, objects) = word.split_once(':').unwrap_or((word, ""));
+            let harm = |name: char| Harm::new(map(&name.to_string()), None, Cause::Missing);
+            let failure = Failure { objects: objects.chars().map(harm).collect(), ..Failure::default() };
+            Finding::new((check.into(), failure))
+        };
+        let findings: Vec<_> = failed.iter().map(finding).collect();
+        let failed: Vec<_> = findings.iter().map(|finding| finding.check.clone()).collect();
         Self {
+            findings,
             outcome: Outcome::of(&failed, &[]),
             failed,
             ..Self::blank((scenario.into(), Backend::default(), versions, 1))

@@ -48,16 +48,9 @@ impl Store {
         &self.root
     }
 
-    pub fn folder(&self, run: &RunResult) -> PathBuf {
-        let scenario: PathBuf = run.scenario.split('/').map(file_name).collect();
-        let versions = run.versions.notable().map(|(component, spec)| format!("{component}-{spec}"));
-        let setting = [run.backend.to_string()].into_iter().chain(versions).collect::<Vec<_>>().join("-");
-        self.root.join(scenario).join(file_name(&format!("{setting}-{}", run.repetition)))
-    }
-
     /// All of it has to be redacted already. The history comes last, since it marks the run as finished.
     pub fn save_run(&self, run: RunResult, history: History, logs: &[(String, String)]) -> Result<RunResult> {
-        let folder = self.folder(&run);
+        let folder = folder(&self.root, &run);
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         for (name, log) in logs {
             file::write(&folder.join(name), log.as_bytes())?;
@@ -69,11 +62,19 @@ impl Store {
 
     /// An earlier verdict on the same scenario text and the same programs.
     pub fn finished(&self, wanted: &RunResult) -> Option<RunResult> {
-        let folder = self.folder(wanted);
-        let run = Saved::read(&folder).ok()?.run;
-        let inputs = |run: &RunResult| (run.key(), run.scenario_digest.clone(), run.digests.clone(), run.known.clone());
-        let serves = run.outcome != Outcome::Error && inputs(&run) == inputs(wanted);
-        serves.then_some(RunResult { saved: Some(folder), ..run })
+        finished_in(&self.root, wanted)
+    }
+
+    /// The same from another results folder. It is copied, so that this one can stand alone.
+    pub fn take_over(&self, other: &Path, wanted: &RunResult) -> Result<Option<RunResult>> {
+        let (from, to) = (folder(other, wanted), folder(&self.root, wanted));
+        let Some(run) = finished_in(other, wanted) else { return Ok(None) };
+        fs::create_dir_all(&to).with_context(|| format!("cannot create {}", to.display()))?;
+        for entry in fs::read_dir(&from).with_context(|| format!("cannot read {}", from.display()))? {
+            let name = entry?.file_name();
+            file::write(&to.join(&name), &fs::read(from.join(&name))?)?;
+        }
+        Ok(Some(RunResult { saved: Some(to), ..run }))
     }
 
     /// Each shard has a file of its own, so that they can share a folder.
@@ -103,6 +104,21 @@ impl Saved {
     pub fn read(folder: &Path) -> Result<Self> {
         file::read(&folder.join(Self::FILE), "a history")
     }
+}
+
+fn folder(root: &Path, run: &RunResult) -> PathBuf {
+    let scenario: PathBuf = run.scenario.split('/').map(file_name).collect();
+    let versions = run.versions.notable().map(|(component, spec)| format!("{component}-{spec}"));
+    let setting = [run.backend.to_string()].into_iter().chain(versions).collect::<Vec<_>>().join("-");
+    root.join(scenario).join(file_name(&format!("{setting}-{}", run.repetition)))
+}
+
+fn finished_in(root: &Path, wanted: &RunResult) -> Option<RunResult> {
+    let folder = folder(root, wanted);
+    let run = Saved::read(&folder).ok()?.run;
+    let inputs = |run: &RunResult| (run.key(), run.scenario_digest.clone(), run.digests.clone(), run.known.clone());
+    let serves = run.outcome != Outcome::Error && inputs(&run) == inputs(wanted);
+    serves.then_some(RunResult { saved: Some(folder), ..run })
 }
 
 /// `text` if it is harmless as a file name. Otherwise a likeness, with a digest that keeps it apart.

@@ -56,12 +56,18 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Returns the results in the order of the plans. After an interruption, those of the runs that began.
-    pub async fn run(self: &Arc<Self>, plans: Vec<PlannedRun>) -> Result<Vec<RunResult>> {
+    /// Returns a result for each plan, or `None` if it never began. No more runs begin after an interruption, or once
+    /// `is_enough` has said so of a result and the position of its plan.
+    pub async fn run(
+        self: &Arc<Self>,
+        plans: Vec<PlannedRun>,
+        mut is_enough: impl FnMut(usize, &RunResult) -> bool,
+    ) -> Result<Vec<Option<RunResult>>> {
+        let (mut results, stop) = (vec![None; plans.len()], self.interrupt.child_token());
         crate::lab::sweep();
         self.store.mark_unfinished()?;
         let Some(installed) = self.interrupt.run_until_cancelled(install(&self.tools, &plans)).await else {
-            return Ok(Vec::new());
+            return Ok(results);
         };
         // Runs that can share a cluster follow each other.
         let settings = plans.iter().map(|plan| plan.versions.clone()).unique().collect_vec();
@@ -71,11 +77,11 @@ impl Batch {
         }
         queue.sort_by_cached_key(|(_, plan)| (plan.backend, settings.iter().position(|it| *it == plan.versions)));
 
-        let mut finished = Vec::new();
+        let mut crash = None;
         for group in queue.chunk_by(|(_, a), (_, b)| a.backend == b.backend) {
             let jobs = self.settings.jobs.unwrap_or_else(|| default_jobs(group[0].1.backend));
             let pool = Arc::new(Pool::new(!self.settings.fresh && group.len() > jobs));
-            let runs = group.iter().take_while(|_| !self.interrupt.is_cancelled()).cloned().map(|(position, plan)| {
+            let runs = group.iter().take_while(|_| !stop.is_cancelled()).cloned().map(|(position, plan)| {
                 let (batch, pool, programs) = (self.clone(), pool.clone(), installed.get(&plan));
                 tokio::spawn(async move {
                     let span = tracing::info_span!("run", scenario = %plan.scenario.name);
@@ -84,13 +90,21 @@ impl Batch {
                     (position, run)
                 })
             });
-            finished.extend(futures::stream::iter(runs).buffer_unordered(jobs).collect::<Vec<_>>().await);
+            let mut runs = futures::stream::iter(runs).buffer_unordered(jobs);
+            while let Some(finished) = runs.next().await {
+                match finished {
+                    Ok((position, run)) => {
+                        if is_enough(position, &run) {
+                            stop.cancel();
+                        }
+                        results[position] = Some(run);
+                    }
+                    Err(error) => crash = Some(error),
+                }
+            }
             pool.close().await;
         }
-        let mut finished =
-            finished.into_iter().collect::<Result<Vec<_>, _>>().context("a run crashed, which is a bug")?;
-        finished.sort_by_key(|(position, _)| *position);
-        Ok(finished.into_iter().map(|(_, run)| run).collect())
+        crash.map_or(Ok(results), Err).context("a run crashed, which is a bug")
     }
 
     pub fn how_to_resume(&self) -> String {
@@ -113,13 +127,13 @@ impl Batch {
         if let Some(earlier) = self.settings.resume.then(|| self.store.finished(&blank)).flatten() {
             return earlier;
         }
-        self.in_lab(plan, programs, pool, blank.clone(), began).await.unwrap_or_else(|error| RunResult {
+        self.take_over_or_play(plan, programs, pool, blank.clone(), began).await.unwrap_or_else(|error| RunResult {
             seconds: seconds_since(began),
             ..blank.without_verdict(Outcome::Error, format!("{error:#}"))
         })
     }
 
-    async fn in_lab(
+    async fn take_over_or_play(
         &self,
         plan: &PlannedRun,
         programs: Arc<Programs>,
@@ -127,10 +141,15 @@ impl Batch {
         blank: RunResult,
         began: Instant,
     ) -> Result<RunResult> {
+        if let Some(folder) = &plan.earlier_results
+            && let Some(earlier) = self.store.take_over(folder, &blank)?
+        {
+            return Ok(earlier);
+        }
         let label = format!("{}   {}", blank.scenario, blank.setting());
         let activity = Activity::default();
         let announce = self.observer.started(label.clone(), &activity);
-        let (timeout, interrupt) = (self.settings.timeout, &self.interrupt);
+        let (timeout, interrupt) = (plan.timeout.unwrap_or(self.settings.timeout), &self.interrupt);
         let lab = start_lab(plan, programs, pool, timeout, activity, interrupt).await?;
 
         let recording = Recording::make(&plan.scenario, &lab, &self.renders, timeout, interrupt, &announce).await;

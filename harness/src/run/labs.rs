@@ -90,8 +90,9 @@ impl Player {
                 lab.close(None).await;
                 bail!(error);
             }
+            let blind_spot = crate::judge::blind_spot(&recording.history, plan.scenario.document.format);
             idle.lock().push(Used { lab, last: plan.scenario, runs: runs + 1 });
-            if let Some(why) = crate::judge::blind_spot(&recording.history) {
+            if let Some(why) = blind_spot {
                 bail!(recording.redaction()?.text(&why));
             }
             Ok(recording)

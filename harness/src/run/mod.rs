@@ -8,9 +8,10 @@ mod play;
 mod render;
 mod rewind;
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
-
-use itertools::Itertools;
+use std::time::Duration;
 
 pub use self::batch::{Batch, Observer, Settings};
 pub use self::install::install;
@@ -31,9 +32,17 @@ pub struct PlannedRun {
     pub versions: Versions,
     /// Counted from 1.
     pub repetition: u32,
+    /// For each step, in place of the batch's.
+    pub timeout: Option<Duration>,
+    /// Another results folder, whose verdict on this run may be taken over.
+    pub earlier_results: Option<PathBuf>,
 }
 
 impl PlannedRun {
+    pub fn new(scenario: Arc<Scenario>, backend: Backend, versions: Versions) -> Self {
+        Self { scenario, backend, versions, repetition: 1, timeout: None, earlier_results: None }
+    }
+
     #[must_use]
     pub fn with(self, component: Component, spec: &Spec) -> Self {
         Self { versions: self.versions.with(component, spec.clone()), ..self }
@@ -49,15 +58,18 @@ impl PlannedRun {
 
     /// Its result is an `error` until something better is known.
     pub fn blank_result(&self, ignore_known: bool) -> RunResult {
-        let Self { scenario, backend, versions, repetition } = self;
-        let entries = || scenario.known_for(versions).filter(|_| !ignore_known);
+        let entries = || self.scenario.known_for(&self.versions).filter(|_| !ignore_known);
+        let places = entries().flat_map(|(at, entry)| entry.fails.iter().map(move |id| (id.clone(), at.clone())));
+        let known_at: BTreeMap<_, _> = places.collect();
         RunResult {
-            title: scenario.document.title.clone(),
-            scenario_digest: scenario.digest.clone(),
-            known: entries().flat_map(|entry| entry.fails.clone()).sorted().dedup().collect(),
-            why: entries().filter_map(|entry| entry.why.clone()).collect(),
+            title: self.scenario.document.title.clone(),
+            scenario_digest: self.scenario.digest.clone(),
+            scenario_format: self.scenario.document.format,
+            known: known_at.keys().cloned().collect(),
+            known_at,
+            why: entries().filter_map(|(_, entry)| entry.why.clone()).collect(),
             again: self.command(),
-            ..RunResult::blank((scenario.name.clone(), *backend, versions.clone(), *repetition))
+            ..RunResult::blank(self.key())
         }
     }
 

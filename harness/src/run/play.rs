@@ -8,12 +8,15 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::{PlannedRun, Renders};
+use crate::judge::has_crashed;
 use crate::judge::redact::{Redaction, Redactor};
+use crate::lab::TimedOut;
 use crate::lab::recording::audit::audit;
 use crate::lab::{Activity, Lab, Pool, Programs};
 use crate::model::backend::Backend;
 use crate::model::history::{Event, History, Location};
 use crate::model::verdict::Outcome;
+use crate::results::Breakoff;
 use crate::results::RunResult;
 use crate::scenario::Scenario;
 use crate::scenario::driver::Driver;
@@ -28,6 +31,7 @@ pub struct Recording {
     redactor: Redactor,
     /// Why the scenario did not reach its end.
     error: Option<String>,
+    breakoff: Option<Breakoff>,
 }
 
 impl Recording {
@@ -39,9 +43,15 @@ impl Recording {
         interrupt: &CancellationToken,
         announce: impl Fn(&str),
     ) -> Self {
-        let played = unless_interrupted(interrupt, play(scenario, lab, renders, timeout, announce)).await;
-        let (state, error) = (lab.journal().read(), played.err().map(|error| format!("{error:#}")));
-        Self { history: state.history.clone(), redactor: state.redactor.clone(), error }
+        let error = unless_interrupted(interrupt, play(scenario, lab, renders, timeout, announce)).await.err();
+        let state = lab.journal().read();
+        let breakoff = match &error {
+            Some(_) if has_crashed(&state.history) => Some(Breakoff::Crash),
+            Some(error) if error.is::<TimedOut>() => Some(Breakoff::Timeout),
+            _ => None,
+        };
+        let error = error.map(|error| format!("{error:#}"));
+        Self { history: state.history.clone(), redactor: state.redactor.clone(), error, breakoff }
     }
 
     /// A run that broke off may have left its faults in the cluster.
@@ -59,6 +69,7 @@ impl Recording {
 
     /// Returns the result with the history that may be saved, which is the one that its sentences are made from.
     pub(super) fn judge(&self, blank: RunResult, redaction: &Redaction) -> (RunResult, History) {
+        let blank = RunResult { breakoff: self.breakoff, ..blank };
         let (saved, error) = (redaction.history(&self.history), self.error.as_ref().map(|it| redaction.text(it)));
         let (live, result) = (blank.clone().judged(&self.history, error.clone()), blank.judged(&saved, error));
         if live.agrees_with(&result) {
@@ -113,14 +124,18 @@ async fn play(
         let context = begin(step.summary(), Some(at));
         stage.at = Some(at.clone());
         activity.bound(timeout, step.perform(&mut stage)).await.context(context)?;
+        if stage.is_cut_short {
+            break;
+        }
     }
     let context = begin("lift every fault".into(), None);
     activity.bound(timeout, stage.lift_all()).await.context(context)?;
     let context = begin("reconcile every Kustomization".into(), None);
+    lab.settler.join_all_but_deletions();
     activity.bound(timeout, Driver(lab).reconcile_all()).await.context(context)?;
     activity.bound(timeout, async { lab.canaries.read_all(&lab.settler.settle_if_changed().await?).await }).await?;
     activity.bound(timeout, audit(&lab.recorder, &lab.settler)).await?;
-    activity.bound(timeout, renders.record_declarations(lab)).await
+    activity.bound(timeout, renders.record_declarations(lab, scenario.document.format)).await
 }
 
 async fn set_up(scenario: &Scenario, lab: &Lab) -> Result<()> {

@@ -46,7 +46,6 @@ impl Driver<'_> {
     /// They take turns, so that chance does not decide between two that want the same object. Each turn has the time
     /// limit to itself.
     pub async fn reconcile_all(self) -> Result<()> {
-        self.0.settler.join_all();
         let all: Vec<_> = self.0.settler.settle().await?.of(Kind::KUSTOMIZATION).map(Object::id).collect();
         let (mark, mut fetched) = (self.mark(), HashSet::new());
         for id in all {

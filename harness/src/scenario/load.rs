@@ -12,7 +12,7 @@ use serde_saphyr::Spanned;
 
 use super::step::{Step, Use};
 use super::{Document, Invalid, Outline, Problem, Scenario, placeholder};
-use crate::model::format::Format;
+use crate::model::format::ScenarioFormat;
 use crate::model::history::Location;
 use crate::model::yaml;
 
@@ -27,8 +27,9 @@ pub type Read<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Fragment {
+    /// The scenario's own format is the one that counts.
     #[serde(rename = "format")]
-    _format: Format,
+    _format: ScenarioFormat,
     steps: Vec<Spanned<Step>>,
 }
 
@@ -40,7 +41,8 @@ struct File {
 pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<Scenario, Invalid> {
     let file = File::read(path, read).map_err(|problem| problem.in_file(&path.display().to_string()))?;
     let mut document: Document = file.parse()?;
-    let mut loader = Loader { read, outline: Outline::with_invariants(), steps: Vec::new(), texts: Vec::new() };
+    let mut loader =
+        Loader { read, outline: Outline::with_invariants(document.format), steps: Vec::new(), texts: Vec::new() };
     loader.add(&file, std::mem::take(&mut document.steps), 0)?;
     if loader.steps.is_empty() {
         let problem =
@@ -54,6 +56,7 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
         checked = checked.and_then(|()| known.value.fails.iter().try_for_each(|id| loader.outline.require_check(id)));
         checked.map_err(|problem| file.refuse(problem, known.referenced.line()))?;
     }
+    loader.outline.require_described_checks().map_err(|problem| file.refuse(problem, 1))?;
     if let Some(namespace) = document.namespaces.iter().find(|name| !is_label(name)) {
         let problem = Problem::new(format!("`{namespace}` is not a namespace name")).at(namespace);
         return Err(file.refuse(problem.help("use at most 63 small letters, digits and `-`"), 1));
@@ -64,6 +67,7 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
         digest,
         selector,
         document,
+        file: file.name(),
         steps: loader.steps,
         extras: loader.outline.extras,
         texts: loader.texts,
@@ -103,8 +107,7 @@ impl Loader<'_> {
                 self.add(&fragment, fragment.parse::<Fragment>()?.steps, depth + 1)?;
             } else {
                 step.validate(&mut self.outline).map_err(|problem| file.refuse(problem, line))?;
-                let name = file.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                self.steps.push((Location { file: name, line }, step));
+                self.steps.push((Location { file: file.name(), line }, step));
             }
         }
         Ok(())
@@ -139,6 +142,10 @@ impl File {
     fn read(path: &Path, read: Read) -> Result<Self, Problem> {
         let bytes = read(path).map_err(|error| Problem::new(format!("cannot read {}: {error}", path.display())))?;
         Ok(Self { path: path.into(), text: yaml::decode(bytes).map_err(Problem::new)? })
+    }
+
+    fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
     fn parse<T: DeserializeOwned>(&self) -> Result<T, Invalid> {

@@ -25,7 +25,7 @@ pub use self::outline::{Id, Outline};
 pub use self::placeholder::{fill_git_urls, fill_lab_values};
 use self::step::Step;
 use crate::lab::Extras;
-use crate::model::format::Format;
+use crate::model::format::ScenarioFormat;
 use crate::model::history::Location;
 use crate::model::text::Span;
 use crate::model::version::Versions;
@@ -35,10 +35,9 @@ use crate::model::version::Versions;
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(title = "fluxquake scenario")]
 pub struct Document {
-    /// The version of this format.
-    #[serde(rename = "format")]
-    #[schemars(with = "u32", extend("const" = 1))]
-    _format: Format,
+    /// With 2, all invariants judge it. With 1, only the first six do.
+    #[schemars(with = "u32", extend("enum" = [1, 2]))]
+    pub format: ScenarioFormat,
     /// One sentence that says what should hold.
     pub title: String,
     /// Upstream issues and pull requests. `fluxquake run 1664` finds a scenario by these.
@@ -77,6 +76,8 @@ pub struct Scenario {
     pub document: Document,
     pub steps: Vec<(Location, Step)>,
     pub extras: Extras,
+    /// The name of its own file, without the folder.
+    file: String,
     /// Of its own file, and then of each shared one in the order of use, with its placeholders filled.
     texts: Vec<String>,
 }
@@ -91,8 +92,10 @@ impl Scenario {
         self.document.known.iter().map(|entry| &entry.value)
     }
 
-    pub fn known_for<'a>(&'a self, versions: &'a Versions) -> impl Iterator<Item = &'a Known> {
-        self.known().filter(|entry| entry.applies_to(versions))
+    /// Each with its place in the scenario's file.
+    pub fn known_for<'a>(&'a self, versions: &'a Versions) -> impl Iterator<Item = (Location, &'a Known)> {
+        let entries = self.document.known.iter().filter(|entry| entry.value.applies_to(versions));
+        entries.map(|entry| (Location { file: self.file.clone(), line: entry.referenced.line() }, &entry.value))
     }
 
     /// Whether it links the upstream issue `number`, in `repository` if one is given.

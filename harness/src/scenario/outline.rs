@@ -1,6 +1,6 @@
 //! What the steps so far have named, so that each step can be checked against those before it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
@@ -9,13 +9,16 @@ use schemars::JsonSchema;
 use serde_with::DeserializeFromStr;
 
 use super::{Problem, placeholder};
-use crate::judge::INVARIANTS;
+use crate::judge::invariants;
 use crate::lab::Extras;
 use crate::lab::sources::git::FIRST;
+use crate::model::format::ScenarioFormat;
 
 #[derive(Default)]
 pub struct Outline {
     checks: BTreeSet<String>,
+    /// For each check that describes the failure of another, the id of that other. It may come later.
+    described: BTreeMap<String, String>,
     faults: BTreeSet<String>,
     in_force: BTreeSet<String>,
     /// The ids of `run` steps.
@@ -29,8 +32,8 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn with_invariants() -> Self {
-        let checks = INVARIANTS.iter().map(|invariant| invariant.id.into()).collect();
+    pub fn with_invariants(format: ScenarioFormat) -> Self {
+        let checks = invariants(format).map(|invariant| invariant.id.into()).collect();
         Self { checks, repository: FIRST.into(), repositories: [FIRST.into()].into(), ..Self::default() }
     }
 
@@ -51,6 +54,25 @@ impl Outline {
         Err(Problem::new(format!("the check id `{id}` is already taken"))
             .at(id)
             .help("give each check an id of its own"))
+    }
+
+    pub fn describe(&mut self, id: Option<&Id>, described: Option<&Id>) -> Result<(), Problem> {
+        let Some(described) = described else { return Ok(()) };
+        let id =
+            id.ok_or_else(|| Problem::new("only a check can describe another").at("describes").help("add an `id`"))?;
+        self.described.insert(id.to_string(), described.to_string());
+        Ok(())
+    }
+
+    pub fn require_described_checks(&self) -> Result<(), Problem> {
+        self.described.values().try_for_each(|id| {
+            if self.described.contains_key(id) {
+                return Err(Problem::new(format!("`{id}` only describes a bug itself"))
+                    .at(id)
+                    .help("name a check that says what should hold"));
+            }
+            self.require_check(id)
+        })
     }
 
     pub fn require_check(&self, id: &str) -> Result<(), Problem> {

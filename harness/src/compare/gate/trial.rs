@@ -1,52 +1,154 @@
-//! Runs both sides of each pair, and runs them again where they differ.
+//! Chooses the gate's runs: the baseline, then the candidate, and both again where they differ.
+//!
+//! It goes in waves that grow, so that a candidate that is plainly broken is blocked before the whole baseline has run.
 
 use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use itertools::Itertools;
+use serde_json::json;
 
-use super::Pair;
+use super::{DifferenceKind, Pair};
 use crate::compare::Rounds;
+use crate::model::backend::Backend;
+use crate::model::text::sha256;
+use crate::results::{Part, Results, RunResult, Shard, Waiver};
 use crate::run::PlannedRun;
 
-pub struct Repeats {
+const WAVE_GROWTH: usize = 4;
+/// A candidate that hangs or crashes in this many scenarios will do so in most, and each of those takes long.
+const ENOUGH_BREAKOFFS: usize = 3;
+/// One step of the candidate may take this many times as long as the baseline's whole run.
+const PATIENCE: f64 = 3.0;
+
+pub struct Trial {
     /// How often each side runs from the start.
-    pub first: NonZeroU32,
+    pub repeat: NonZeroU32,
     /// How many more times both run if they differ.
-    pub on_difference: NonZeroU32,
+    pub reruns: NonZeroU32,
+    pub fail_fast: bool,
+    pub shard: Shard,
+    /// The most that a step of the candidate gets, if its limit is to follow from the baseline's time.
+    pub longest_step: Option<Duration>,
+    pub baseline_results: Option<PathBuf>,
+    pub waivers: Vec<Waiver>,
+    pub first_wave: usize,
 }
 
-/// The two lists have the same scenarios in the same order. `before_reruns` is called if there are any.
-pub async fn run_pairs(
-    rounds: &mut Rounds,
-    [baseline, candidate]: [Vec<PlannedRun>; 2],
-    repeats: Repeats,
-    before_reruns: impl FnOnce(),
-) -> Result<Vec<Pair>> {
-    let sides =
-        baseline.into_iter().zip(candidate).unique_by(|(baseline, candidate)| (baseline.key(), candidate.key()));
-    let sides = sides.collect_vec();
-    let mut pairs = sides.iter().map(|_| Pair { baseline: Vec::new(), candidate: Vec::new() }).collect_vec();
-    round(rounds, sides.iter().zip(&mut pairs).collect(), repeats.first).await?;
-    let differing = sides.iter().zip(&mut pairs).filter(|(_, pair)| pair.needs_rerun()).collect_vec();
-    if !differing.is_empty() {
-        before_reruns();
-        round(rounds, differing, repeats.on_difference).await?;
-    }
-    Ok(pairs)
+/// A pair, and what its runs are made from.
+struct Case {
+    baseline: PlannedRun,
+    candidate: PlannedRun,
+    pair: Pair,
 }
 
-async fn round(
-    rounds: &mut Rounds,
-    pairs: Vec<(&(PlannedRun, PlannedRun), &mut Pair)>,
-    times: NonZeroU32,
-) -> Result<()> {
-    let times = times.get() as usize;
-    let plans = pairs.iter().flat_map(|((baseline, candidate), _)| [baseline, candidate]);
-    let mut runs = rounds.run(plans.flat_map(|plan| vec![plan.clone(); times]).collect()).await?.into_iter();
-    for (_, pair) in pairs {
-        pair.baseline.extend(runs.by_ref().take(times));
-        pair.candidate.extend(runs.by_ref().take(times));
+impl Trial {
+    /// The two lists have the same scenarios in the same order. `before_reruns` is called each time there are any.
+    pub async fn run(
+        &self,
+        rounds: &mut Rounds,
+        [baseline, candidate]: [Vec<PlannedRun>; 2],
+        before_reruns: impl Fn(),
+    ) -> Result<Results> {
+        let all = baseline.into_iter().zip(candidate).map(Case::new).unique_by(|it| it.pair.id.clone()).collect_vec();
+        let plan = all.iter().map(|it| (it.pair.id.clone(), it.baseline.scenario.digest.clone())).collect_vec();
+        // Whole scenarios are dealt out, since two of their pairs may share a run.
+        let names = self.shard.select(all.iter().map(|it| it.baseline.scenario.name.clone()).unique().collect());
+        let mut cases = all.into_iter().filter(|it| names.contains(&it.baseline.scenario.name)).collect_vec();
+
+        let mut size = self.first_wave;
+        while cases.iter().any(Case::is_waiting) && !self.is_enough(cases.iter().map(|it| &it.pair)) {
+            let mut wave = cases.iter_mut().filter(|it| it.is_waiting()).take(size).collect_vec();
+            self.run_baseline(rounds, &mut wave).await?;
+            self.run_candidate(rounds, &mut wave).await?;
+            wave.retain(|it| it.needs_reruns());
+            if !wave.is_empty() {
+                before_reruns();
+                self.rerun(rounds, &mut wave).await?;
+            }
+            size = size.saturating_mul(WAVE_GROWTH);
+        }
+
+        let left_out = cases.iter().filter(|it| it.is_waiting()).count();
+        let runs = cases.into_iter().filter(|it| !it.is_waiting()).flat_map(|it| it.pair.into_runs()).collect_vec();
+        let part = Part { left_out, waivers: Some(self.waivers.clone()), ..Part::new(plan, self.shard, runs.len()) };
+        Ok(Results::new(vec![part], runs))
     }
-    Ok(())
+
+    async fn run_baseline(&self, rounds: &mut Rounds, wave: &mut [&mut Case]) -> Result<()> {
+        let times = self.repeat.get() as usize;
+        let lacking = wave.iter_mut().filter(|it| it.pair.baseline.is_empty()).collect_vec();
+        let plan = |it: &Case| PlannedRun { earlier_results: self.baseline_results.clone(), ..it.baseline.clone() };
+        let runs = rounds.run(lacking.iter().flat_map(|it| vec![plan(it); times]).collect()).await?;
+        for (case, runs) in lacking.into_iter().zip(runs.chunks(times)) {
+            case.pair.baseline = runs.into();
+            case.candidate.timeout = self.longest_step.map(|longest| time_for_a_step(runs).min(longest));
+        }
+        Ok(())
+    }
+
+    /// Breaks off once it suspects enough to stop, so that the reruns can confirm that.
+    async fn run_candidate(&self, rounds: &mut Rounds, wave: &mut [&mut Case]) -> Result<()> {
+        let times = self.repeat.get() as usize;
+        let plans = wave.iter().flat_map(|it| vec![it.candidate.clone(); times]).collect();
+        let mut suspects = Vec::new();
+        let is_enough = |position: usize, run: &RunResult| {
+            let pair = Pair { candidate: vec![run.clone()], ..wave[position / times].pair.clone() };
+            suspects.extend(self.is_blocked_by(&pair).then_some(pair));
+            self.is_enough(suspects.iter())
+        };
+        let runs = rounds.run_until(plans, is_enough).await?;
+        for (case, runs) in wave.iter_mut().zip(runs.chunks(times)) {
+            case.pair.candidate.extend(runs.iter().flatten().cloned());
+        }
+        Ok(())
+    }
+
+    async fn rerun(&self, rounds: &mut Rounds, wave: &mut [&mut Case]) -> Result<()> {
+        let times = self.reruns.get() as usize;
+        let plans = wave.iter().flat_map(|it| [&it.baseline, &it.candidate]).flat_map(|plan| vec![plan.clone(); times]);
+        let mut runs = rounds.run(plans.collect()).await?.into_iter();
+        for Case { pair, .. } in wave.iter_mut().map(|case| &mut **case) {
+            pair.baseline.extend(runs.by_ref().take(times));
+            pair.candidate.extend(runs.by_ref().take(times));
+        }
+        Ok(())
+    }
+
+    fn is_enough<'p>(&self, pairs: impl Iterator<Item = &'p Pair>) -> bool {
+        let blocking = pairs.filter(|pair| self.is_blocked_by(pair)).collect_vec();
+        let breakoffs = blocking.iter().filter(|pair| pair.candidate[0].breakoff.is_some());
+        (self.fail_fast && !blocking.is_empty()) || breakoffs.count() >= ENOUGH_BREAKOFFS
+    }
+
+    fn is_blocked_by(&self, pair: &Pair) -> bool {
+        !pair.candidate.is_empty()
+            && pair.differences(&self.waivers).iter().any(|it| it.kind == DifferenceKind::Regression)
+    }
+}
+
+impl Case {
+    fn new((baseline, candidate): (PlannedRun, PlannedRun)) -> Self {
+        let id = format!("{:.16}", sha256(json!([baseline.key(), candidate.key()]).to_string()));
+        Self { baseline, candidate, pair: Pair { id, ..Pair::default() } }
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.pair.candidate.is_empty()
+    }
+
+    fn needs_reruns(&self) -> bool {
+        !self.is_waiting() && self.pair.differences(&[]).iter().any(|difference| difference.check.is_some())
+    }
+}
+
+fn time_for_a_step(baseline: &[RunResult]) -> Duration {
+    let at_least = match baseline[0].backend {
+        Backend::Embedded => 15.0,
+        // A step there may have to load an image and start its pod.
+        Backend::Kind => 60.0,
+    };
+    Duration::from_secs(baseline.iter().map(|run| run.seconds * PATIENCE).fold(at_least, f64::max) as u64)
 }

@@ -11,9 +11,9 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::row::Row;
-use super::gate::Waiver;
 use crate::model::format::Format;
 use crate::model::yaml;
+use crate::results::Waiver;
 use crate::run::PlannedRun;
 use crate::scenario::{Invalid, Scenario, catalogue};
 use crate::tools::{Tools, input};
@@ -61,7 +61,7 @@ impl Matrix {
             let mut scenarios = if row.scenarios.is_empty() { wanted.clone() } else { select(&row.scenarios)? };
             scenarios.retain(|scenario| what.is_empty() || wanted.iter().any(|it| it.selector == scenario.selector));
             for (backend, versions) in row.settings(tools).await? {
-                let plan = |scenario| PlannedRun { scenario, backend, versions: versions.clone(), repetition: 1 };
+                let plan = |scenario| PlannedRun::new(scenario, backend, versions.clone());
                 plans.extend(scenarios.iter().cloned().map(plan));
             }
         }

@@ -1,7 +1,9 @@
 //! kustomize-controller, which applies and prunes what a Kustomization builds.
 
+mod dependencies;
 mod ownership;
 mod policy;
+mod target;
 
 pub use self::ownership::Kustomizations;
 pub use self::policy::opts_out_of;
@@ -72,24 +74,9 @@ fn has_seen_artifact(kustomization: &Object, source: &Object, world: &World) -> 
         return true;
     }
     if kustomization.condition("Ready").is_some_and(|ready| ready.reason == "DependencyNotReady") {
-        return !dependencies_are_ready(kustomization, revision, world);
+        return !dependencies::are_surely_ready(kustomization, revision, world);
     }
     // A reconcile that fails before it has unpacked the artifact names the revision only in a message.
     Kustomizations.attempted_revision(kustomization) == revision
         || kustomization.condition("Reconciling").is_some_and(|reconciling| reconciling.message.contains(revision))
-}
-
-/// A dependency with a `readyExpr` counts as not ready, so that no step waits for what may never come.
-fn dependencies_are_ready(kustomization: &Object, revision: &str, world: &World) -> bool {
-    kustomization.items("/spec/dependsOn").iter().all(|reference| {
-        let namespace = reference["namespace"].as_str().unwrap_or(kustomization.namespace());
-        let id = Kind::KUSTOMIZATION.id(namespace, reference["name"].as_str().unwrap_or_default());
-        reference["readyExpr"].is_null()
-            && world.get(&id).is_some_and(|dependency| {
-                dependency.holds("Ready")
-                    && dependency["status"]["observedGeneration"] == dependency.generation()
-                    && (Kustomizations.source(dependency) != Kustomizations.source(kustomization)
-                        || Kustomizations.applied_revision(dependency) == revision)
-            })
-    })
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::policy::policy;
+use super::{dependencies, target};
+use crate::flux::Flags;
 use crate::flux::health::{Expressions, HealthRules};
 use crate::flux::{FluxObject, HealthChecks, Ownership};
 use crate::model::history::Verb;
@@ -121,5 +123,31 @@ impl Ownership for Kustomizations {
 
     fn is_remote(&self, kustomization: &Object) -> bool {
         !kustomization["spec"]["kubeConfig"].is_null()
+    }
+
+    fn account(&self, kustomization: &Object, flags: Flags) -> Option<ObjectId> {
+        let names = [Some(kustomization.text("/spec/serviceAccountName")), flags.value("default-service-account")];
+        let name = names.into_iter().flatten().find(|name| !name.is_empty())?;
+        Some(Kind::SERVICE_ACCOUNT.id(kustomization.namespace(), name))
+    }
+
+    fn forbidden_reference(&self, kustomization: &Object, flags: Flags) -> Option<ObjectId> {
+        let source = self.source(kustomization);
+        (flags.switch("no-cross-namespace-refs") == Some(true) && source.namespace != kustomization.namespace())
+            .then_some(source)
+    }
+
+    fn dependencies(&self, kustomization: &Object) -> Vec<ObjectId> {
+        dependencies::of(kustomization).map(|(id, _)| id).collect()
+    }
+
+    fn is_ready_for(&self, kustomization: &Object, dependency: &Object, flags: Flags) -> Result<bool, String> {
+        dependencies::is_ready(kustomization, dependency, flags)
+    }
+
+    fn ignored_fields<'o>(&self, kustomization: &'o Object, manifest: &Object) -> Vec<&'o str> {
+        let rules =
+            kustomization.items("/spec/ignore").iter().filter(|rule| target::selects(&rule["target"], manifest));
+        rules.filter_map(|rule| rule["paths"].as_array()).flatten().filter_map(|path| path.as_str()).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Finds a reconcile that a controller is bound to make and has not begun or ended yet.
 
 use super::{Blocked, Situation};
+use crate::flux::Starts;
 use crate::flux::{self, FluxObject, describe};
 use crate::model::history::{ControllerChange, Event, History};
 use crate::model::object::{Kind, Object, World};
@@ -9,13 +10,19 @@ use crate::model::version::Controller;
 /// `world` is that of `situation`, with each object that only repeats itself showing its last result.
 pub fn first(controller: Controller, situation: &Situation, world: &World, blocked: &Blocked) -> Option<String> {
     let (description, heard) = (describe(controller), |kind: &str| (situation.heard)(controller, kind));
+    let flags = Starts::of(situation.history).flags(controller, usize::MAX);
+    let sees =
+        |object: &&Object| flags.let_it_see(object, description.reconciles().iter().any(|kind| object.is(*kind)));
     let objects = |kinds: &'static [Kind]| {
-        kinds.iter().filter(|kind| heard(kind.kind).is_some()).flat_map(|kind| world.of(*kind))
+        kinds.iter().filter(|kind| heard(kind.kind).is_some()).flat_map(|kind| world.of(*kind)).filter(sees)
     };
-
     let is_blocked = |object: &Object| blocked.contains(&None) || blocked.contains(&Some(object.id()));
     let owed = objects(description.reconciles()).filter(|object| !is_blocked(object)).find_map(|object| {
-        let source = description.source(object).filter(|id| heard(&id.kind).is_some()).and_then(|id| world.get(&id));
+        let source = description
+            .source(object)
+            .filter(|id| heard(&id.kind).is_some())
+            .and_then(|id| world.get(&id))
+            .filter(sees);
         let work = description.owed(object, source, world)?;
         (!erred_since_woken(situation.history, object, source))
             .then(|| format!("{controller} to {work} {}", object.id()))

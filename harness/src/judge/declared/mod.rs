@@ -70,6 +70,13 @@ impl<'h> Declarations<'h> {
         objects.into_iter().filter(|object| !object.excluded).map(|object| &object.id)
     }
 
+    /// Where its last reconcile before `now` began, and what that may have built: a list for each set of inputs.
+    pub fn last_built(&self, owner: Owner, now: usize) -> Option<(usize, Vec<&'h [Declared]>)> {
+        let renders = self.renders(owner, owner.attempted_revision(), now);
+        let built = renders.iter().filter_map(|render| render.declaration.objects.as_deref());
+        Some((self.reconciles.last(&owner, now)?.began, built.collect()))
+    }
+
     /// Each owner that Flux built from a commit which does not render, with that failed render.
     pub fn built_but_not_rendered(&self) -> impl Iterator<Item = (Owner<'h>, &'h Declaration)> {
         self.reconciles

@@ -89,7 +89,7 @@ impl Redaction {
     pub fn history(&self, history: &History) -> History {
         let mut redacted = history.clone();
         for entry in &mut redacted.entries {
-            if let Event::Object { object, .. } = &mut entry.event {
+            for object in objects(&mut entry.event) {
                 *object = self.object(object);
             }
             for text in free_text(&mut entry.event) {
@@ -143,6 +143,16 @@ impl Redaction {
     }
 }
 
+fn objects(event: &mut Event) -> Vec<&mut Object> {
+    match event {
+        Event::Object { object, .. } => vec![object],
+        Event::Declaration(declaration) => {
+            declaration.objects.iter_mut().flatten().flat_map(|it| &mut it.manifest).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// The words of an event that a user's values can reach.
 fn free_text(event: &mut Event) -> Vec<&mut String> {
     match event {
@@ -159,6 +169,7 @@ fn free_text(event: &mut Event) -> Vec<&mut String> {
         }
         Event::Declaration(declaration) => declaration.error.iter_mut().collect(),
         Event::Settled
+        | Event::CutShort { .. }
         | Event::Commit { .. }
         | Event::Published { .. }
         | Event::Object { .. }

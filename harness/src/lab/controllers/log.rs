@@ -49,8 +49,8 @@ impl LogReader {
     pub fn ended(self, status: String) -> Result<()> {
         let locked_out = self.feeds.is_locked_out(self.controller.into());
         let started = self.working.load(Ordering::SeqCst);
+        self.record(ControllerChange::Exited { status: status.clone(), locked_out });
         ensure!(started || locked_out, "{} did not start ({status}): {}", self.controller, self.last_line);
-        self.record(ControllerChange::Exited { status, locked_out });
         Ok(())
     }
 

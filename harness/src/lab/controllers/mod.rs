@@ -202,7 +202,8 @@ impl Controllers {
     fn announce(&self, Slot { controller, launch, working, .. }: &Slot) -> LogReader {
         tracing::info!("starting {controller} {}", launch.version.spec);
         self.feeds.reset((*controller).into());
-        let change = ControllerChange::Started { version: launch.version.spec.to_string() };
+        let change =
+            ControllerChange::Started { version: launch.version.spec.to_string(), flags: launch.flags.clone() };
         self.journal.record(Event::Controller { controller: *controller, change });
         LogReader::new(*controller, self.journal.clone(), self.feeds.clone(), working.clone())
     }

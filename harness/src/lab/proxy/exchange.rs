@@ -19,6 +19,7 @@ use crate::flux;
 use crate::lab::api::discovery::Resource;
 use crate::lab::net::http::{self as web, Response};
 use crate::model::history::{Actor, Change, Event, Request, Verb};
+use crate::model::object::fields;
 use crate::model::object::{Kind, Object, ObjectId};
 
 const MARKER: &str = "denied by the fluxquake fault ";
@@ -35,8 +36,8 @@ pub async fn handle(proxy: Arc<Shared>, port: Actor, request: web::Request) -> R
     let (head, body) = request.into_parts();
     let body = body.collect().await?.to_bytes();
     let identified = identify(&proxy, &head, &body).await?;
-    let described =
-        identified.map(|(route, resource)| (describe(sender(&proxy, port, &head), route, &resource, &body), resource));
+    let described = identified
+        .map(|(route, resource)| (describe(sender(&proxy, port, &head), route, &resource, &head, &body), resource));
     let Some((request, resource)) = described.filter(|(request, _)| is_recorded(&proxy, request)) else {
         return Ok(proxy.upstream.send(head, body).await?.map(|body| body.map_err(Into::into).boxed_unsync()));
     };
@@ -76,7 +77,7 @@ async fn identify(proxy: &Shared, head: &Parts, body: &[u8]) -> Result<Option<(R
     Ok(resource.filter(|resource| resource.watchable).map(|resource| (route, resource)))
 }
 
-fn describe(actor: Actor, route: Route, resource: &Resource, body: &[u8]) -> Request {
+fn describe(actor: Actor, route: Route, resource: &Resource, head: &Parts, body: &[u8]) -> Request {
     let carries_object = matches!(route.verb, Verb::Apply | Verb::DryRun | Verb::Create);
     let sent = carries_object.then(|| serde_json::from_slice::<Value>(body).ok()).flatten().map(Object::from);
     let name = sent.as_ref().filter(|_| route.name.is_empty()).map_or(route.name, |sent| sent.name().into());
@@ -84,7 +85,8 @@ fn describe(actor: Actor, route: Route, resource: &Resource, body: &[u8]) -> Req
         ObjectId { kind: resource.kind.clone(), group: resource.group.clone(), namespace: route.namespace, name };
     let (owner, policy) = sent.map(|sent| (flux::owner_of(&sent), flux::hands_off(&sent))).unwrap_or_default();
     let status_body = (route.verb == Verb::Status).then(|| String::from_utf8_lossy(body).into());
-    Request { owner, policy, status_body, ..Request::new(actor, route.verb, object) }
+    let impersonated = head.headers.get("impersonate-user").map(|user| String::from_utf8_lossy(user.as_bytes()).into());
+    Request { owner, policy, status_body, impersonated, ..Request::new(actor, route.verb, object) }
 }
 
 /// A request that is in the history and has not been answered yet.
@@ -167,9 +169,18 @@ impl Exchange {
             } else {
                 let body = body.collect().await?.to_bytes();
                 self.read_reply(head.status, &body);
-                if let Some((sent, manifest)) = dry_run.filter(|_| head.status.is_client_error()) {
-                    let valid_as_new = is_valid_as_new(&self.proxy.upstream, sent, manifest).await;
-                    self.proxy.journal.amend(self.index, |request| request.valid_as_new = valid_as_new);
+                match dry_run {
+                    Some((sent, manifest)) if head.status.is_client_error() => {
+                        let valid_as_new = is_valid_as_new(&self.proxy.upstream, sent, manifest).await;
+                        self.proxy.journal.amend(self.index, |request| request.valid_as_new = valid_as_new);
+                    }
+                    Some((_, manifest)) if head.status.is_success() => {
+                        let [sent, result] =
+                            [&manifest, &body].map(|json| serde_json::from_slice(json).unwrap_or_default());
+                        let rewritten = fields::unmet(&sent, &result);
+                        self.proxy.journal.amend(self.index, |request| request.rewritten = rewritten);
+                    }
+                    _ => {}
                 }
                 if verb == Verb::Get && object.is(Kind::CRD) {
                     let crd = serde_json::from_slice::<Value>(&body).unwrap_or_default();

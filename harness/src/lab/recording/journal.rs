@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use crate::flux::settling::Rhythm;
 use crate::judge::redact::Redactor;
 use crate::model::history::{Change, Entry, Event, FaultChange, History, Request};
-use crate::model::object::{Kind, Object, World};
+use crate::model::object::{Object, World};
 
 #[derive(Clone, Default)]
 pub struct Journal {
@@ -101,7 +101,7 @@ impl Journal {
     /// Records a version of an object, unless a later one is known. Watches and replies both report
     /// them, in either order. `first` is what to call it if the object is new.
     pub fn observe(&self, object: Value, first: Change) {
-        let object = trim(object);
+        let object = Object::trimmed(object);
         if let Some(mut state) = self.if_unseen(&object) {
             let previous = state.world.get(&object.id()).cloned();
             let change = match previous {
@@ -120,7 +120,7 @@ impl Journal {
 
     /// Records an object's end, with its last version.
     pub fn observe_deletion(&self, object: Value) {
-        let object = trim(object);
+        let object = Object::trimmed(object);
         self.write(|state| match state.world.get(&object.id()) {
             Some(live) if live.uid() == object.uid() => state.delete(object),
             // The reply to its creation may still be on its way.
@@ -191,18 +191,6 @@ impl Journal {
         self.version.send_modify(|version| *version += 1);
         change(&mut state)
     }
-}
-
-/// Drops the two things that would make up most of a history and that no check reads.
-fn trim(mut object: Value) -> Object {
-    if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata.remove("managedFields");
-    }
-    if object["kind"] == Kind::CRD.kind {
-        let versions = object.pointer_mut("/spec/versions").and_then(Value::as_array_mut).into_iter().flatten();
-        versions.filter_map(Value::as_object_mut).for_each(|version| drop(version.remove("schema")));
-    }
-    object.into()
 }
 
 #[cfg(test)]

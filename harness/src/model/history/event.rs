@@ -60,6 +60,13 @@ pub enum Event {
     Checked {
         id: String,
         failure: Option<Failure>,
+        /// Its failure counts only if the check with this id fails too.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        describes: Option<String>,
+    },
+    /// A `stopIf` held, so the steps after it were not played.
+    CutShort {
+        at: Location,
     },
     Declaration(Declaration),
 }
@@ -108,6 +115,9 @@ pub enum Fires {
 pub enum ControllerChange {
     Started {
         version: String,
+        /// Those that the scenario gave it.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        flags: Vec<String>,
     },
     /// The scenario, or the loss of its Deployment, stopped it.
     Stopped {
@@ -152,4 +162,7 @@ pub struct Declared {
     /// Its manifest tells Flux not to apply it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub excluded: bool,
+    /// What should be live. It is recorded only if an invariant reads it, and only if it could be decrypted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<Object>,
 }

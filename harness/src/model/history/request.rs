@@ -38,6 +38,12 @@ pub struct Request {
     /// For a dry run that was refused: whether the API server would have accepted the manifest as a new object.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub valid_as_new: Option<bool>,
+    /// The user that it was made as, if that is not its sender.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impersonated: Option<String>,
+    /// For a dry run that was accepted: the fields to which the API server gave another value, as JSON pointers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rewritten: Vec<String>,
     /// What a status write sent. It is never saved.
     #[serde(skip)]
     pub status_body: Option<Arc<str>>,
@@ -57,6 +63,8 @@ impl Request {
             uid: None,
             resource_version: None,
             valid_as_new: None,
+            impersonated: None,
+            rewritten: Vec::new(),
             status_body: None,
         }
     }

@@ -1,8 +1,10 @@
 //! Kubernetes objects as plain JSON, and their names.
 
+pub mod fields;
 mod id;
 mod name;
 mod pattern;
+pub mod selector;
 mod world;
 
 use std::ops::Deref;
@@ -22,6 +24,18 @@ pub use self::world::World;
 pub struct Object(Arc<Value>);
 
 impl Object {
+    /// Drops the two things that would make up most of a history and that no check reads.
+    pub fn trimmed(mut object: Value) -> Self {
+        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
+            metadata.remove("managedFields");
+        }
+        if object["kind"] == Kind::CRD.kind {
+            let versions = object.pointer_mut("/spec/versions").and_then(Value::as_array_mut).into_iter().flatten();
+            versions.filter_map(Value::as_object_mut).for_each(|version| drop(version.remove("schema")));
+        }
+        object.into()
+    }
+
     pub fn id(&self) -> ObjectId {
         ObjectId {
             kind: self.text("/kind").into(),

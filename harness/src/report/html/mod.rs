@@ -9,13 +9,19 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
 use super::explanation::explain;
+use super::gate;
 use super::grid::{Cell, Grid, Mark, Row, tally, tally_in_words};
+use crate::compare::gate::Decision;
 use crate::model::history::History;
 use crate::model::text::{printable, sha256};
 use crate::results::RunResult;
 
 /// Histories are asked for one at a time, since a matrix has too many to hold.
-pub fn render(runs: &[RunResult], history: impl Fn(&RunResult) -> Result<Option<History>>) -> Result<String> {
+pub fn render(
+    runs: &[RunResult],
+    decision: Option<&Decision>,
+    history: impl Fn(&RunResult) -> Result<Option<History>>,
+) -> Result<String> {
     let grid = Grid::of(runs);
     let section = |run: &RunResult| {
         Ok(json!({
@@ -32,7 +38,12 @@ pub fn render(runs: &[RunResult], history: impl Fn(&RunResult) -> Result<Option<
         let parts: Vec<_> = column.name().split(", ").map(String::from).collect();
         json!({"parts": parts, "tally": tally_in_words(column.runs.iter().copied())})
     });
+    let gate = |decision: &Decision| {
+        let rows = gate::rows(decision).rev().collect_vec();
+        json!({"headline": gate::headline(decision), "columns": gate::COLUMNS, "rows": rows, "remarks": gate::remarks(decision)})
+    };
     let mut page = json!({
+        "gate": decision.map(gate),
         "tally": tally(runs).into_iter().map(|(mark, number)| (mark.to_string(), number)).collect::<Vec<_>>(),
         "themes": themes,
         "columns": columns.collect::<Vec<_>>(),

@@ -102,13 +102,13 @@ impl Artist<'_> {
                 ControllerChange::Stopped { .. } => self.mark(controller.name(), "fault", "stopped", index),
                 ControllerChange::Exited { .. } => self.mark(controller.name(), "harm", "exits", index),
                 ControllerChange::Panicked { .. } => self.mark(controller.name(), "harm", "panics", index),
-                ControllerChange::Started { version } if !self.canvas.steps.is_empty() => {
+                ControllerChange::Started { version, .. } if !self.canvas.steps.is_empty() => {
                     self.mark(controller.name(), "plain", &format!("starts {version}"), index);
                 }
                 _ => {}
             },
             Event::Canary { state: CanaryState::Lost, .. } => self.mark("checks", "failed", "data lost", index),
-            Event::Checked { id, failure: Some(_) } => self.mark("checks", "failed", id, index),
+            Event::Checked { id, failure: Some(_), .. } => self.mark("checks", "failed", id, index),
             _ => {}
         }
     }

@@ -4,6 +4,7 @@
 
 mod encrypted;
 mod ignore;
+mod manifest;
 mod overlay;
 mod recipe;
 mod renderer;
@@ -26,6 +27,7 @@ use crate::flux::kustomize::Kustomizations;
 use crate::judge::declared::{Render, renders_needed};
 use crate::lab::Lab;
 use crate::lab::sources::sops::AgeKey;
+use crate::model::format::ScenarioFormat;
 use crate::model::history::{Declaration, Declared, Event, History};
 use crate::model::object::{Kind, Object};
 use crate::model::text::sha256;
@@ -45,7 +47,7 @@ struct Contents {
 pub struct Renders(Mutex<HashMap<String, Arc<OnceCell<Rendered>>>>);
 
 impl Renders {
-    pub async fn record_declarations(&self, lab: &Lab) -> Result<()> {
+    pub async fn record_declarations(&self, lab: &Lab, format: ScenarioFormat) -> Result<()> {
         let (renders, keys) = {
             let history = &lab.journal().read().history;
             (renders_needed(history), age_keys(history))
@@ -63,7 +65,10 @@ impl Renders {
                 generation: owner.generation(),
                 revision: revision.clone(),
                 inputs: Some(inputs.positions.clone()),
-                objects: rendered.as_ref().ok().map(|it| it.declared.iter().map(|it| scoped(it, lab)).collect()),
+                objects: rendered
+                    .as_ref()
+                    .ok()
+                    .map(|it| it.declared.iter().map(|it| recorded(it, lab, format)).collect()),
                 error: rendered.err(),
             }));
         }
@@ -94,9 +99,11 @@ impl Renders {
     }
 }
 
-/// kustomize gives `targetNamespace` to every kind that it does not know to be cluster-wide.
-fn scoped(declared: &Declared, lab: &Lab) -> Declared {
+fn recorded(declared: &Declared, lab: &Lab, format: ScenarioFormat) -> Declared {
     let mut declared = declared.clone();
+    // No invariant of format 1 reads them, and they can double the size of a history.
+    declared.manifest.take_if(|_| format == ScenarioFormat::One);
+    // kustomize gives `targetNamespace` to every kind that it does not know to be cluster-wide.
     if lab.access.backstage.discovery().is_namespaced(&declared.id.kind, &declared.id.group) == Some(false) {
         declared.id.namespace.clear();
     }
@@ -107,7 +114,11 @@ impl Contents {
     fn of(mut objects: Vec<Object>) -> Self {
         let declared = objects
             .iter()
-            .map(|it| Declared { id: it.id(), excluded: Kustomizations.exclusion(it).is_some() })
+            .map(|it| Declared {
+                id: it.id(),
+                excluded: Kustomizations.exclusion(it).is_some(),
+                manifest: manifest::as_applied(it),
+            })
             .collect();
         objects.retain(|object| object.is(Kind::SECRET));
         Self { declared, secrets: objects }

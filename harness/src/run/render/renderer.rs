@@ -90,15 +90,15 @@ impl<'a> Renderer<'a> {
             parsed.map_err(|error| Unrenderable(format!("a manifest is not YAML after the build: {error}")))
         };
         let (mut text, mut object) = (manifest.to_owned(), parse(manifest)?);
-        // Encrypted data makes no difference to which objects there are.
-        let hides_identity =
-            || json!([object["apiVersion"], object["kind"], object["metadata"]]).to_string().contains("ENC[");
-        if build.decryption.is_some()
-            && object["sops"].is_object()
-            && !opts_out_of(&object, "decrypt")
-            && hides_identity()
-        {
-            text = String::from_utf8(self.decrypt("a manifest", manifest.as_bytes(), FileFormat::Yaml).await?)?;
+        let decrypts = build.decryption.is_some() && !opts_out_of(&object, "decrypt");
+        if decrypts && object["sops"].is_object() {
+            let identity = json!([object["apiVersion"], object["kind"], object["metadata"]]);
+            match self.decrypt("a manifest", manifest.as_bytes(), FileFormat::Yaml).await {
+                Ok(plain) => text = String::from_utf8(plain)?,
+                Err(error) if identity.to_string().contains("ENC[") => return Err(error),
+                // Encrypted data makes no difference to which objects there are.
+                Err(_) => {}
+            }
             object = parse(&text)?;
         }
         if let Some(variables) =
@@ -109,7 +109,12 @@ impl<'a> Renderer<'a> {
         if object.is_null() {
             return Ok(Vec::new());
         }
-        let objects = crate::model::yaml::unlisted(Value::clone(&object)).into_iter();
+        let mut object = Value::clone(&object);
+        if !decrypts && let Some(fields) = object.as_object_mut() {
+            // The ciphertext is then what git declares, and the API server has no place for what SOPS adds.
+            fields.remove("sops");
+        }
+        let objects = crate::model::yaml::unlisted(object).into_iter();
         let applied = objects.filter(|object| object.id().group != "kustomize.config.k8s.io");
         Ok(applied.map(|object| finish(&object, build)).collect::<Result<_, _>>()?)
     }

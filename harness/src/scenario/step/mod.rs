@@ -103,6 +103,7 @@ steps! {
     Serve(serve::Serve),
     Source(source::Source),
     Status(status::Status),
+    StopIf(expect::StopIf),
     Tag(git_ref::Tag),
     Until(expect::Until),
     Use(shared::Use),
@@ -114,6 +115,8 @@ pub struct Stage {
     pub lab: Arc<Lab>,
     /// Where the current step stands in its file.
     pub at: Option<Location>,
+    /// Whether the remaining steps are not to be played.
+    pub is_cut_short: bool,
     /// The faults in force, oldest first.
     faults: Vec<(String, Lift)>,
     served: Option<serve::FileServer>,
@@ -121,7 +124,7 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(lab: Arc<Lab>) -> Self {
-        Self { lab, at: None, faults: Vec::new(), served: None }
+        Self { lab, at: None, is_cut_short: false, faults: Vec::new(), served: None }
     }
 
     /// Lifts the newest first, since it may depend on an older one.
@@ -142,17 +145,19 @@ impl Stage {
     }
 
     /// Records a check. Where there is none, a failure ends the run.
-    fn conclude(&self, id: Option<&str>, failure: Option<Failure>) -> Result<()> {
+    fn conclude(&self, id: Option<&str>, describes: Option<&str>, failure: Option<Failure>) -> Result<()> {
         match (id, failure) {
-            (Some(id), failure) => self.record_check(id, failure),
+            (Some(id), failure) => {
+                let failure = failure.map(|failure| Failure { at: self.at.clone(), ..failure });
+                self.lab.journal().record(Event::Checked {
+                    id: id.into(),
+                    failure,
+                    describes: describes.map(Into::into),
+                });
+            }
             (None, Some(failure)) => bail!("{}\n{}", failure.summary, failure.details.join("\n")),
             (None, None) => {}
         }
         Ok(())
-    }
-
-    fn record_check(&self, id: &str, failure: Option<Failure>) {
-        let failure = failure.map(|failure| Failure { at: self.at.clone(), ..failure });
-        self.lab.journal().record(Event::Checked { id: id.into(), failure });
     }
 }

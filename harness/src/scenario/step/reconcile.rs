@@ -33,6 +33,7 @@ impl Action for ReconcileAll {
     }
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
+        lab.settler.join_all();
         Driver(lab).reconcile_all().await
     }
 }

@@ -31,6 +31,8 @@ const MAX_OUTPUT: u64 = 16 << 20;
 pub struct Run {
     /// The check that fails if `exit` or `output` does not hold. Without one, that ends the run with an error.
     id: Option<Id>,
+    /// The id of another check. This one only describes how that one fails, so it is required only while that does.
+    describes: Option<Id>,
     /// The program and its arguments, with no shell. `flux` and `kubectl` are the versions under test, and
     /// `kustomize` is there too.
     command: Vec<String>,
@@ -65,6 +67,7 @@ impl Action for Run {
         }
         outline.extras.registry |= self.publish_output.is_some();
         self.account.iter().try_for_each(require_account)?;
+        outline.describe(self.id.as_ref(), self.describes.as_ref())?;
         outline.commands.extend(self.id.as_deref().map(String::from));
         self.id.iter().try_for_each(|id| outline.add_check(id))
     }
@@ -100,7 +103,7 @@ impl Action for Run {
             objects: Vec::new(),
             evidence: vec![index],
         });
-        stage.conclude(self.id.as_deref(), failure)?;
+        stage.conclude(self.id.as_deref(), self.describes.as_deref(), failure)?;
         if let Some(path) = self.commit_output.as_ref().filter(|_| exit == Some(0)) {
             lab.sources.git.commit(&[(path.as_str(), Edit::Write(stdout.clone()))].into()).await?;
         }

@@ -87,7 +87,7 @@ impl Action for Wait {
             objects: short.iter().map(|(id, _)| Harm::new(id.clone(), None, cause)).collect(),
             evidence: evidence::about(&lab.journal().read().history, short.iter().map(|(id, _)| id)),
         });
-        stage.conclude(self.id.as_deref(), failure)?;
+        stage.conclude(self.id.as_deref(), None, failure)?;
         lab.settler.settle().await.map(drop)
     }
 }

@@ -106,8 +106,10 @@ mod tests {
     #[test]
     fn a_manifest_that_says_not_to_apply_it_need_not_exist() {
         let mut story = Story::synced(&[]);
-        let (uid, objects) =
-            (story.uid(&kustomization_id("apps")), Some(vec![Declared { id: map("a"), excluded: true }]));
+        let (uid, objects) = (
+            story.uid(&kustomization_id("apps")),
+            Some(vec![Declared { id: map("a"), excluded: true, manifest: None }]),
+        );
         story.event(Event::Declaration(Declaration {
             uid,
             generation: 1,

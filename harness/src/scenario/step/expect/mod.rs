@@ -1,4 +1,4 @@
-//! `expect` and `until`: the scenario's own checks.
+//! What a scenario expects of the cluster.
 
 mod health;
 mod inventory;
@@ -6,21 +6,22 @@ mod objects;
 mod prediction;
 mod rule;
 mod said;
+mod steps;
 mod wildcard;
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::health::Statuses;
 use self::inventory::Inventory;
 use self::rule::CelRule;
+pub use self::steps::{Expect, StopIf, Until};
 use self::wildcard::expand;
 use super::text_rule::TextRule;
 use super::wait::validate_expressions;
-use super::{Action, Stage};
 use crate::flux;
 use crate::flux::health::Expressions;
 use crate::flux::kustomize::{kustomization_id, source_named_as};
@@ -28,16 +29,7 @@ use crate::judge::evidence;
 use crate::lab::Lab;
 use crate::model::history::{Cause, Failure, Harm, History};
 use crate::model::object::{Object, ObjectId, ObjectName, Objects, World};
-use crate::model::text::some_of;
 use crate::scenario::{Id, Outline, Problem};
-
-/// Checks the cluster once the controllers have settled. A failure is recorded under `id`, and the scenario goes on.
-#[derive(Debug, Deserialize, JsonSchema)]
-pub struct Expect(Box<Expectation>);
-
-/// Waits until all of it holds, for what Flux does in its own time: retries and events. It takes no `id`.
-#[derive(Debug, Deserialize, JsonSchema)]
-pub struct Until(Box<Expectation>);
 
 /// Everything that is given has to hold.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -45,6 +37,8 @@ pub struct Until(Box<Expectation>);
 struct Expectation {
     /// The name of this check, for results and for `known`.
     id: Option<Id>,
+    /// The id of another check. This one only describes how that one fails, so it is required only while that does.
+    describes: Option<Id>,
     /// The Kustomization that `reason`, `message`, `events` and `inventory` are about.
     kustomization: Option<String>,
     /// Or the source that the first three are about.
@@ -115,51 +109,16 @@ impl Complaint {
     }
 }
 
-impl Action for Expect {
-    fn summary(&self) -> String {
-        format!("expect {}", self.0.id.as_deref().unwrap_or_default())
-    }
-
-    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
-        let id =
-            self.0.id.as_ref().ok_or_else(|| Problem::new("`expect` needs an `id`").help("results name it by that"))?;
-        self.0.validate(outline)?;
-        outline.add_check(id)
-    }
-
-    async fn perform(&self, stage: &mut Stage) -> Result<()> {
-        let failure = self.0.failure(&stage.lab).await?;
-        stage.record_check(self.0.id.as_ref().context("`expect` needs an `id`")?, failure);
-        Ok(())
-    }
-}
-
-impl Action for Until {
-    fn summary(&self) -> String {
-        "until".into()
-    }
-
-    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
-        match self.0.id {
-            Some(_) => {
-                Err(Problem::new("`until` is not a check and takes no `id`").at("id").help("did you mean `expect`?"))
-            }
-            None => self.0.validate(outline),
+impl Expectation {
+    fn validate_as_condition(&self, step: &str, outline: &Outline) -> Result<(), Problem> {
+        match [("id", &self.id), ("describes", &self.describes)].into_iter().find(|(_, given)| given.is_some()) {
+            Some((key, _)) => Err(Problem::new(format!("`{step}` is not a check and takes no `{key}`"))
+                .at(key)
+                .help("did you mean `expect`?")),
+            None => self.validate(outline),
         }
     }
 
-    async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {
-        let describe = |Failure { summary, objects, .. }| {
-            let objects: Vec<_> = objects.iter().map(|harm| harm.object.to_string()).collect();
-            let which = if objects.is_empty() { String::new() } else { format!(" ({})", some_of(&objects)) };
-            format!("this to change: {summary}{which}")
-        };
-        let unmet = || async { Ok(self.0.failure(lab).await?.map(describe)) };
-        lab.activity.until(unmet).await
-    }
-}
-
-impl Expectation {
     fn subject(&self, world: &World) -> Option<ObjectId> {
         self.kustomization
             .as_deref()

@@ -5,8 +5,8 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
+use super::RunResult;
 use crate::model::version::{Component, Range};
-use crate::results::RunResult;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +25,7 @@ pub struct Waiver {
 pub struct Reason(String);
 
 impl Waiver {
-    pub(super) fn covers(&self, candidate: &RunResult, check: &str) -> bool {
+    pub fn covers(&self, candidate: &RunResult, check: &str) -> bool {
         let is_within = |(component, range): (&Component, &Range)| range.contains(candidate.versions.get(*component));
         self.scenario == candidate.scenario && self.check == check && self.candidate.iter().all(is_within)
     }

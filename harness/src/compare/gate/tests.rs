@@ -1,0 +1,110 @@
+use rstest::rstest;
+
+use super::DifferenceKind::{Fixed, Flaky, NoVerdict, Regression, Uncompared, Waived};
+use super::*;
+use crate::model::history::Location;
+use crate::model::verdict::Outcome;
+use crate::results::{Breakoff, RunResult};
+
+/// A word for each run: `ok`, `skip`, or the failed checks joined by `+`. Among those, `error`, `timeout` and `crash`
+/// say how it ended.
+fn pair(baseline: &str, candidate: &str) -> Pair {
+    let run = |word: &str| {
+        let (endings, failed): (Vec<_>, Vec<_>) =
+            word.split('+').partition(|part| part.len() > 1 && !part.contains(':'));
+        let run = RunResult::example("a", "v1.10.3", &failed);
+        let error = |breakoff| RunResult { breakoff, ..run.clone().without_verdict(Outcome::Error, "why".into()) };
+        match endings[..] {
+            ["skip"] => run.without_verdict(Outcome::Skip, "needs more".into()),
+            ["error"] => error(None),
+            ["timeout"] => error(Some(Breakoff::Timeout)),
+            ["crash"] => error(Some(Breakoff::Crash)),
+            _ => run,
+        }
+    };
+    let [baseline, candidate] = [baseline, candidate].map(|words| words.split(' ').map(run).collect());
+    Pair { id: "pair".into(), baseline, candidate }
+}
+
+fn kinds(decision: &Decision) -> Vec<DifferenceKind> {
+    decision.differences.iter().map(|difference| difference.kind).collect()
+}
+
+#[rstest]
+#[case("x", "x", &[], Exit::Success)]
+#[case("ok ok", "x x", &[Regression], Exit::Failure)]
+#[case("x x", "ok ok", &[Fixed], Exit::Success)]
+#[case("x x", "y y", &[Fixed, Regression], Exit::Failure)]
+#[case("ok ok", "x ok", &[Flaky], Exit::NoVerdict)]
+#[case("ok x", "x x", &[Flaky], Exit::NoVerdict)]
+#[case("ok ok", "x+y x", &[Flaky, Regression], Exit::Failure)]
+#[case::one_more_object("x:a x:a", "x:ab x:ba", &[Regression], Exit::Failure)]
+#[case::one_object_fewer("x:ab x:ab", "x:a x:a", &[Fixed], Exit::Success)]
+#[case::another_object("x:a x:a", "x:b x:b", &[Fixed, Regression], Exit::Failure)]
+#[case::one_more_object_at_times("x:a x:a", "x:ab x:a", &[Flaky], Exit::NoVerdict)]
+#[case("ok ok", "timeout timeout", &[Regression], Exit::Failure)]
+#[case("ok ok", "crash timeout", &[Regression], Exit::Failure)]
+#[case::an_unreached_check_is_not_fixed("x x", "crash crash", &[Regression], Exit::Failure)]
+#[case("ok ok", "timeout ok", &[NoVerdict], Exit::NoVerdict)]
+#[case("ok timeout", "timeout timeout", &[NoVerdict], Exit::NoVerdict)]
+#[case("skip", "timeout", &[NoVerdict], Exit::NoVerdict)]
+#[case("ok ok", "error error", &[NoVerdict], Exit::NoVerdict)]
+#[case::a_check_failed_before_the_error("ok ok", "x+error x+error", &[NoVerdict, Regression], Exit::Failure)]
+#[case("ok ok", "x error", &[NoVerdict], Exit::NoVerdict)]
+#[case("error", "ok", &[NoVerdict], Exit::NoVerdict)]
+#[case("ok", "skip", &[NoVerdict], Exit::NoVerdict)]
+#[case("skip", "x", &[Uncompared], Exit::Success)]
+#[case("skip", "skip", &[], Exit::Success)]
+fn decides(#[case] baseline: &str, #[case] candidate: &str, #[case] expected: &[DifferenceKind], #[case] exit: Exit) {
+    let decision = Decision::of_pairs(vec![pair("ok", "ok"), pair(baseline, candidate)], Vec::new(), 0);
+    assert_eq!((kinds(&decision).as_slice(), decision.exit()), (expected, exit));
+}
+
+#[test]
+fn a_regression_names_only_the_new_objects() {
+    assert_eq!(pair("x:a", "x:ab").differences(&[])[0].objects, ["ConfigMap/app/b"]);
+}
+
+#[rstest]
+#[case("x:ab", "ok", true)]
+#[case("x:ab", "x:a", false)]
+#[case("ok", "x", false)]
+fn only_a_whole_fix_ends_a_known_entry(#[case] baseline: &str, #[case] candidate: &str, #[case] ends: bool) {
+    let mut pair = pair(baseline, candidate);
+    pair.candidate[0].known_at.insert("x".into(), Location { file: "a.yaml".into(), line: 3 });
+    assert_eq!(pair.differences(&[])[0].known_at.is_some(), ends);
+}
+
+#[rstest]
+#[case(vec![pair("skip", "skip"), pair("skip", "ok")], 0)]
+#[case(vec![pair("ok", "ok")], 1)]
+fn what_was_not_compared_is_not_green(#[case] pairs: Vec<Pair>, #[case] left_out: usize) {
+    assert_eq!(Decision::of_pairs(pairs, Vec::new(), left_out).exit(), Exit::NoVerdict);
+}
+
+#[test]
+fn a_pair_reads_back_from_its_runs() {
+    let runs = pair("ok x", "y").into_runs().collect_vec();
+    let sides = Pair::all(&runs).into_iter().map(|pair| (pair.baseline.len(), pair.candidate[0].failed.clone()));
+    assert_eq!(sides.collect_vec(), [(2, vec!["y".to_owned()])]);
+}
+
+#[rstest]
+#[case("x x", "scenario: a, check: x", Waived)]
+#[case("x x", "scenario: a, check: x, candidate: {kustomize: '~1.10'}", Waived)]
+#[case("x x", "scenario: a, check: x, candidate: {kustomize: '~1.9'}", Regression)]
+#[case("x x", "scenario: a, check: y", Regression)]
+#[case("x x", "scenario: b, check: x", Regression)]
+#[case("timeout timeout", "scenario: a, check: timeout", Waived)]
+fn a_waiver_covers_only_what_it_names(#[case] candidate: &str, #[case] fields: &str, #[case] expected: DifferenceKind) {
+    let waiver = crate::model::yaml::parse(&format!("{{{fields}, reason: intended}}")).unwrap();
+    let decision = Decision::of_pairs(vec![pair("ok ok", candidate)], vec![waiver], 0);
+    assert_eq!(kinds(&decision), [expected]);
+    assert_eq!(decision.unused_waivers.is_empty(), expected == Waived);
+}
+
+#[rstest]
+fn a_waiver_needs_a_reason(#[values("", ", reason: ' '")] reason: &str) {
+    let error = crate::model::yaml::parse::<Waiver>(&format!("{{scenario: a, check: x{reason}}}")).unwrap_err();
+    assert!(error.to_string().contains("reason"), "{error}");
+}
