@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::kustomize::kustomization_id;
 use crate::flux;
+use crate::flux::Owner;
 use crate::model::history::{
     Actor, Change, ControllerChange, Declaration, Declared, Entry, Event, History, Request, Verb,
 };
@@ -13,7 +14,7 @@ use crate::model::version::Controller;
 #[derive(Default)]
 pub struct Story {
     pub history: History,
-    world: World,
+    pub world: World,
     impersonated: Option<String>,
 }
 
@@ -103,7 +104,11 @@ impl Story {
 
     /// kustomize-controller starts with this flag.
     pub fn start(&mut self, flag: &str) -> &mut Self {
-        let change = ControllerChange::Started { version: "v1".into(), flags: vec![flag.into()] };
+        self.controller(ControllerChange::Started { version: "v1".into(), flags: vec![flag.into()] })
+    }
+
+    /// Something happens to kustomize-controller.
+    pub fn controller(&mut self, change: ControllerChange) -> &mut Self {
         self.event(Event::Controller { controller: Controller::Kustomize, change })
     }
 
@@ -167,10 +172,32 @@ impl Story {
         self.world.get(id).unwrap().uid().into()
     }
 
+    /// The API server accepts it, and gives these fields other values.
+    pub fn dry_run(&mut self, owner: &str, id: &ObjectId, rewritten: &[&str]) -> &mut Self {
+        let (owner, rewritten) = (Some(kustomization_id(owner)), rewritten.iter().map(ToString::to_string).collect());
+        let request = Request::new(Actor::Kustomize, Verb::DryRun, id.clone());
+        self.event(Event::Request(Request { code: Some(200), owner, rewritten, ..request }))
+    }
+
     pub fn refuse_dry_run(&mut self, owner: &str, id: &ObjectId, valid_as_new: impl Into<Option<bool>>) -> &mut Self {
         let (owner, valid_as_new) = (Some(kustomization_id(owner)), valid_as_new.into());
         let request = Request::new(Actor::Kustomize, Verb::DryRun, id.clone());
         self.event(Event::Request(Request { code: Some(422), owner, valid_as_new, ..request }))
+    }
+
+    /// A fault answers Flux's read of the object.
+    pub fn disturb(&mut self, id: &ObjectId, fault: &str) -> &mut Self {
+        let request = Request::new(Actor::Kustomize, Verb::Get, id.clone());
+        self.event(Event::Request(Request { code: Some(500), fault: Some(fault.into()), ..request }))
+    }
+
+    /// The position that the next event gets.
+    pub fn now(&self) -> usize {
+        self.history.entries.len()
+    }
+
+    pub fn owner(&self, name: &str) -> Owner<'_> {
+        Owner::find(&kustomization_id(name), &self.world).unwrap()
     }
 
     /// A request with no effect.

@@ -171,3 +171,83 @@ impl<'h> Tracer<'h> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+    use crate::flux::story::{Story, map};
+    use crate::model::history::Actor;
+
+    fn app() -> ObjectId {
+        Kind::NAMESPACE.id("", "app")
+    }
+
+    /// Each as "NAME by NAME", the second being what the DELETE was sent for.
+    fn traced(story: &Story) -> Vec<String> {
+        all(&story.history)
+            .iter()
+            .map(|it| format!("{} by {}", it.object.name(), it.order.request.object.name))
+            .collect()
+    }
+
+    #[rstest]
+    #[case(Actor::Admin, Verb::Delete, "a", 200, &["a by a"])]
+    #[case::a_collection(Actor::Cli, Verb::Delete, "", 200, &["a by ", "b by "])]
+    #[case(Actor::Admin, Verb::Delete, "a", 403, &[])]
+    #[case(Actor::Admin, Verb::Patch, "a", 200, &[])]
+    #[case(Actor::Source, Verb::Delete, "a", 200, &[])]
+    fn a_person_s_delete_explains_what_it_names(
+        #[case] actor: Actor,
+        #[case] verb: Verb,
+        #[case] name: &str,
+        #[case] code: u16,
+        #[case] expected: &[&str],
+    ) {
+        let objects = [map("a"), map("b"), Kind::CONFIG_MAP.id("elsewhere", "a")];
+        let mut story = Story::synced(&objects);
+        story.request(actor, verb, &map(name), code);
+        objects.iter().for_each(|id| _ = story.vanish(id));
+        assert_eq!(traced(&story), expected);
+    }
+
+    #[test]
+    fn an_object_goes_once_and_for_the_first_delete() {
+        let mut story = Story::synced(&[map("a")]);
+        story.set(&map("a"), json!({})).terminate(Actor::Admin, &map("a")).delete(Actor::Kustomize, &map("a"));
+        assert_eq!(all(&story.history).iter().map(Deletion::by_flux).collect::<Vec<_>>(), [None]);
+    }
+
+    #[test]
+    fn a_namespace_takes_its_objects_with_it_until_it_is_created_anew() {
+        let mut story = Story::synced(&[app(), map("a"), map("updated")]);
+        story.terminate(Actor::Admin, &app()).set(&app(), json!({})).set(&map("updated"), json!({}));
+        story.vanish(&map("a")).vanish(&app()).set(&app(), json!({})).set(&map("b"), json!({})).vanish(&map("b"));
+        assert_eq!(traced(&story), ["app by app", "a by app"]);
+    }
+
+    #[test]
+    fn a_parent_s_children_go_with_it_even_once_it_has_a_successor() {
+        let mut story = Story::synced(&[map("parent")]);
+        let child = json!({"metadata": {"ownerReferences": [{"uid": story.uid(&map("parent"))}]}});
+        story.set(&map("child"), child).delete(Actor::Admin, &map("parent")).set(&map("parent"), json!({}));
+        assert_eq!(traced(story.vanish(&map("child"))), ["parent by parent", "child by parent"]);
+    }
+
+    #[rstest]
+    #[case::refused(|it: &mut Story| _ = it.refuse_dry_run("apps", &map("a"), true), Means::Force)]
+    #[case::accepted(|it: &mut Story| _ = it.dry_run("apps", &map("a"), &[]), Means::Prune)]
+    #[case::in_the_last_reconcile(|it: &mut Story| _ = it.refuse_dry_run("apps", &map("a"), true).finish("apps", &[map("a")]).attempt("apps", "3", Some(&[])), Means::Prune)]
+    #[case::in_one_that_has_ended(|it: &mut Story| _ = it.refuse_dry_run("apps", &map("a"), true).finish("apps", &[map("a")]), Means::Prune)]
+    fn only_a_refusal_in_the_same_reconcile_makes_it_a_replacement(
+        #[case] tell: fn(&mut Story),
+        #[case] expected: Means,
+    ) {
+        let mut story = Story::synced(&[map("a")]);
+        tell(story.attempt("apps", "2", Some(&[])));
+        story.delete(Actor::Kustomize, &map("a")).finish("apps", &[]);
+        assert_eq!(all(&story.history)[0].by_flux().unwrap().means, expected);
+    }
+}

@@ -61,3 +61,63 @@ pub fn in_context(history: &History, events: impl IntoIterator<Item = usize>) ->
     }
     evidence.into_iter().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::flux::kustomize::kustomization_id;
+    use crate::flux::story::{Story, map};
+    use crate::judge::narrate;
+    use crate::model::history::{Actor, Verb};
+
+    fn told(story: &Story, subject: &ObjectId) -> Vec<String> {
+        about(&story.history, [subject]).into_iter().map(|index| narrate(&story.history, index).1).collect()
+    }
+
+    fn commit<'s>(story: &'s mut Story, id: &str) -> &'s mut Story {
+        story.event(Event::Commit { id: id.into(), branch: "main".into(), files: BTreeMap::new() })
+    }
+
+    #[test]
+    fn an_object_is_explained_by_its_last_write_and_its_end() {
+        let mut story = Story::default();
+        story.write(Actor::Admin, Verb::Create, &map("a"), json!({})).write(
+            Actor::Admin,
+            Verb::Patch,
+            &map("a"),
+            json!({}),
+        );
+        story.request(Actor::Admin, Verb::Get, &map("a"), 200).request(Actor::Source, Verb::Patch, &map("a"), 200);
+        assert_eq!(
+            told(story.vanish(&map("a")), &map("a")),
+            ["PATCH ConfigMap/app/a   200", "ConfigMap/app/a is gone"]
+        );
+    }
+
+    #[test]
+    fn an_owner_is_explained_by_its_last_result() {
+        let (mut story, apps) = (Story::synced(&[]), kustomization_id("apps"));
+        let result = story.now() - 2;
+        assert_eq!(about(&story.write(Actor::Admin, Verb::Patch, &apps, json!({})).history, [&apps]), [result]);
+    }
+
+    #[test]
+    fn a_write_of_flux_s_comes_with_the_commit_and_the_faults_of_its_own_step() {
+        let mut story = Story::synced(&[map("a")]);
+        commit(&mut story, "early").disturb(&map("x"), "early").event(Event::Settled);
+        commit(&mut story, "own").disturb(&map("x"), "own").request(Actor::Kustomize, Verb::Get, &map("y"), 200);
+        story.apply("apps", &map("a"), json!({})).controller(ControllerChange::Stopped { why: "killed".into() });
+        commit(story.event(Event::Settled), "late").disturb(&map("x"), "late");
+        let expected = [
+            "commit own: ",
+            r#"GET ConfigMap/app/x   500, fault "own""#,
+            "APPLY ConfigMap/app/a   200",
+            "stops: killed",
+        ];
+        assert_eq!(told(&story, &map("a")), expected);
+    }
+}

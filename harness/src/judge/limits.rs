@@ -122,6 +122,7 @@ mod tests {
     use super::*;
     use crate::flux::kustomize::kustomization_id;
     use crate::flux::story::{Story, map};
+    use crate::model::history::{Actor, Location};
 
     fn build_failed() -> serde_json::Value {
         json!({"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "BuildFailed", "message": "no"}]}})
@@ -169,5 +170,28 @@ mod tests {
         ];
         assert_eq!(notes(&story.history, &[]), expected);
         assert!(notes(&Story::synced(&[map("a")]).history, &[]).is_empty());
+    }
+
+    #[test]
+    fn an_invariant_s_blind_spot_counts_where_it_judges() {
+        let without_manifests = Story::synced(&[map("a")]).history;
+        assert_eq!(
+            [ScenarioFormat::One, ScenarioFormat::Two].map(|it| blind_spot(&without_manifests, it).is_some()),
+            [false, true]
+        );
+    }
+
+    #[test]
+    fn notes_name_a_stuck_namespace_and_the_steps_that_were_skipped() {
+        let conditions =
+            json!([{"status": "False", "message": "All is well."}, {"status": "True", "message": "A claim remains."}]);
+        let (mut story, app) = (Story::default(), Kind::NAMESPACE.id("", "app"));
+        story.set(&app, json!({"status": {"conditions": conditions}})).terminate(Actor::Admin, &app);
+        story.event(Event::CutShort { at: Location { file: "a.yaml".into(), line: 7 } });
+        let expected = [
+            "Namespace/app is still terminating at the end. A claim remains.",
+            "The steps after a.yaml:7 play out a bug that did not occur, and were skipped.",
+        ];
+        assert_eq!(notes(&story.history, &[]), expected);
     }
 }

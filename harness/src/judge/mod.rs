@@ -72,6 +72,7 @@ mod tests {
 
     use super::*;
     use crate::flux::story::{Story, map};
+    use crate::model::history::ControllerChange;
 
     #[rstest]
     #[case(Fires::Required, true, false, false)]
@@ -117,5 +118,20 @@ mod tests {
         let mut story = Story::default();
         story.kustomization("apps", serde_json::json!({"suspend": true})).sync("apps", "1", &[map("a")]);
         assert_eq!(failures(&story.history, format).len(), failed);
+    }
+
+    #[test]
+    fn a_forbidden_fault_s_evidence_is_its_own_requests() {
+        let (mut story, fault) = (Story::default(), |change| Event::Fault { name: "f".into(), change });
+        story.event(fault(FaultChange::Injected { what: String::new(), fires: Fires::Never }));
+        story.disturb(&map("a"), "other").disturb(&map("a"), "f").event(fault(FaultChange::Fired));
+        assert_eq!(failures(&story.history, ScenarioFormat::One)[0].1.evidence, [2, 3]);
+    }
+
+    #[test]
+    fn a_panic_is_a_crash_and_a_start_is_not() {
+        let mut story = Story::default();
+        assert!(!has_crashed(&story.start("").history));
+        assert!(has_crashed(&story.controller(ControllerChange::Panicked { message: String::new() }).history));
     }
 }

@@ -88,3 +88,33 @@ fn describe_controller(change: &ControllerChange) -> String {
         ControllerChange::Erred { object, message } => format!("fails on {object}: {message}"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+    use crate::flux::story::{Story, map};
+
+    fn inventory(story: &mut Story, names: &str) {
+        story.finish("apps", &names.split(' ').map(map).collect::<Vec<_>>()).history.entries.pop();
+    }
+
+    #[rstest]
+    #[case(|it: &mut Story| _ = it.terminate(Actor::Admin, &map("a")), "cluster", "ConfigMap/app/a is terminating")]
+    #[case(|it: &mut Story| _ = it.terminate(Actor::Admin, &map("a")).set(&map("a"), json!({})), "cluster", "ConfigMap/app/a is updated")]
+    #[case(|it: &mut Story| _ = it.set(&map("a"), json!({})), "cluster", "ConfigMap/app/a is updated")]
+    #[case(|it: &mut Story| _ = it.disturb(&map("a"), "f"), "kustomize-controller", r#"GET ConfigMap/app/a   500, fault "f""#)]
+    #[case(|it: &mut Story| _ = it.start("--a"), "kustomize-controller", "starts, v1 --a")]
+    #[case(|it: &mut Story| inventory(it, "a b"), "kustomize-controller", "apps: inventory 2, Ready=True")]
+    #[case(|it: &mut Story| inventory(it, "a"), "kustomize-controller", "apps: inventory 2 -> 1, Ready")]
+    #[case(|it: &mut Story| inventory(it, "a b c"), "kustomize-controller", "apps: inventory 2 -> 3, Ready")]
+    #[case(|it: &mut Story| inventory(it, "a c"), "kustomize-controller", "apps: inventory 2 -> 2 (1 dropped), Ready")]
+    fn says_who_did_what(#[case] tell: fn(&mut Story), #[case] who: &str, #[case] what: &str) {
+        let mut story = Story::synced(&[map("a"), map("b")]);
+        tell(&mut story);
+        let said = narrate(&story.history, story.now() - 1);
+        assert!(said.0 == who && said.1.contains(what), "{said:?}");
+    }
+}

@@ -109,3 +109,77 @@ impl<'h> Reconciles<'h> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::flux::kustomize::kustomization_id;
+    use crate::flux::story::{Story, map};
+    use crate::model::history::{Actor, Request, Verb};
+    use crate::model::version::Controller;
+
+    fn conditions(story: &mut Story, conditions: Value) -> &mut Story {
+        story.set(&kustomization_id("apps"), json!({"status": {"conditions": conditions}}))
+    }
+
+    /// Each word is an event. Returns each reconcile as the words at which it began, was built and ended.
+    fn reconciles(words: &str) -> Vec<String> {
+        let (mut story, apps, mut positions) = (Story::default(), kustomization_id("apps"), HashMap::new());
+        story.kustomization("apps", json!({}));
+        let unknown = |kind: &str, message: &str| json!({"type": kind, "status": "Unknown", "message": message});
+        let started = || ControllerChange::Started { version: String::new(), flags: Vec::new() };
+        for word in words.split(' ') {
+            positions.insert(story.now(), word);
+            match word {
+                "fetch" | "build" => conditions(&mut story, json!([unknown("Ready", word)])),
+                "check" => conditions(&mut story, json!([unknown("Ready", word), unknown("Healthy", word)])),
+                "fail" => conditions(&mut story, json!([{"type": "Ready", "status": "False"}])),
+                "succeed" => conditions(&mut story, json!([{"type": "Ready", "status": "True"}])),
+                "apply" => story.dry_run("apps", &map("a"), &[]),
+                "diff" => story.event(Event::Request(Request {
+                    owner: Some(apps.clone()),
+                    ..Request::new(Actor::Cli, Verb::DryRun, map("a"))
+                })),
+                "label" => story.set(&apps, json!({"metadata": {"labels": {"a": "b"}}})),
+                "restart" => story.controller(started()),
+                _ => story.event(Event::Controller { controller: Controller::Source, change: started() }),
+            };
+        }
+        let word = |position: Option<usize>| position.map_or("-", |position| positions[&position]);
+        let describe = |it: &Reconcile| [Some(it.began), it.built.map(|(at, _)| at), it.ended].map(word).join(" ");
+        Reconciles::of(&story.history).0.values().flatten().map(describe).collect()
+    }
+
+    #[rstest]
+    #[case("fetch build apply check succeed", &["fetch apply succeed"])]
+    #[case("fetch build succeed", &["fetch succeed succeed"])]
+    #[case("fetch diff fail build", &["fetch - fail", "build - -"])]
+    #[case::no_result_was_written("build apply label fetch", &["build apply fetch", "fetch - -"])]
+    #[case("fetch restart label build", &["fetch - restart", "build - -"])]
+    #[case("fetch restart-source", &["fetch - -"])]
+    fn reads_them_from_the_status(#[case] words: &str, #[case] expected: &[&str]) {
+        assert_eq!(reconciles(words), expected);
+    }
+
+    #[test]
+    fn an_owner_is_at_work_between_the_two_ends_of_a_reconcile_and_while_it_is_finalized() {
+        let mut story = Story::synced(&[map("a")]);
+        let reconciles = Reconciles::of(&story.history);
+        let &Reconcile { began, ended: Some(ended), .. } = reconciles.last(&story.owner("apps"), story.now()).unwrap()
+        else {
+            panic!()
+        };
+        let at_work =
+            [began, began + 1, ended - 1, ended, ended + 1].map(|now| reconciles.is_at_work(&story.owner("apps"), now));
+        assert_eq!(at_work, [false, true, true, false, false]);
+
+        story.set(
+            &kustomization_id("apps"),
+            json!({"metadata": {"deletionTimestamp": "now", "finalizers": [flux::FINALIZER]}}),
+        );
+        assert!(Reconciles::of(&story.history).is_at_work(&story.owner("apps"), story.now()));
+    }
+}

@@ -6,7 +6,7 @@ mod policy;
 mod target;
 
 pub use self::ownership::Kustomizations;
-pub use self::policy::opts_out_of;
+pub use self::policy::{opts_out_of_decryption, opts_out_of_substitution};
 use super::{Description, FluxObject, NAMESPACE, Ownership, Work, conventions};
 use crate::model::object::{Kind, Object, ObjectId, World};
 

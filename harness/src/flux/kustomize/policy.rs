@@ -7,9 +7,14 @@ pub(super) fn policy(object: &Object, key: &str, value: &str) -> Option<String> 
     values(object, key).any(|set| set.eq_ignore_ascii_case(value)).then(|| format!("{key}: {value}"))
 }
 
-/// Whether a manifest turns off a stage of the build, such as `substitute`. Here Flux minds the letter case.
-pub fn opts_out_of(manifest: &Object, stage: &str) -> bool {
-    values(manifest, stage).any(|set| set == "disabled")
+/// Here Flux minds the letter case.
+pub fn opts_out_of_substitution(manifest: &Object) -> bool {
+    values(manifest, "substitute").any(|set| set == "disabled")
+}
+
+/// Here Flux reads only the annotation.
+pub fn opts_out_of_decryption(manifest: &Object) -> bool {
+    manifest.annotation("kustomize.toolkit.fluxcd.io/decrypt").is_some_and(|set| set.eq_ignore_ascii_case("disabled"))
 }
 
 fn values<'o>(object: &'o Object, key: &str) -> impl Iterator<Item = &'o str> {

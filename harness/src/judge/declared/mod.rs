@@ -3,6 +3,8 @@
 mod in_force;
 mod inputs;
 mod needed;
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};

@@ -136,9 +136,7 @@ mod tests {
     }
 
     fn dry_run(story: &mut Story, rewritten: &str) {
-        let (owner, rewritten) = (Some(kustomization_id("apps")), vec![rewritten.into()]);
-        let request = Request::new(Actor::Kustomize, Verb::DryRun, map("a"));
-        story.event(Event::Request(Request { code: Some(200), owner, rewritten, ..request }));
+        story.dry_run("apps", &map("a"), &[rewritten]);
     }
 
     /// The live value is `old`, and revision 2 declares `new` with these `extras`.

@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 use super::recipe::{Build, Files, Recipe};
 use super::substitute::expand;
 use super::{encrypted, ignore, overlay};
-use crate::flux::kustomize::opts_out_of;
+use crate::flux::kustomize::{opts_out_of_decryption, opts_out_of_substitution};
 use crate::lab::Lab;
 use crate::lab::sources::sops::{AgeKey, FileFormat};
 use crate::model::object::Object;
@@ -90,7 +90,7 @@ impl<'a> Renderer<'a> {
             parsed.map_err(|error| Unrenderable(format!("a manifest is not YAML after the build: {error}")))
         };
         let (mut text, mut object) = (manifest.to_owned(), parse(manifest)?);
-        let decrypts = build.decryption.is_some() && !opts_out_of(&object, "decrypt");
+        let decrypts = build.decryption.is_some() && !opts_out_of_decryption(&object);
         if decrypts && object["sops"].is_object() {
             let identity = json!([object["apiVersion"], object["kind"], object["metadata"]]);
             match self.decrypt("a manifest", manifest.as_bytes(), FileFormat::Yaml).await {
@@ -101,8 +101,7 @@ impl<'a> Renderer<'a> {
             }
             object = parse(&text)?;
         }
-        if let Some(variables) =
-            variables.as_ref().filter(|_| text.contains('$') && !opts_out_of(&object, "substitute"))
+        if let Some(variables) = variables.as_ref().filter(|_| text.contains('$') && !opts_out_of_substitution(&object))
         {
             object = parse(&expand(&text, variables).map_err(|why| Unrenderable(format!("{}: {why}", object.id())))?)?;
         }

@@ -73,6 +73,9 @@ fn doubts(history: &History) -> BTreeMap<(ObjectId, ObjectId), Doubt> {
                 claimed.push((id, Round { claim: Some(moment.index), ..round }));
             } else if turns(|it| it.is_checking_health()) {
                 rounds.insert(id, begin());
+            } else if owner.condition("Ready").is_some_and(|ready| ready.status == "False") {
+                // The next reconcile may check other objects, or none.
+                rounds.remove(&id);
             }
         }
         Event::Settled => {
@@ -234,5 +237,21 @@ mod tests {
         story.kustomization("apps", json!({"healthChecks": listed()})).attempt("apps", "1", Some(&[]));
         story.request(Actor::Kustomize, Verb::Get, &widget(), 404).finish("apps", &[]);
         assert!(judge(&story.history).unwrap().details[0].contains("NotFound"));
+    }
+
+    #[test]
+    fn a_check_that_failed_is_not_held_against_the_next_reconcile() {
+        let mut story = checking(json!({"wait": true}), ready("False"));
+        story.set(&kustomization_id("apps"), ready("False")).kustomization("apps", json!({"wait": false}));
+        assert_eq!(judge(&story.sync("apps", "1", &[]).history), None);
+    }
+
+    #[test]
+    fn another_object_does_not_end_the_round() {
+        let mut story = checking(json!({"wait": true}), ready("True"));
+        story
+            .set(&widget(), ready("False"))
+            .set(&kustomization_id("apps"), json!({"metadata": {"labels": {"a": "b"}}}));
+        assert_eq!(judge(&story.finish("apps", &[widget()]).history), None);
     }
 }
