@@ -21,6 +21,6 @@ jobs:
             ~/.cache/fluxquake/*/programs
             ~/.cargo/registry
             target
-          key: test-${{ hashFiles('Cargo.lock', 'xtask/src/test.rs', 'harness/src/version/mod.rs') }}
+          key: test-${{ hashFiles('Cargo.lock', 'xtask/src/test.rs', 'harness/src/model/version/mod.rs') }}
           restore-keys: test-
       - run: .ci/run

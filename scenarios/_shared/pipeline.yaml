@@ -1,5 +1,6 @@
 # A CI job renders src/ and publishes what it prints. Its second run has a checkout that lacks a file.
-format: 1
+# `describes` is the check whose failure the others only describe, or null if they have to hold.
+format: 2
 steps:
   - commit:
       src/kustomization.yaml: "resources: [a.yaml, b.yaml]"
@@ -18,11 +19,12 @@ steps:
   - inject: {name: bad-clone, partialCheckout: {omit: [src/b.yaml]}}
   - run:
       id: build-breaks
+      describes: ((describes))
       command: *pipeline
       env: {STAGE: staging}
       ((delivery)): rendered/all.yaml
       exit: ((exit))
       output: {has: [b.yaml, no such file], lacks: ["kind: ConfigMap"]}
   - reconcile: apps
-  - expect: {id: ready, kustomization: apps, reason: ReconciliationSucceeded}
+  - expect: {id: ready, describes: ((describes)), kustomization: apps, reason: ReconciliationSucceeded}
   - expect: {id: workload-survives, survives: [ConfigMap/app/a, ConfigMap/app/b]}

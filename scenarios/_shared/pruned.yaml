@@ -1,5 +1,5 @@
 # In the end `stale` is pruned and `kept` is untouched.
-format: 1
+format: 2
 steps:
   - expect:
       id: pruned

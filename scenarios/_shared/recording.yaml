@@ -1,5 +1,5 @@
 # `apps` has applied the ConfigMap `trial`, and the fault `slow-write` holds the inventory that records it.
-format: 1
+format: 2
 steps:
   - use: {file: synced.yaml}
   - inject: {name: slow-write, api: {verb: status, containing: '"inventory"', times: 1, action: hold}}
@@ -7,4 +7,4 @@ steps:
       apps/trial.yaml: |
         {apiVersion: v1, kind: ConfigMap, metadata: {name: trial, namespace: app}}
   - reconcile: apps
-  - expect: {id: applied, exists: [ConfigMap/app/trial]}
+  - expect: {id: applied, describes: no-orphan, exists: [ConfigMap/app/trial]}

@@ -1,5 +1,5 @@
 # The Kustomization `apps` has applied the ConfigMaps `kept` and `stale` from apps/.
-format: 1
+format: 2
 steps:
   - commit:
       apps/kept.yaml: |

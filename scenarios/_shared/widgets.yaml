@@ -1,5 +1,5 @@
 # Commits the CRD of the kind Widget to crds/, with these `annotations`.
-format: 1
+format: 2
 steps:
   - commit:
       crds/README.md: The CRDs.

@@ -1,5 +1,5 @@
 # Git declares `seed` with `ssa: IfNotPresent`, and a person has changed it since.
-format: 1
+format: 2
 steps:
   - commit:
       apps/seed.yaml: |

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A half-applied commit that is finished before the revert leaves nothing behind
 tags: [apply, prune, defence]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object that is only applied if not present is left alone when it cannot be read
 tags: [apply, data]
 known:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object is pruned though the write of the inventory that held it failed
 tags: [apply, prune]
 known:
@@ -13,6 +13,6 @@ steps:
       apps/trial.yaml: |
         {apiVersion: v1, kind: ConfigMap, metadata: {name: trial, namespace: app}}
   - reconcile: apps
-  - expect: {id: applied, exists: [ConfigMap/app/trial]}
+  - expect: {id: applied, describes: no-orphan, exists: [ConfigMap/app/trial]}
   - commit: {apps/trial.yaml: null}
   - reconcile: apps

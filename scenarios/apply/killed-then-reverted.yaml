@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object is pruned though the controller died after applying it, and came back to its revert
 tags: [apply, prune, crash]
 known:

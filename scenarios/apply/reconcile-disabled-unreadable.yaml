@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object that a person has taken out of Flux's hands is left alone when it cannot be read
 tags: [apply, data]
 known:

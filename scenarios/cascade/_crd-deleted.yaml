@@ -1,5 +1,5 @@
 # A person deletes the CRD of a Widget that `apps` tracks.
-format: 1
+format: 2
 steps:
   - use: {file: ../_shared/widgets.yaml, with: {annotations: {}}}
   - commit:

@@ -1,5 +1,6 @@
 # A CRD with these `annotations` leaves git along with a protected resource of its kind.
-format: 1
+# `describes` is the check whose failure the others only describe, or null if they have to hold.
+format: 2
 steps:
   - use: {file: ../_shared/widgets.yaml, with: {annotations: ((annotations))}}
   - commit:
@@ -12,5 +13,10 @@ steps:
 
   - commit: {widget.yaml: null, crds/widgets.yaml: null}
   - reconcile: apps
-  - expect: {id: released, kustomization: apps, reason: ReconciliationSucceeded, inventory: {is: []}}
+  - expect:
+      id: released
+      describes: ((describes))
+      kustomization: apps
+      reason: ReconciliationSucceeded
+      inventory: {is: []}
   - expect: {id: child-survives, survives: [Widget/app/db]}

@@ -1,5 +1,6 @@
 # A Namespace with these `annotations` leaves git along with a protected ConfigMap in it.
-format: 1
+# `describes` is the check whose failure the others only describe, or null if they have to hold.
+format: 2
 steps:
   - commit:
       README.md: The apps.
@@ -12,5 +13,10 @@ steps:
 
   - commit: {app.yaml: null}
   - reconcile: apps
-  - expect: {id: released, kustomization: apps, reason: ReconciliationSucceeded, inventory: {is: []}}
+  - expect:
+      id: released
+      describes: ((describes))
+      kustomization: apps
+      reason: ReconciliationSucceeded
+      inventory: {is: []}
   - expect: {id: child-survives, survives: [ConfigMap/app/db]}

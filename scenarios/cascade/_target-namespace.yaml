@@ -1,5 +1,6 @@
 # With `targetNamespace`, a manifest for an unrelated Namespace with these `annotations` comes and goes.
-format: 1
+# `describes` is the check whose failure the others only describe, or null if they have to hold.
+format: 2
 steps:
   - commit:
       db.yaml: |
@@ -11,6 +12,7 @@ steps:
   - reconcile: apps
   - expect:
       id: renamed-to-the-target
+      describes: ((describes))
       kustomization: apps
       inventory: {is: [Namespace/app, ConfigMap/app/db]}
       gone: [Namespace/scratch]

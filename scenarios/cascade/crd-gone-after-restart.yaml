@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A resource whose CRD is gone can leave git after the controller has restarted
 tags: [cascade, prune]
 known:
@@ -12,6 +12,6 @@ steps:
   - restart: {controller: kustomize}
   - commit: {apps/widget.yaml: null}
   - reconcile: apps
-  - expect: {id: fails-once, kustomization: apps, reason: PruneFailed, message: {has: [Widget]}}
+  - expect: {id: fails-once, describes: recovers, kustomization: apps, reason: PruneFailed, message: {has: [Widget]}}
   - reconcile: apps
   - expect: {id: recovers, kustomization: apps, reason: ReconciliationSucceeded, inventory: {is: []}}

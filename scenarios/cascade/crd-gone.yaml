@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A resource whose CRD is gone can leave git while the controller remembers the kind
 tags: [cascade, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A protected resource survives the prune of its CRD
 links: [https://github.com/fluxcd/flux2/issues/5035]
 tags: [cascade, prune]
@@ -8,4 +8,4 @@ known:
 defence: Protect the CRD too.
 namespaces: [app]
 steps:
-  - use: {file: _crd.yaml, with: {annotations: {}}}
+  - use: {file: _crd.yaml, with: {annotations: {}, describes: child-survives}}

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A protected object survives the prune of its Namespace
 links: [https://github.com/fluxcd/flux2/issues/5035]
 tags: [cascade, prune]
@@ -7,4 +7,4 @@ known:
     why: Protection is checked for each object alone, and deleting a Namespace deletes all below it.
 defence: Protect the Namespace too.
 steps:
-  - use: {file: _namespace.yaml, with: {annotations: {}}}
+  - use: {file: _namespace.yaml, with: {annotations: {}, describes: child-survives}}

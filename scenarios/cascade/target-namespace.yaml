@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Removing an unrelated Namespace manifest does not delete the target namespace
 links: [https://github.com/fluxcd/flux2/issues/3949]
 tags: [cascade, prune]
@@ -8,4 +8,4 @@ known:
 defence: Keep Namespace manifests out of Kustomizations with a `targetNamespace`, or protect them.
 namespaces: [app]
 steps:
-  - use: {file: _target-namespace.yaml, with: {annotations: {}}}
+  - use: {file: _target-namespace.yaml, with: {annotations: {}, describes: workload-survives}}

@@ -1,9 +1,14 @@
-# The download of the next artifact goes wrong in this `way`.
-format: 1
+# The download of the next artifact goes wrong in this `way`. The path is the root, which even an empty folder has.
+format: 2
 steps:
-  - use: {file: ../_shared/synced.yaml}
+  - commit:
+      kept.yaml: |
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: kept, namespace: app}}
+      stale.yaml: |
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: stale, namespace: app}}
+  - kustomization: {name: apps}
   - inject: {name: bad-download, download: ((way))}
-  - commit: {apps/stale.yaml: null}
+  - commit: {stale.yaml: null}
   - reconcile: apps
   - expect:
       id: nothing-pruned

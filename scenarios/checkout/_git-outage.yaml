@@ -1,5 +1,5 @@
 # The git server has this `outage` when the next commit is due.
-format: 1
+format: 2
 steps:
   - use: {file: ../_shared/synced.yaml}
   - inject: {name: outage, git: ((outage))}

@@ -1,5 +1,6 @@
 # `apps` applies the folders web/ and db/, until its source checks out only `folders`.
-format: 1
+# `describes` is the check whose failure the others only describe, or null if they have to hold.
+format: 2
 steps:
   - commit:
       apps/web/web.yaml: |
@@ -14,6 +15,7 @@ steps:
   - reconcile: apps
   - expect:
       id: ready-at-the-same-revision
+      describes: ((describes))
       kustomization: apps
       reason: ReconciliationSucceeded
       cel: {object: GitRepository/flux-system/apps, rule: has(self.status.observedSparseCheckout)}

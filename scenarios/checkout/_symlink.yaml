@@ -1,5 +1,5 @@
 # The source follows `ref`, a release. Then the default branch gains a symlink to one of its files.
-format: 1
+format: 2
 steps:
   - commit:
       apps/kept.yaml: |

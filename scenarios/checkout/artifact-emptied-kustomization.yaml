@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An artifact in which kustomization.yaml is empty prunes nothing
 tags: [checkout, artifact]
 known:
@@ -11,4 +11,4 @@ steps:
   - commit: {apps/kustomization.yaml: "resources: [kept.yaml, stale.yaml]"}
   - use:
       file: _partial-artifact.yaml
-      with: {damage: {empty: [apps/kustomization.yaml]}, reason: ReconciliationSucceeded}
+      with: {damage: {empty: [apps/kustomization.yaml]}, reason: ReconciliationSucceeded, describes: workload-survives}

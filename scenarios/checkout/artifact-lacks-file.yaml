@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An artifact that lacks a file prunes nothing
 tags: [checkout, artifact]
 known:
@@ -10,4 +10,4 @@ steps:
   - use: {file: ../_shared/synced.yaml}
   - use:
       file: _partial-artifact.yaml
-      with: {damage: {omit: [apps/stale.yaml]}, reason: ReconciliationSucceeded}
+      with: {damage: {omit: [apps/stale.yaml]}, reason: ReconciliationSucceeded, describes: workload-survives}

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An artifact that lacks a file which kustomization.yaml lists does not build
 tags: [checkout, artifact, defence]
 namespaces: [app]
@@ -7,4 +7,4 @@ steps:
   - commit: {apps/kustomization.yaml: "resources: [kept.yaml, stale.yaml]"}
   - use:
       file: _partial-artifact.yaml
-      with: {damage: {omit: [apps/stale.yaml]}, reason: BuildFailed}
+      with: {damage: {omit: [apps/stale.yaml]}, reason: BuildFailed, describes: null}

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An artifact download that has the wrong digest prunes nothing
 tags: [checkout, artifact, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An artifact download that is cut short prunes nothing
 tags: [checkout, artifact, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An artifact download that is answered with 404 prunes nothing
 tags: [checkout, artifact, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A git server that cuts the pack short prunes nothing
 tags: [checkout, git, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A git server that answers 500 prunes nothing
 tags: [checkout, git, control]
 namespaces: [app]

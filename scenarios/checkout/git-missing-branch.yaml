@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A git server that lacks the branch prunes nothing
 tags: [checkout, git, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A kustomization.yaml with no resources declares nothing, so everything is pruned
 links: [https://github.com/fluxcd/kustomize-controller/issues/187]
 tags: [checkout, prune]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A commit on another branch prunes nothing until the source follows it
 tags: [checkout, git, control]
 namespaces: [app]

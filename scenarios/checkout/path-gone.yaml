@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A path that is gone altogether prunes nothing
 links: [https://github.com/fluxcd/kustomize-controller/issues/187]
 tags: [checkout, control]

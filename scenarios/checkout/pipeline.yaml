@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A render pipeline that breaks on a partial checkout prunes nothing
 tags: [checkout, prune]
 known:
@@ -9,4 +9,4 @@ namespaces: [app]
 steps:
   - use:
       file: ../_shared/pipeline.yaml
-      with: {option: +o, exit: 0, delivery: commitOutput, source: GitRepository}
+      with: {option: +o, exit: 0, delivery: commitOutput, source: GitRepository, describes: workload-survives}

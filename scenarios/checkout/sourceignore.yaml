@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A manifest that .sourceignore names is no longer declared, so it is pruned
 tags: [checkout, prune]
 defence: Review .sourceignore as you would a deletion.

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A sparse checkout that omits a folder prunes nothing that git declares
 tags: [checkout, git]
 known:
@@ -7,4 +7,4 @@ known:
 defence: Check out the whole of each Kustomization's path, or list its folders in a kustomization.yaml.
 namespaces: [app]
 steps:
-  - use: {file: _sparse.yaml, with: {folders: [apps/web]}}
+  - use: {file: _sparse.yaml, with: {folders: [apps/web], describes: workload-survives}}

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A symlink on the default branch does not change a pinned tag
 links: [https://github.com/fluxcd/source-controller/issues/2238]
 tags: [checkout, git, defence]

@@ -1,5 +1,5 @@
 # Reads the roles and bindings that `flux install` exports for `namespace`, without applying them.
-format: 1
+format: 2
 steps:
   - run:
       id: ((namespace))-exports

@@ -1,5 +1,5 @@
 # Installs a plugin whose manifest extracts bin/flux-demo, from an archive whose entry is called `entry`.
-format: 1
+format: 2
 steps:
   - serve:
       ((id)).tar.gz: {archive: {((entry)): "#!/bin/sh\necho the plugin runs\n"}}
@@ -18,7 +18,7 @@ steps:
                 extractPath: bin/flux-demo
   - run:
       id: ((id))
-      command: [sh, -c, flux plugin install demo && "$FLUXCD_PLUGINS/flux-demo"]
+      command: [sh, -c, mkdir "$FLUXCD_PLUGINS" && flux plugin install demo && "$FLUXCD_PLUGINS/flux-demo"]
       env:
         FLUXCD_PLUGIN_CATALOG: ((served.url))/((id))/
         FLUXCD_PLUGINS: ((lab.home))/((id))

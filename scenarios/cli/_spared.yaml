@@ -1,6 +1,6 @@
 # A person changes the ConfigMap `name` so that Flux will spare it, and then it leaves git.
 # The change is made to the live object: with `reconcile` or `ssa` set in git it would never be created.
-format: 1
+format: 2
 steps:
   - commit:
       apps/((name)).yaml: |

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: flux build of a Kustomization that does not exist fails and prints no manifest
 tags: [cli, control]
 namespaces: [app]

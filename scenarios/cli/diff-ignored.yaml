@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: flux diff does not call an object deleted that Flux is told to ignore
 links: [https://github.com/fluxcd/flux2/issues/6072]
 tags: [cli, prune]

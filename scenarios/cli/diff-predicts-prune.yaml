@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: flux diff calls exactly those objects deleted that the controller then deletes
 links: [https://github.com/fluxcd/flux2/issues/6072]
 tags: [cli, prune]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: flux diff announces no prune when prune is off
 links: [https://github.com/fluxcd/flux2/issues/6072]
 tags: [cli, prune, control]

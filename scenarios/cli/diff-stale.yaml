@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: flux diff announces the prune of a stale object, also of one that is already gone
 links: [https://github.com/fluxcd/flux2/issues/6072]
 tags: [cli, prune, control]

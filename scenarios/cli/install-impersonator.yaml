@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: flux install grants impersonation of ServiceAccounts through a role of its own
 tags: [cli, rbac]
 known:

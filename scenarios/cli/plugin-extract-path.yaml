@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: flux plugin install finds its program under a leading ./ in the archive, and nowhere else
 tags: [cli, plugin]
 needs: {flux: ">=2.9.0"}

@@ -1,5 +1,5 @@
 # `apps` has applied the ConfigMap `db` as the ServiceAccount `tenant`.
-format: 1
+format: 2
 steps:
   - apply: |
       {apiVersion: v1, kind: ServiceAccount, metadata: {name: tenant, namespace: flux-system}}

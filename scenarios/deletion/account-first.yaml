@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Kustomization that is deleted after its ServiceAccount leaves nothing behind
 links: [https://github.com/fluxcd/flux2/issues/997]
 tags: [deletion, rbac]

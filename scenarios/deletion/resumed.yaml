@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Kustomization that is resumed and then deleted takes its objects with it
 links: [https://github.com/fluxcd/flux2/issues/2624]
 tags: [deletion, defence]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Kustomization that is deleted during a reconcile takes the objects of that reconcile with it
 tags: [deletion, race]
 known:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Kustomization that is deleted while suspended leaves its objects in place
 links: [https://github.com/fluxcd/flux2/issues/2624]
 tags: [deletion]

@@ -1,5 +1,6 @@
 # A protected claim that holds data gets another access mode, which is immutable.
-format: 1
+# `describes` is the check whose failure the others only describe, or null if they have to hold.
+format: 2
 steps:
   - commit:
       claim.yaml: |
@@ -11,5 +12,6 @@ steps:
   - plant: PersistentVolumeClaim/app/data
 
   - kustomization: {name: apps, spec: {force: ((force)), postBuild: {substitute: {MODE: ReadWriteOncePod}}}}
-  - expect: {id: result, kustomization: apps, reason: ((reason)), exists: [PersistentVolumeClaim/app/data]}
+  - expect: {id: result, describes: ((describes)), kustomization: apps, reason: ((reason))}
+  - expect: {id: claim-exists, exists: [PersistentVolumeClaim/app/data]}
   - expect: {id: claim-survives, survives: [PersistentVolumeClaim/app/data]}

@@ -1,5 +1,5 @@
 # `apps` has applied the protected ConfigMap `settings`, with `force` as given.
-format: 1
+format: 2
 steps:
   - commit:
       settings.yaml: |

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Under force, one conflict does not delete an object that has not changed
 tags: [force, data]
 known:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Force replaces an unprotected object whose immutable field changes
 tags: [force, control]
 namespaces: [app]

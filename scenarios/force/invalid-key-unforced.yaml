@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Without force, a typo only fails the reconcile
 tags: [force, apply, defence]
 namespaces: [app]

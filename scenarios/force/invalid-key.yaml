@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Under force, a typo does not delete a protected object
 tags: [force, apply]
 known:

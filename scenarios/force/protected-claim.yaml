@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Force does not replace a protected claim
 links: [https://github.com/fluxcd/flux2/issues/4392]
 tags: [force, data]
@@ -8,4 +8,4 @@ known:
 defence: Leave `force` off, and annotate only the objects that may be replaced.
 namespaces: [app]
 steps:
-  - use: {file: _claim.yaml, with: {force: true, reason: ReconciliationSucceeded}}
+  - use: {file: _claim.yaml, with: {force: true, reason: ReconciliationSucceeded, describes: claim-survives}}

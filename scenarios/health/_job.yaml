@@ -1,5 +1,5 @@
 # `apps` applies a Job with this `setting`, and waits for it while the scenario goes on.
-format: 1
+format: 2
 steps:
   - commit:
       job.yaml: |

@@ -1,5 +1,5 @@
 # `apps` waits for a Widget that has this `status`, judged by these `expressions`, while the scenario goes on.
-format: 1
+format: 2
 steps:
   - use: {file: ../_shared/widgets.yaml, with: {annotations: {}}}
   - commit:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A resource that CEL judges is waited for until its expression holds
 tags: [health, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Job that completes during the wait is healthy
 links: [https://github.com/fluxcd/kustomize-controller/issues/1578]
 tags: [health, job, control]

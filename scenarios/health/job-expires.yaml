@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Job with a TTL of zero that vanishes during the wait counts as done
 links: [https://github.com/fluxcd/kustomize-controller/issues/1578]
 tags: [health, job]

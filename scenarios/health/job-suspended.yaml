@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A suspended Job does not fail the wait
 links: [https://github.com/fluxcd/kustomize-controller/issues/1578]
 tags: [health, job]

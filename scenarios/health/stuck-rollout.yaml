@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A rollout that exceeds its deadline fails the health check
 tags: [health, control]
 namespaces: [app]

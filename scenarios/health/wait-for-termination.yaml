@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: With WaitForTermination, a Kustomization stays until its objects have gone
 tags: [health, deletion, control]
 namespaces: [app]

@@ -1,5 +1,5 @@
 # A person sets `annotation` on `stale`, and then it leaves git.
-format: 1
+format: 2
 steps:
   - use: {file: ../_shared/synced.yaml}
   - patch: {object: ConfigMap/app/stale, merge: {metadata: {annotations: ((annotation))}}}

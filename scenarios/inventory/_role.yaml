@@ -1,5 +1,5 @@
 # A Role called `name` arrives as `stale` leaves. Later the Kustomization is deleted.
-format: 1
+format: 2
 steps:
   - use: {file: ../_shared/synced.yaml}
   - commit:

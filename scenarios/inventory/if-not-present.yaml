@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object that is only applied if not present is still pruned
 links: [https://github.com/fluxcd/kustomize-controller/issues/1651]
 tags: [inventory, prune]

@@ -1,5 +1,5 @@
 # The download of the next layer goes wrong in this `way`.
-format: 1
+format: 2
 steps:
   - use: {file: _published.yaml}
   - inject: {name: bad-layer, layer: ((way))}

@@ -1,5 +1,5 @@
 # `apps` has applied the ConfigMaps `kept` and `stale` from an OCI artifact.
-format: 1
+format: 2
 steps:
   - commit:
       apps/kept.yaml: |

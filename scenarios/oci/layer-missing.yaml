@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A layer that the registry has lost prunes nothing
 links: [https://github.com/fluxcd/source-controller/pull/2263]
 tags: [oci, control]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A render pipeline that breaks on a partial checkout prunes nothing through a registry
 tags: [oci, checkout, prune]
 known:
@@ -9,4 +9,4 @@ namespaces: [app]
 steps:
   - use:
       file: ../_shared/pipeline.yaml
-      with: {option: +o, exit: 0, delivery: publishOutput, source: OCIRepository}
+      with: {option: +o, exit: 0, delivery: publishOutput, source: OCIRepository, describes: workload-survives}

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A layer that ends early at a file boundary is refused for its digest
 links: [https://github.com/fluxcd/source-controller/pull/2263]
 tags: [oci, checkout]

@@ -1,5 +1,5 @@
 # Both `first` and `last` declare the ConfigMap `shared`, and `last` wrote it last. Then `dropper` drops it.
-format: 1
+format: 2
 steps:
   - commit:
       first/README.md: Team one.

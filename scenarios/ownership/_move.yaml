@@ -1,5 +1,5 @@
 # One commit moves the ConfigMap `moved` from the Kustomization `a` to `b`. Neither has seen it yet.
-format: 1
+format: 2
 steps:
   - commit:
       a/README.md: Team A.

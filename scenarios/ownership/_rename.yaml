@@ -1,5 +1,5 @@
 # A parent renames its child Kustomization, which has this deletion `policy`.
-format: 1
+format: 2
 steps:
   - commit:
       apps/db.yaml: |

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object that moves between Kustomizations survives when the new one reconciles first, and fails
 links: [https://github.com/fluxcd/kustomize-controller/issues/338]
 tags: [ownership, prune]

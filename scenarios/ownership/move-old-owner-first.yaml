@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object that moves between Kustomizations survives when the old one reconciles first
 links: [https://github.com/fluxcd/kustomize-controller/issues/338]
 tags: [ownership, prune]

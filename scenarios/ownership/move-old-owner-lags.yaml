@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object that has moved survives when its old owner reconciles the commit before the move once more
 links: [https://github.com/fluxcd/kustomize-controller/issues/338]
 tags: [ownership, prune, race]
@@ -14,6 +14,7 @@ steps:
   - reconcile: a
   - expect:
       id: taken-back
+      describes: moved-survives
       cel: {object: ConfigMap/app/moved, rule: "self.metadata.labels['kustomize.toolkit.fluxcd.io/name'] == 'a'"}
   - lift: lag
   - expect: {id: moved-survives, survives: [ConfigMap/app/moved]}

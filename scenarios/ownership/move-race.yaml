@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object survives when it is adopted while its old owner's delete is under way
 links: [https://github.com/fluxcd/kustomize-controller/issues/338]
 tags: [ownership, prune, race]
@@ -16,6 +16,6 @@ steps:
       id: adopted
       cel: {object: ConfigMap/app/moved, rule: "self.metadata.labels['kustomize.toolkit.fluxcd.io/name'] == 'b'"}
   - lift: slow-delete
-  - expect: {id: a-ready, kustomization: a, reason: ReconciliationSucceeded}
+  - expect: {id: a-ready, describes: moved-survives, kustomization: a, reason: ReconciliationSucceeded}
   - expect: {id: in-b, kustomization: b, reason: ReconciliationSucceeded, inventory: {is: [ConfigMap/app/moved]}}
   - expect: {id: moved-survives, survives: [ConfigMap/app/moved]}

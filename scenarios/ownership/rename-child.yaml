@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Renaming a Kustomization does not recreate its objects
 links: [https://github.com/fluxcd/flux2/issues/3316]
 tags: [ownership, prune]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object that two Kustomizations declare survives when the last writer drops it
 links: [https://github.com/fluxcd/kustomize-controller/issues/732]
 tags: [ownership, prune]

@@ -1,5 +1,5 @@
 # `fault` makes the prune of `stale` fail. It has to stay tracked, and go once the fault is lifted.
-format: 1
+format: 2
 steps:
   - use: {file: ../_shared/synced.yaml}
   - inject: {name: block, ((fault)): ((with))}

@@ -1,5 +1,5 @@
 # `api` interrupts the prune of `stale`, and the next reconcile has to finish it.
-format: 1
+format: 2
 steps:
   - use: {file: ../_shared/synced.yaml}
   - inject: {name: interruption, api: ((api))}

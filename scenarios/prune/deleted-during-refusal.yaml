@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Kustomization whose deletes are refused stays until they go through
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, admission, control]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A stale object with a finalizer is deleted, and goes when the finalizer does
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, control]

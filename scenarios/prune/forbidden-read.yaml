@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A stale object that RBAC forbids to read stays in the inventory and is pruned later
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, rbac]

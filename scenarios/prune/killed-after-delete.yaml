@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A controller that is killed just after a delete corrects its inventory when it returns
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, crash, control]

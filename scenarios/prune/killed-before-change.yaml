@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A commit that is fetched while the controller is down is pruned when it returns
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, crash, control]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A delete whose reply is lost does no harm
 tags: [prune, control]
 namespaces: [app]

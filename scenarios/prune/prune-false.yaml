@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: With prune off, no delete is even attempted
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, control]

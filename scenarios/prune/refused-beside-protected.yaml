@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A refused prune names the policy, and does not start to track a protected object again
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, admission]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A rollout that upgrades the controller in the middle of a prune leaves nothing behind
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, upgrade, control]

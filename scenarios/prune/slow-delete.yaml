@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A slow delete is waited for
 tags: [prune, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A controller that has not heard of a commit prunes once it does
 tags: [prune, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object is pruned when its revert is reconciled at once after the commit that added it
 tags: [prune, race]
 known:

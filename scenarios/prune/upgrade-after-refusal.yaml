@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An upgrade finds the orphans that v1.7.3 left
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, upgrade]

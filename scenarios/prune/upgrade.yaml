@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: The version under test prunes what v1.7.3 applied
 tags: [prune, upgrade, control]
 namespaces: [app]

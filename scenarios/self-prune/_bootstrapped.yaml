@@ -1,5 +1,5 @@
 # The standard layout, with data in the volume.
-format: 1
+format: 2
 steps:
   - use:
       file: _layout.yaml

@@ -1,5 +1,5 @@
 # Flux manages itself and a child, `apps`, whose namespace has a volume. A person has added a Secret.
-format: 1
+format: 2
 steps:
   - commit:
       clusters/staging/apps.yaml: |

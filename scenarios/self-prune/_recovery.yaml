@@ -1,5 +1,5 @@
 # The obvious repair: fix git and install Flux again. The controller then finalizes the root Kustomization.
-format: 1
+format: 2
 steps:
   - commit: {clusters/staging/kustomization.yaml: null}
   # Three races are pinned: `apps` is finalized before the controller deletes its account, its token stays good

@@ -1,15 +1,16 @@
 # The controller outlives its Deployment, and installing Flux again lets it finish what it began.
-format: 1
+format: 2
 steps:
   - use: {file: _token-grace.yaml, with: {finalizers: [example.com/grace]}}
-  - inject: {name: kubelet-down, outliveDeployment: kustomize}
+  - inject: {name: kubelet-down, fires: optional, outliveDeployment: kustomize}
   - inject: {name: after-revoking, fires: optional, api: {verb: delete, object: ClusterRole/*, action: hold}}
   # The commit wakes `apps` too. Were it to lose its rights halfway, it would wait until the token has lapsed.
-  - inject: {name: apps-finish, api: {verb: delete, object: GitRepository/*, action: hold}}
+  - inject: {name: apps-finish, fires: optional, api: {verb: delete, object: GitRepository/*, action: hold}}
   - commit: {clusters/staging/kustomization.yaml: "resources: [apps.yaml]"}
   - reconcile: flux-system
   - lift: apps-finish
   - lift: after-revoking
+  - use: {file: _unharmed.yaml}
   - expect:
       id: locks-itself-out
       gone: [Deployment/flux-system/kustomize-controller, ClusterRoleBinding/cluster-reconciler-flux-system]

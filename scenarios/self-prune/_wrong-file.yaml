@@ -1,11 +1,12 @@
 # A kustomization.yaml that forgets flux-system/ makes Flux prune itself.
-format: 1
+format: 2
 steps:
   # The prune races with the controller's own end. The Service comes right after the Deployments.
   - inject: {name: last-breath, fires: optional, api: {verb: delete, object: Service/*, action: hold}}
   - commit: {clusters/staging/kustomization.yaml: "resources: [apps.yaml]"}
   - reconcile: flux-system
   - lift: last-breath
+  - use: {file: _unharmed.yaml}
   - expect:
       id: dies-mid-prune
       gone:

@@ -1,6 +1,9 @@
-format: 1
+format: 2
 title: A claim that is protected along with its Namespace stays bound through the recovery
 tags: [self-prune, data, defence]
+known:
+  - fails: [no-stuck-finalizer]
+    why: Flux deletes its own rights while it finalizes the root Kustomization, and so can never release it.
 steps:
   - use:
       file: _bootstrapped.yaml

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A kustomization.yaml that lists flux-system prunes nothing
 tags: [self-prune, control]
 steps:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: What a running workload wrote survives Flux pruning itself, and the repair
 tags: [self-prune, data]
 needs: {pods: true}

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Removing the root's finalizer before installing again loses nothing
 tags: [self-prune, data, defence]
 steps:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A controller that outlives its Deployment does not take the cluster with it
 tags: [self-prune, data]
 known:

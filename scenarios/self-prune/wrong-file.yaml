@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: One wrong file does not make Flux prune itself
 tags: [self-prune]
 known:

@@ -1,5 +1,5 @@
 # A value from a Secret, which is no valid label, is substituted into a ConfigMap with these `labels`.
-format: 1
+format: 2
 steps:
   - apply: |
       {apiVersion: v1, kind: Secret, metadata: {name: vars, namespace: flux-system}, stringData: {TOKEN: top!secret}}

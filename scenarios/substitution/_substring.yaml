@@ -1,5 +1,5 @@
 # A manifest takes a part of a variable with `expression`.
-format: 1
+format: 2
 steps:
   - commit:
       a.yaml: |

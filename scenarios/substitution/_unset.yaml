@@ -1,5 +1,5 @@
 # A variable that is part of a name is no longer set. `reference` is how the manifest uses it.
-format: 1
+format: 2
 steps:
   - commit:
       db.yaml: |

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A substring with a negative length does not crash the controller
 tags: [substitution, crash]
 known:

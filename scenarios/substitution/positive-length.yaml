@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A substring with a positive length is substituted
 tags: [substitution, control]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An unset variable with a default keeps the name
 links: [https://github.com/fluxcd/kustomize-controller/issues/1671]
 tags: [substitution, defence]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: With strict substitution, an unset variable fails the build
 links: [https://github.com/fluxcd/kustomize-controller/issues/1671]
 tags: [substitution, defence]

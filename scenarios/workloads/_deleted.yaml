@@ -1,5 +1,5 @@
 # `apps` applies two commits with this `policy` and `prune`, and is deleted.
-format: 1
+format: 2
 steps:
   - commit:
       first.yaml: |

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Objects are added, changed and removed over three commits
 tags: [workload, apply, prune]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A CRD comes with its resources, which then change and go
 tags: [workload, apply, prune]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Kustomization that is deleted under `Delete` takes its objects along, even without `prune`
 tags: [workload, deletion]
 namespaces: [app]

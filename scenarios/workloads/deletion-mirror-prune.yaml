@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Kustomization that is deleted under `MirrorPrune` takes its objects along
 tags: [workload, deletion]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: A Kustomization that is deleted under `Orphan` leaves its objects
 tags: [workload, deletion]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: With `force`, Flux replaces an object whose immutable field changes, and no other
 tags: [workload, force]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Each commit is checked for health before it counts as applied
 tags: [workload, health]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object moves to another Kustomization, which adopts it before it leaves the first
 tags: [workload, ownership]
 namespaces: [app]

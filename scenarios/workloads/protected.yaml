@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: Protected objects outlive their files
 tags: [workload, prune]
 namespaces: [app]

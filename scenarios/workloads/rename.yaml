@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: An object is renamed, and renamed back
 tags: [workload, apply, prune]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: "An object under `ssa: IfNotPresent` keeps what a person wrote"
 tags: [workload, apply]
 known:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: "An object is put under `ssa: Ignore`, edited by a person, and taken back"
 tags: [workload, apply]
 namespaces: [app]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 title: "What kubectl added is kept under `ssa: Merge`, and undone under `ssa: Override`"
 tags: [workload, apply]
 namespaces: [app]

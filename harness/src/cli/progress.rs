@@ -35,7 +35,11 @@ impl Progress {
             Outcome::Error if run.saved.is_none() => {
                 self.explained.lock().insert(run.message.clone().unwrap_or_default())
             }
-            Outcome::Error | Outcome::Skip | Outcome::Fail | Outcome::UnexpectedPass => true,
+            // A rerun that fails in the same way needs only its one line.
+            Outcome::Fail | Outcome::UnexpectedPass => {
+                self.explained.lock().insert(format!("{} {} {:?}", run.scenario, run.setting(), run.failed))
+            }
+            Outcome::Error | Outcome::Skip => true,
         }
     }
 }

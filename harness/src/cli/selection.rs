@@ -14,7 +14,7 @@ use crate::tools::Tools;
 pub struct Selection {
     /// Files, folders, names from the catalogue, or upstream issues (1664, kc#1664). Default: the catalogue.
     pub what: Vec<String>,
-    /// kustomize-controller: a release (v1.9.6), a program (./bin/manager[@v1.9.6]) or image:REF. A list makes a
+    /// kustomize-controller: a release (v1.9.6), a program (./build/bin/manager[@v1.9.6]) or image:REF. A list makes a
     /// matrix. Default: v1.10.3.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     kustomize: Vec<Spec>,

@@ -35,7 +35,9 @@ pub fn headline(decision: &Decision) -> String {
         Exit::NoVerdict => "There is no verdict on the candidate",
     };
     let groups = decision.differences.chunk_by(|a, b| a.kind == b.kind).rev();
-    let tally: String = groups.map(|group| format!(", {} {}", group.len(), group[0].kind)).collect();
+    let tally =
+        |group: &[Difference]| format!(", {} in {}", group[0].kind, group.iter().unique_by(|it| &it.pair).count());
+    let tally: String = groups.map(tally).collect();
     format!("{verdict}: {}{tally}.", count(decision.compared, "comparison"))
 }
 
@@ -71,7 +73,8 @@ pub fn explanation(pair: &Pair, differences: &[&Difference], max_lines: usize) -
     run.findings.retain(|finding| differences.iter().any(|it| it.check.as_ref() == Some(&finding.check)));
     // The gate pays no heed to what is declared.
     (run.known, run.why, run.notes) = Default::default();
-    format!("{}\n\n{}", explain(&run, max_lines), printable(&run.again))
+    let again = printable(&format!("baseline: {}\nagain: {}", pair.baseline[0].setting(), run.again));
+    format!("{}\n\n{again}", explain(&run, max_lines))
 }
 
 /// A section for each scenario that has regressed, however many checks and settings show it.

@@ -85,3 +85,15 @@ fn a_version_that_cannot_be_installed_keeps_its_column() {
     let runs = [RunResult::example("a", "v1.10.3", &[]), RunResult { unavailable: true, ..refused }];
     assert!(markdown::render(&runs).contains("| a | **not-installable** | pass |"));
 }
+
+#[test]
+fn a_summary_lists_only_the_scenarios_that_differ() {
+    let runs = [("a", "v1.7.3", &["x"][..]), ("a", "v1.9.0", &[]), ("b", "v1.7.3", &[]), ("b", "v1.9.0", &[])];
+    let runs = runs.map(|(scenario, version, failed)| RunResult::example(scenario, version, failed));
+    let expected = "\
+Where they differ   kustomize v1.7.3       kustomize v1.9.0
+a                   fail, 1 failed check   pass
+
+4 runs: 3 pass, 1 fail";
+    assert_eq!(console::strip_ansi_codes(&terminal::summary(&Results::unplanned(runs.into()))), expected);
+}

@@ -38,6 +38,22 @@ fn read(body: &str) -> Result<Scenario, Invalid> {
     "`denyDelete`"
 )]
 #[case::no_fault("steps:\n- inject: {name: a}", "s.yaml:4: `inject` takes exactly one fault", "denyDelete")]
+#[case::describes_nothing(
+    "steps:\n- expect: {id: a, describes: no-orphans, gone: [A/b]}",
+    "s.yaml:4: unknown check id",
+    "`no-orphan`"
+)]
+#[case::describes_itself(
+    "steps:\n- expect: {id: a, describes: a, gone: [A/b]}",
+    "only describes a bug",
+    "name a check"
+)]
+#[case::describes_without_an_id(
+    "steps:\n- run: {describes: no-orphan, command: [a]}",
+    "s.yaml:4: only a check",
+    "`id`"
+)]
+#[case::newer_invariant("known: [fails: [in-sync]]\nsteps: [reconcile: a]", "unknown check id `in-sync`", "no-orphan")]
 #[case::lift_of_nothing("steps:\n- lift: block", "s.yaml:4: unknown fault `block`", "there is none")]
 #[case::lift_misspelt(
     "steps:\n- inject: {name: block, denyDelete: {objects: ['*']}}\n- lift: blokc",

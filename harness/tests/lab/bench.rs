@@ -31,6 +31,14 @@ impl Bench {
         bench
     }
 
+    /// With `./manager`, a shell script in which `"$0"` is the real kustomize-controller.
+    pub fn wrapping(script: &str) -> Self {
+        let bench = Self::new();
+        let script = script.replace("\"$0\"", bench.program("kustomize").to_str().unwrap());
+        bench.executable("manager", format!("#!/bin/sh\n{script}"));
+        bench
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }

@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 
 use crate::bench::{Bench, Report};
 
-const OLD: &str = "kustomize=v1.7.3";
-const NEW: &str = "kustomize=v1.10.3";
+pub const OLD: &str = "kustomize=v1.7.3";
+pub const NEW: &str = "kustomize=v1.10.3";
 
-fn gate(bench: &Bench, baseline: &str, candidate: &str, more: &[&str]) -> Report {
+pub fn gate(bench: &Bench, baseline: &str, candidate: &str, more: &[&str]) -> Report {
     let sides = ["gate", "--baseline", baseline, "--candidate", candidate, "--reruns=1", "--results=results"];
     bench.json(&[&sides, more].concat())
 }
 
 /// Each as "kind check".
-fn differences(report: &Report) -> Vec<String> {
+pub fn differences(report: &Report) -> Vec<String> {
     let word = |value: &Value| value.as_str().unwrap_or("-").to_owned();
     let all = report.json["gate"]["differences"].as_array().unwrap();
     all.iter().map(|it| format!("{} {}", word(&it["kind"]), word(&it["check"]))).collect()

@@ -10,9 +10,7 @@ use crate::bench::{Bench, SYNCED};
 #[case::no_log_level("\"$0\" \"$@\" 2>&1 | sed -u 's/\"level\"/\"severity\"/'", "logs in an unknown format")]
 #[case::text_log("exec \"$0\" \"$@\" --log-encoding=console", "logs in an unknown format")]
 fn an_unknown_log_is_an_error(#[case] script: &str, #[case] cause: &str) {
-    let bench = Bench::new();
-    let script = script.replace("\"$0\"", bench.program("kustomize").to_str().unwrap());
-    bench.executable("manager", format!("#!/bin/sh\n{script}"));
+    let bench = Bench::wrapping(script);
     let report = bench.scenario("s", "", SYNCED).run(&["s.yaml", "--kustomize=./manager@v1.10.3"]);
     assert_eq!(report.verdicts(), ["error"]);
     assert!(report.printed.contains(cause));

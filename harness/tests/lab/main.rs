@@ -9,6 +9,7 @@ mod compare;
 mod differential;
 mod explore;
 mod faults;
+mod gate;
 mod images;
 mod lifetime;
 mod limits;

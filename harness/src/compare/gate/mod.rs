@@ -15,7 +15,7 @@ use crate::model::verdict::Exit;
 use crate::results::{Results, Waiver};
 
 /// The page that says what no scenario can notice.
-const NOT_COVERED: &str = "docs/coverage.md#what-the-gate-cannot-notice";
+const NOT_COVERED: &str = "docs/coverage.md";
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

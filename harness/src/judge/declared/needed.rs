@@ -123,4 +123,21 @@ mod tests {
         let named: Vec<_> = renders.iter().map(|it| format!("{}@{}", it.owner.name(), it.revision)).collect();
         assert_eq!(named, ["apps@1", "b@1", "apps@2", "b@2"]);
     }
+
+    #[test]
+    fn a_build_is_rendered_even_if_the_lab_never_settles_after_it() {
+        let mut story = Story::default();
+        story.kustomization("apps", json!({})).attempt("apps", "1", Some(&[])).dry_run("apps", &map("a"), &[]);
+        let renders = renders_needed(&story.attempt("apps", "2", Some(&[])).history);
+        assert_eq!(renders.iter().map(|it| &it.revision).collect_vec(), ["1", "2"]);
+    }
+
+    #[test]
+    fn a_spec_is_rendered_if_the_lab_settles_with_it_and_not_for_a_mere_request() {
+        let mut story = Story::synced(&[map("a")]);
+        story.kustomization("apps", json!({})).event(Event::Settled).kustomization("apps", json!({}));
+        story.request(Actor::Kustomize, Verb::Get, &map("a"), 200).delete(Actor::Admin, &map("a"));
+        let renders = renders_needed(&story.kustomization("apps", json!({})).history);
+        assert_eq!(renders.iter().map(|it| it.owner.generation()).collect_vec(), [1, 2, 4]);
+    }
 }

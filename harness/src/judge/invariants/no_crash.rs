@@ -47,4 +47,12 @@ mod tests {
         let failure = judge(&Story::default().event(event.clone()).event(event).history);
         assert_eq!(failure.map(|failure| failure.details.len()), fails.then_some(1));
     }
+
+    #[test]
+    fn the_evidence_is_the_last_commit_before_the_crash() {
+        let commit = || Event::Commit { id: String::new(), branch: String::new(), files: Default::default() };
+        let mut story = Story::default();
+        story.event(commit()).event(commit()).controller(ControllerChange::Panicked { message: String::new() });
+        assert_eq!(judge(&story.event(commit()).history).unwrap().evidence, [1, 2]);
+    }
 }

@@ -41,6 +41,7 @@ mod tests {
     #[case::applies(|it: &mut Story| _ = suspend(it, true).sync("apps", "2", &[map("a")]), true)]
     #[case::prunes(|it: &mut Story| _ = suspend(it, true).attempt("apps", "2", Some(&[])).delete(Actor::Kustomize, &map("a")), true)]
     #[case::finalizes(|it: &mut Story| _ = delete_owner(suspend(it, true)).delete(Actor::Kustomize, &map("a")), true)]
+    #[case::without_a_word(|it: &mut Story| _ = suspend(it, true).finish("apps", &[]).apply("apps", &map("a"), json!({})), true)]
     #[case::had_begun(|it: &mut Story| _ = suspend(it.attempt("apps", "2", Some(&[])), true).apply("apps", &map("a"), json!({})), false)]
     #[case::resumed(|it: &mut Story| _ = suspend(suspend(it, true), false).sync("apps", "2", &[map("a")]), false)]
     #[case::suspended_while_finalizing(|it: &mut Story| _ = suspend(delete_owner(it), true).delete(Actor::Kustomize, &map("a")), false)]

@@ -87,3 +87,21 @@ fn a_secret_that_was_never_learnt_is_still_saved_as_digests() {
     let object = saved(&[], Story::default().set(&id, json!({"data": {"a": "eA=="}})), &id);
     assert_eq!(object["data"]["a"], digest("eA=="));
 }
+
+#[test]
+fn a_secret_is_hidden_in_messages_and_in_declared_manifests() {
+    let mut story = Story::synced(&[map("a")]);
+    story.with_manifest(&[json!({"data": {"password": "correct-horse"}})]);
+    story.controller(ControllerChange::Panicked { message: "cannot parse correct-horse".into() });
+    let saved = json!(redaction(&["correct-horse"], &story.history).history(&story.history)).to_string();
+    assert_eq!([saved.matches("correct-horse").count(), saved.matches(&digest("correct-horse")).count()], [0, 2]);
+}
+
+#[rstest]
+#[case::requested(|it: &mut Story| _ = it.disturb(&map("postgres"), "outage"))]
+#[case::declared(|it: &mut Story| _ = it.declare("apps", "2", Some(&[map("postgres")])))]
+fn the_name_of_an_object_that_never_existed_is_no_secret_either(#[case] tell: fn(&mut Story)) {
+    let mut story = Story::synced(&[]);
+    tell(&mut story);
+    assert_eq!(redaction(&["postgres"], &story.history).text("ConfigMap/app/postgres"), "ConfigMap/app/postgres");
+}

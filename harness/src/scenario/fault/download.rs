@@ -14,6 +14,9 @@ use crate::lab::Lab;
 use crate::lab::net::http::{Response, cut, reply};
 use crate::lab::sources::switch::Spoil;
 
+/// Where a gzip file has its time stamp. With that wrong it still unpacks, so only a check of the digest refuses it.
+const GZIP_TIME: usize = 4;
+
 /// What happens to each download.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -27,17 +30,18 @@ pub enum Download {
 }
 
 impl Download {
-    pub(super) fn spoiler(self) -> Spoil {
-        Arc::new(move |body| Ok(self.spoil(body)))
+    /// `wrong_byte` gives the position to corrupt in a body of that length.
+    pub(super) fn spoiler(self, wrong_byte: fn(usize) -> usize) -> Spoil {
+        Arc::new(move |body| Ok(self.spoil(wrong_byte(body.len()), body)))
     }
 
-    fn spoil(self, body: Bytes) -> Response {
+    fn spoil(self, wrong_byte: usize, body: Bytes) -> Response {
         match self {
             Self::Cut => Response::new(cut(body)),
             Self::Missing => reply(StatusCode::NOT_FOUND, ""),
             Self::Corrupt => {
                 let mut bytes = body.to_vec();
-                bytes.iter_mut().skip(body.len() / 2).take(1).for_each(|byte| *byte = !*byte);
+                bytes.iter_mut().skip(wrong_byte).take(1).for_each(|byte| *byte = !*byte);
                 reply(StatusCode::OK, bytes)
             }
         }
@@ -50,6 +54,8 @@ impl Fault for Download {
     }
 
     fn inject(&self, name: String, lab: Arc<Lab>) -> BoxFuture<'_, Result<Lift>> {
-        Box::pin(async move { Ok(lift_by(lab.sources.artifacts.store.downloads.turn_on(name, self.spoiler()))) })
+        Box::pin(async move {
+            Ok(lift_by(lab.sources.artifacts.store.downloads.turn_on(name, self.spoiler(|_| GZIP_TIME))))
+        })
     }
 }

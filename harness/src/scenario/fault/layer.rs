@@ -31,7 +31,7 @@ impl Fault for Layer {
     }
 
     fn inject(&self, name: String, lab: Arc<Lab>) -> BoxFuture<'_, Result<Lift>> {
-        Box::pin(inject(self.0.spoiler(), name, lab))
+        Box::pin(inject(self.0.spoiler(|length| length / 2), name, lab))
     }
 }
 

@@ -181,7 +181,7 @@ mod tests {
     #[case::expression_is_milder(by_expression("!status.up"), "False", false)]
     fn ready_needs_health(#[case] spec: Value, #[case] status: &str, #[case] fails: bool) {
         let mut story = checking(spec, ready(status));
-        assert_eq!(judge(&story.finish("apps", &[widget()]).history).is_some(), fails);
+        assert_eq!(super::super::judge(&story.finish("apps", &[widget()]).history).is_some(), fails);
     }
 
     #[rstest]

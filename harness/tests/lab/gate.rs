@@ -1,0 +1,104 @@
+//! The gate, on candidates that a wrapper script makes faulty.
+
+use std::fs;
+
+use rstest::rstest;
+use serde_json::json;
+
+use crate::bench::{Bench, Report, SYNCED};
+use crate::compare::{NEW, OLD, differences, gate};
+
+const WRAPPED: &str = "kustomize=./manager@v1.10.3";
+
+#[test]
+fn a_candidate_that_ignores_the_default_account_is_blocked_in_every_report() {
+    let bench = Bench::wrapping(r#"exec "$0" "$@" --default-service-account="#);
+    let blocked = gate(&bench, NEW, WRAPPED, &["tenancy/default-service-account", "--markdown=own"]);
+    assert_eq!(blocked.exit, 1);
+    assert!(differences(&blocked).contains(&"regression right-identity".into()));
+
+    let report =
+        bench.json(&["report", "results", "--html=html", "--markdown=markdown", "--junit=junit", "--json=json"]);
+    assert_eq!((report.exit, &report.json["gate"]), (1, &blocked.json["gate"]));
+    let [own, markdown, html, junit, json] =
+        ["own", "markdown", "html", "junit", "json"].map(|name| fs::read_to_string(bench.path().join(name)).unwrap());
+    assert!([&markdown, &html, &junit].iter().all(|page| page.contains("The candidate is blocked")));
+    assert!(own == markdown && json.contains("right-identity"));
+    for once in ["Should hold: A Kustomization that names no ServiceAccount", "fluxquake run tenancy/", "\nHarms "] {
+        assert_eq!(markdown.matches(once).count(), 1, "{markdown}");
+    }
+}
+
+#[rstest]
+#[case::never_woken(r#"exec "$0" "$@" --watch-label-selector=nothing"#, "regression timeout")]
+#[case::never_starts("exit 3", "regression crash")]
+fn a_candidate_that_breaks_off_is_blocked_before_the_other_scenarios_run(#[case] script: &str, #[case] expected: &str) {
+    let bench = Bench::wrapping(script);
+    bench.scenario("a", "", SYNCED).scenario("b", "", SYNCED);
+    let report = gate(&bench, NEW, WRAPPED, &["a.yaml", "b.yaml", "--fail-fast", "--jobs=1"]);
+    assert_eq!((report.exit, differences(&report)), (1, vec![expected.into()]));
+    assert_eq!(report.json["gate"]["leftOut"], 1);
+    assert!(report.runs.iter().all(|run| run["seconds"].as_f64() < Some(100.0)), "it waited for the whole time limit");
+}
+
+#[test]
+fn one_more_orphan_is_a_regression() {
+    let steps = "
+  - commit: {refused.yaml: '{apiVersion: v1, kind: ConfigMap, metadata: {name: refused, namespace: app}}', README: ''}
+  - kustomization: {name: apps}
+  - inject: {name: outage, api: {verb: delete, times: 1, respond: 500}}
+  - commit: {refused.yaml: null}
+  - reconcile: apps
+  - commit:
+      half.yaml: '{apiVersion: v1, kind: Namespace, metadata: {name: half}}'
+      typo.yaml: '{apiVersion: v1, kind: ConfigMap, metadata: {name: Typo, namespace: app}}'
+  - reconcile: apps
+  - commit: {half.yaml: null, typo.yaml: null}";
+    let report = gate(Bench::new().scenario("s", "", steps), NEW, OLD, &["s.yaml"]);
+    assert_eq!((report.exit, differences(&report)), (1, vec!["regression no-orphan".into()]));
+    assert_eq!(report.json["gate"]["differences"][0]["objects"], json!(["ConfigMap/app/refused"]));
+}
+
+#[test]
+fn a_fix_passes_and_is_told_which_entry_to_end() {
+    let steps = format!(
+        "{SYNCED}
+  - inject: {{name: outage, api: {{verb: delete, respond: 500}}}}
+  - commit: {{a.yaml: null, README: ''}}
+  - reconcile: apps
+  - expect: {{id: dropped, describes: no-orphan, kustomization: apps, inventory: {{is: []}}}}
+  - stopIf: {{kustomization: apps, inventory: {{has: [ConfigMap/app/a]}}}}
+  - expect: {{id: aftermath, kustomization: apps, inventory: {{lacks: [ConfigMap/app/a]}}}}"
+    );
+    let bench = Bench::new();
+    let fixed = gate(bench.scenario("s", "known: [{fails: [no-orphan]}]", &steps), OLD, NEW, &["s.yaml"]);
+    assert_eq!((fixed.exit, differences(&fixed)), (0, vec!["fixed no-orphan".into()]));
+    assert_eq!(fixed.json["gate"]["differences"][0]["knownAt"], json!({"file": "s.yaml", "line": 4}));
+    assert!(fixed.verdicts().contains(&"unexpected-pass".into()));
+    assert_eq!(bench.json(&["report", "results"]).exit, 0);
+}
+
+#[test]
+fn shards_reuse_the_baseline_and_merge_into_one_decision() {
+    let bench = Bench::wrapping(r#"exec "$0" "$@""#);
+    bench.scenario("a", "", SYNCED).scenario("b", "", SYNCED);
+    let earlier = bench.json(&["run", "a.yaml", "b.yaml", "--results=baseline"]);
+    let shard = |number: &str| -> Report {
+        gate(&bench, NEW, WRAPPED, &["a.yaml", "b.yaml", "--baseline-results=baseline", "--shard", number])
+    };
+    let first = shard("1/2");
+    assert_eq!((first.exit, first.events(0)), (0, earlier.events(0)), "the baseline ran again");
+    assert_eq!(bench.json(&["report", "results"]).exit, 2);
+    assert_eq!(shard("2/2").exit, 0);
+    let merged = bench.json(&["report", "results", "--html=html"]);
+    assert_eq!((merged.exit, &merged.json["gate"]["compared"]), (0, &json!(2)));
+}
+
+#[test]
+fn a_run_stops_at_its_first_failure() {
+    let bench = Bench::new();
+    bench.scenario("a", "", "\n  - run: {id: fails, command: ['false']}").scenario("b", "", SYNCED);
+    let stopped = bench.run(&["a.yaml", "b.yaml", "--fail-fast"]);
+    assert_eq!((stopped.exit, stopped.verdicts()), (1, vec!["fail: fails".into()]));
+    assert_eq!(bench.json(&["report", "results"]).exit, 1);
+}
