@@ -27,6 +27,8 @@ pub struct Settler {
     paces: Mutex<Paces>,
     /// The UIDs of the claims that Kubernetes has said it cannot bind.
     unbindable: Mutex<HashSet<String>>,
+    /// Each owner, with each revision that it has applied.
+    applied: Mutex<HashSet<(ObjectId, String)>>,
 }
 
 enum Probe {
@@ -44,8 +46,8 @@ impl Settler {
         recorder: Arc<Recorder>,
         pods_run: bool,
     ) -> Self {
-        let (detached, paces, unbindable) = Default::default();
-        Self { controllers, proxy, recorder, pods_run, detached, paces, unbindable }
+        let (detached, paces, unbindable, applied) = Default::default();
+        Self { controllers, proxy, recorder, pods_run, detached, paces, unbindable, applied }
     }
 
     /// Returns the objects as they were at the moment when the lab had settled.
@@ -53,6 +55,7 @@ impl Settler {
         let (journal, settled) = (&self.recorder.journal, Mutex::new(None));
         let awaited = || async {
             loop {
+                self.renew_time_limit_on_progress();
                 let (version, changes) = journal.counts();
                 let unchanged_since = match self.probe(changes).await? {
                     Probe::Busy(what) => return Ok(Some(what)),
@@ -95,6 +98,16 @@ impl Settler {
     pub fn join_all_but_deletions(&self) {
         let state = self.recorder.journal.read();
         self.detached.lock().retain(|id| state.world.get(id).is_some_and(Object::is_terminating));
+    }
+
+    /// One step can set a hundred owners to work, so each that applies a revision starts the time limit afresh.
+    fn renew_time_limit_on_progress(&self) {
+        let (state, mut applied) = (self.recorder.journal.read(), self.applied.lock());
+        let before = applied.len();
+        applied.extend(flux::owners(&state.world).map(|owner| (owner.id(), owner.applied_revision().into())));
+        if applied.len() > before {
+            self.recorder.activity.renew_time_limit();
+        }
     }
 
     /// The cheapest questions come first.
