@@ -62,4 +62,14 @@ mod tests {
         let blamed = "PersistentVolumeClaim/app/data   its canary is gone since Flux deleted Namespace/app";
         assert_eq!(judge(&story.history).map(|failure| failure.details), fails.then(|| vec![blamed.into()]));
     }
+
+    #[test]
+    fn the_finding_names_the_holder_s_own_owner_and_deletion() {
+        let (claim, other) = (Kind::CLAIM.id("app", "data"), Kind::CLAIM.id("app", "other"));
+        let mut story = Story::synced(&[claim.clone(), other.clone()]);
+        story.delete(Actor::Admin, &other).delete(Actor::Kustomize, &claim).set(&other, serde_json::json!({}));
+        let harm = judge(&story.event(Event::Canary { holder: claim, state: Lost }).history).unwrap().objects.remove(0);
+        let apps = Some(flux::kustomize::kustomization_id("apps"));
+        assert_eq!((&harm.owner, harm.deleted.map(|it| it.by)), (&apps, Some(apps.clone())));
+    }
 }

@@ -184,4 +184,27 @@ mod tests {
         story.sync("apps", "2", &[]);
         assert!(orphans(&story).is_empty());
     }
+
+    #[rstest]
+    #[case::dropped(|it: &mut Story| refuse_prune(it, &[]), Cause::DroppedFromInventory, false)]
+    #[case::owner_deleted(|it: &mut Story| _ = it.delete(Actor::Admin, &kustomization_id("apps")), Cause::OwnerDeleted, true)]
+    fn the_cause_says_how_it_was_left(
+        #[case] tell: fn(&mut Story),
+        #[case] cause: Cause,
+        #[case] shows_the_owner_s_end: bool,
+    ) {
+        let mut story = Story::synced(&[map("a")]);
+        tell(&mut story);
+        let failure = judge(&story.history).unwrap();
+        let mut told = failure.evidence.iter().map(|index| narrate(&story.history, *index).1);
+        let shown = told.any(|line| line.starts_with("DELETE Kustomization"));
+        assert_eq!((failure.objects[0].cause, shown), (cause, shows_the_owner_s_end));
+    }
+
+    #[test]
+    fn what_flux_only_patched_is_not_its_own() {
+        let mut story = Story::synced(&[]);
+        story.write(Actor::Kustomize, Verb::Patch, &map("a"), owned_by("apps"));
+        assert_eq!(orphans(&story), [""; 0]);
+    }
 }

@@ -93,4 +93,11 @@ mod tests {
         );
         assert_eq!(judge(&story.history), None);
     }
+
+    #[test]
+    fn a_patch_by_flux_overwrites_too() {
+        let mut story = Story::synced(&[map("a")]);
+        story.set(&map("a"), policy("ssa", "Ignore")).write(Actor::Kustomize, Verb::Patch, &map("a"), json!({}));
+        assert!(judge(&story.history).is_some());
+    }
 }

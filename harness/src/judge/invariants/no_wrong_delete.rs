@@ -296,4 +296,40 @@ mod tests {
         story.attempt("apps", "2", Some(&[])).delete(Kustomize, &map("parent")).vanish(&map("child"));
         assert!(details(&story).is_empty());
     }
+
+    #[rstest]
+    #[case::applied_by_flux(true, "parent")]
+    #[case::deleted_by_flux_itself(false, "child")]
+    fn any_other_child_keeps_its_protection(#[case] applied: bool, #[case] deleted: &str) {
+        let mut story = Story::synced(&[map("parent")]);
+        let child = json!({"metadata": {"ownerReferences": [{"uid": story.uid(&map("parent"))}]}});
+        if applied {
+            story.apply("apps", &map("child"), json!({}));
+        }
+        story.set(&map("child"), child).set(&map("child"), policy("prune", "disabled")).attempt("apps", "2", Some(&[]));
+        story.request(Kustomize, Verb::Delete, &map(deleted), 200).vanish(&map("child"));
+        assert_eq!(details(&story).len(), 1);
+    }
+
+    #[rstest]
+    #[case::a_conflict(Some(409), None)]
+    #[case::a_fault(Some(422), Some("f".into()))]
+    fn a_passing_refusal_is_no_immutable_change(#[case] code: Option<u16>, #[case] fault: Option<String>) {
+        let refused =
+            Request { code, fault, valid_as_new: Some(true), ..Request::new(Kustomize, Verb::DryRun, map("a")) };
+        assert!(!is_immutable(&refused, 0, &History::default()));
+    }
+
+    #[test]
+    fn only_the_answered_retry_of_the_same_object_shows_whether_it_is_valid() {
+        let refused =
+            Request { code: Some(422), valid_as_new: Some(false), ..Request::new(Kustomize, Verb::DryRun, map("a")) };
+        let mut story = Story::default();
+        story.request(Kustomize, Verb::DryRun, &map("b"), 422).request(Admin, Verb::DryRun, &map("a"), 422);
+        story
+            .request(Kustomize, Verb::Get, &map("a"), 404)
+            .event(Event::Request(Request { code: None, ..refused.clone() }));
+        story.event(Event::Request(Request { fault: Some("f".into()), ..refused.clone() }));
+        assert!(is_immutable(&refused, 0, &story.request(Kustomize, Verb::Apply, &map("a"), 201).history));
+    }
 }

@@ -105,3 +105,30 @@ fn the_name_of_an_object_that_never_existed_is_no_secret_either(#[case] tell: fn
     tell(&mut story);
     assert_eq!(redaction(&["postgres"], &story.history).text("ConfigMap/app/postgres"), "ConfigMap/app/postgres");
 }
+
+#[rstest]
+#[case(Kind::CONFIG_MAP, "metadata annotations note", Field::FreeText)]
+#[case(Kind::CONFIG_MAP, "status conditions reason", Field::Identity)]
+#[case(Kind::CONFIG_MAP, "spec names", Field::Other)]
+#[case(Kind::CRD, "spec names", Field::Identity)]
+#[case(Kind::KUSTOMIZATION, "spec path", Field::Identity)]
+#[case(Kind::GIT_REPOSITORY, "spec ref", Field::Identity)]
+#[case(Kind::GIT_REPOSITORY, "spec url", Field::Other)]
+fn only_what_a_verdict_rests_on_is_left_alone(#[case] kind: Kind, #[case] path: &str, #[case] expected: Field) {
+    let id = kind.id("app", "a");
+    let object = Story::default().set(&id, json!({})).world.get(&id).unwrap().clone();
+    assert_eq!(sorter(&object)(&path.split(' ').collect::<Vec<_>>()), expected);
+}
+
+#[rstest]
+#[case::just_long_enough("12345678", "12345678", false, true)]
+#[case::short("1234", "1234", true, true)]
+#[case::short_outside_of_messages("1234", "the pin 1234", false, false)]
+#[case::part_of_a_word("1234", "a_1234 12345", true, false)]
+#[case::after_an_escaped_newline("1234", r"a\n1234", true, true)]
+#[case::hex_escape("pass\u{1}word-long", r"pass\x01word-long", false, true)]
+#[case::long_unicode_escape("pass\u{1f511}word-long", r"pass\U0001f511word-long", false, true)]
+#[case::no_escape("pass%zzword-long", "pass zzword long", false, true)]
+fn finds(#[case] secret: &str, #[case] text: &str, #[case] with_short: bool, #[case] expected: bool) {
+    assert_eq!(!Finder::new([secret].into_iter()).unwrap().find(text, with_short).is_empty(), expected);
+}

@@ -120,4 +120,11 @@ mod tests {
         }));
         assert_eq!(judge(&story.history), None);
     }
+
+    #[test]
+    fn the_evidence_has_the_status_that_lied() {
+        let mut story = Story::synced(&[]);
+        let status = story.attempt("apps", "2", Some(&[map("a")])).now();
+        assert_eq!(judge(&story.finish("apps", &[]).history).unwrap().evidence, [status]);
+    }
 }

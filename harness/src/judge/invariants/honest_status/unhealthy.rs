@@ -254,4 +254,12 @@ mod tests {
             .set(&kustomization_id("apps"), json!({"metadata": {"labels": {"a": "b"}}}));
         assert_eq!(judge(&story.finish("apps", &[widget()]).history), None);
     }
+
+    #[test]
+    fn the_evidence_is_the_object_s_last_change_and_the_status_that_lied() {
+        let mut story = checking(json!({"wait": true}), ready("False"));
+        let changed = story.now();
+        story.set(&widget(), ready("False")).finish("apps", &[widget()]);
+        assert_eq!(judge(&story.history).unwrap().evidence, [changed, changed + 1]);
+    }
 }
