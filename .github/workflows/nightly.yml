@@ -61,6 +61,14 @@ jobs:
           name: findings-${{ matrix.shard }}
           path: fluxquake-findings
 
+  faulty:
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: cargo xtask faulty
+
   report:
     needs: shard
     if: ${{ !cancelled() }}

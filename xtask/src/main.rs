@@ -2,6 +2,7 @@
 
 mod bench;
 mod engine;
+mod faulty;
 mod generate;
 mod kind;
 mod mutants;
@@ -41,6 +42,14 @@ enum Job {
         #[arg(last = true)]
         arguments: Vec<String>,
     },
+    /// Make a controller that ignores one field, annotation or flag, for each of those. The gate has to block each.
+    Faulty {
+        /// Only those whose names contain one of these.
+        only: Vec<String>,
+        /// The program to gate with, in place of a release build.
+        #[arg(long)]
+        fluxquake: Option<PathBuf>,
+    },
     /// Measure speed and memory against their targets.
     Bench {
         /// Default: all of them.
@@ -78,6 +87,7 @@ fn main() -> Result<()> {
         Job::Nightly(Long { engine, saved }) => nightly::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Trust(saved) => trust::run(&shell, &release(&shell)?, &saved),
         Job::Mutants { only, arguments } => mutants::run(&shell, only, &arguments),
+        Job::Faulty { only, fluxquake } => faulty::run(&shell, &fluxquake.map_or_else(|| release(&shell), Ok)?, &only),
         Job::Bench { only, engine } => bench::run(&shell, &release(&shell)?, &engine, &only),
         Job::Peer { fluxquake } => bench::peer::run(&shell, &fluxquake),
         Job::Generate { check } => generate::run(&shell, &build(&shell)?, check),
