@@ -11,17 +11,16 @@ use regex::bytes::Regex;
 /// A field's description is a pointer to its name, a pointer to its type, and its offset.
 const FIELD_SIZE: usize = 24;
 
-pub struct GoStructs<'p> {
-    program: &'p [u8],
+pub struct GoStructs {
     /// For each field: where the pointer to its name is, and its key in JSON.
-    structs: Vec<Vec<(usize, &'p str)>>,
+    structs: Vec<Vec<(usize, String)>>,
     /// The address of a name whose tag is `json:"-"`.
     skipped: u64,
 }
 
-impl<'p> GoStructs<'p> {
+impl GoStructs {
     /// Of a 64-bit, little-endian ELF file with fixed addresses, as `go build` makes by default.
-    pub fn of(program: &'p [u8]) -> Result<Self> {
+    pub fn of<'p>(program: &'p [u8]) -> Result<Self> {
         let base = load_address(program).context("the controller is no ELF file")?;
         // A byte that says "exported, with a tag", then the name and the tag, each after its length.
         let name =
@@ -35,19 +34,20 @@ impl<'p> GoStructs<'p> {
 
         let words = program.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).enumerate();
         let addresses = words.filter(|(_, word)| word.wrapping_sub(base) < program.len() as u64);
-        let fields: Vec<_> = addresses.filter_map(|(index, address)| Some((index * 8, *keys.get(&address)?))).collect();
+        let fields: Vec<_> =
+            addresses.filter_map(|(index, address)| Some((index * 8, keys.get(&address)?.to_string()))).collect();
         let structs = fields.chunk_by(|(first, _), (next, _)| next - first == FIELD_SIZE).map(Vec::from).collect();
-        Ok(Self { program, structs, skipped: *skipped.0 })
+        Ok(Self { structs, skipped: *skipped.0 })
     }
 
     /// A copy of the program that ignores `field` in the structs that have the most of its `siblings` and nothing else.
-    pub fn hide(&self, field: &str, siblings: &BTreeSet<String>) -> Result<Vec<u8>> {
-        let fits = |fields: &&Vec<(usize, &str)>| {
-            fields.iter().all(|(_, key)| siblings.contains(*key)) && fields.iter().any(|(_, key)| *key == field)
+    pub fn hide(&self, program: &[u8], field: &str, siblings: &BTreeSet<String>) -> Result<Vec<u8>> {
+        let fits = |fields: &&Vec<(usize, String)>| {
+            fields.iter().all(|(_, key)| siblings.contains(key)) && fields.iter().any(|(_, key)| *key == field)
         };
         let most = self.structs.iter().filter(fits).map(Vec::len).max().unwrap_or(0);
         ensure!(most > 0, "no struct in the program has the field `{field}` with its siblings");
-        let mut copy = self.program.to_vec();
+        let mut copy = program.to_vec();
         for (pointer, key) in self.structs.iter().filter(fits).filter(|fields| fields.len() == most).flatten() {
             if *key == field {
                 copy[*pointer..][..8].copy_from_slice(&self.skipped.to_le_bytes());

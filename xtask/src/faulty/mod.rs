@@ -1,59 +1,49 @@
 //! Measures what the gate notices, with controllers that each ignore one part of Flux's API.
 
 mod go_structs;
+mod real;
 mod surface;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-use self::go_structs::GoStructs;
-use self::surface::{Defect, Flaw};
+use self::real::Real;
+use self::surface::Defect;
 use crate::saved::Saved;
 
 /// Where the stated reasons are.
 const COVERAGE: &str = "docs/coverage.md";
 
+struct Scenario {
+    name: String,
+    text: String,
+}
+
 pub fn run(shell: &Shell, fluxquake: &Path, only: &[String]) -> Result<()> {
-    let (coverage, scenarios) = (shell.read_file(COVERAGE)?, scenario_files(shell)?);
+    let (coverage, scenarios) = (shell.read_file(COVERAGE)?, catalogue(shell)?);
     let mut got_through = Vec::new();
     for component in ["kustomize", "source"] {
-        let real = PathBuf::from(cmd!(shell, "{fluxquake} tools path {component}").read()?);
-        let (program, crds) = (shell.read_binary_file(&real)?, real.with_file_name("config/crd/bases/crds.yaml"));
-        let structs = GoStructs::of(&program)?;
-        let mut defects = surface::of(component, &shell.read_file(&crds)?)?;
+        let real = Real::installed(shell, fluxquake, component)?;
+        let mut defects = surface::of(component, &shell.read_file(&real.crds)?)?;
         defects.retain(|defect| only.is_empty() || only.iter().any(|part| defect.name.contains(part)));
-        for defect in defects {
-            if let Some(listed) = defect.out_of_reach() {
-                ensure!(coverage.contains(&format!("`{listed}`")), "{COVERAGE} gives no reason for `{listed}`");
-                println!("not covered  {}", defect.name);
-                continue;
-            }
-            let faulty = shell.current_dir().join(Saved::path("faulty/manager"));
-            shell.write_file(&faulty, make(&defect, &real, &program, &structs).context(defect.name.clone())?)?;
-            std::fs::set_permissions(&faulty, Permissions::from_mode(0o755))?;
-            let sides = [("baseline", &real), ("candidate", &faulty)];
-            let mut flags: Vec<_> = sides.map(|(side, path)| format!("--{side}={component}={}", path.display())).into();
-            flags.push(format!("--crds={component}={}", crds.display()));
+        for (defect, listed) in defects.iter().filter_map(|defect| Some((defect, defect.out_of_reach()?))) {
+            ensure!(coverage.contains(&format!("`{listed}`")), "{COVERAGE} gives no reason for `{listed}`");
+            println!("not covered  {}", defect.name);
+        }
+        defects.retain(|defect| defect.out_of_reach().is_none());
 
-            // The scenarios that name it come first, since most of the time one of those is enough.
-            let (likely, others): (Vec<_>, Vec<_>) = scenarios.iter().partition(|(_, text)| defect.is_named_in(text));
-            let mut blocker = None;
-            for selection in [likely, others].into_iter().filter(|selection| !selection.is_empty()) {
-                let names = selection.iter().map(|(name, _)| name.clone());
-                blocker =
-                    blocker.map_or_else(|| gate(shell, fluxquake, names.chain(flags.clone())), |it| Ok(Some(it)))?;
-            }
-            match blocker {
-                Some(blocker) => println!("blocked      {} by {blocker}", defect.name),
-                None => {
-                    println!("GETS THROUGH {}", defect.name);
-                    got_through.push(defect.name);
-                }
+        let gate = Gate { fluxquake, real: &real, scenarios: &scenarios };
+        for defect in gate.unnoticed_by_likely_scenarios(shell, &defects)? {
+            println!("trying the whole catalogue on {}", defect.name);
+            if !gate.blocks(shell, defect, scenarios.iter(), "all", &[])? {
+                println!("GETS THROUGH {}", defect.name);
+                got_through.push(defect.name.clone());
             }
         }
     }
@@ -61,47 +51,81 @@ pub fn run(shell: &Shell, fluxquake: &Path, only: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// The bytes of a program that is the real one but for this defect.
-fn make(defect: &Defect, real: &Path, program: &[u8], structs: &GoStructs) -> Result<Vec<u8>> {
-    let wrapper =
-        |before: &str, after: &str| format!("#!/bin/sh\n{before}\nexec '{}' \"$@\" {after}\n", real.display());
-    Ok(match &defect.flaw {
-        Flaw::IgnoresField { field, siblings } => structs.hide(field, siblings)?,
-        Flaw::Misspells(text) => {
-            let found = regex::bytes::Regex::new(&regex::escape(text))?;
-            ensure!(found.is_match(program), "the program does not hold `{text}`");
-            found.replace_all(program, format!("{}_", &text[..text.len() - 1]).as_bytes()).into()
-        }
-        Flaw::DropsFlag(flag) => {
-            wrapper(&format!("for a; do shift; case $a in {flag}*) ;; *) set -- \"$@\" \"$a\";; esac; done"), "").into()
-        }
-        Flaw::AddsFlag(flag) => wrapper("", flag).into(),
-    })
+struct Gate<'a> {
+    fluxquake: &'a Path,
+    real: &'a Real,
+    scenarios: &'a [Scenario],
 }
 
-/// The first regression. The baseline's runs are kept from one gate to the next.
-fn gate(shell: &Shell, fluxquake: &Path, arguments: impl Iterator<Item = String>) -> Result<Option<String>> {
-    let results = Saved::path("faulty/results");
-    let gate = cmd!(shell, "{fluxquake} gate --fail-fast --reruns=1 --resume --results={results} --output=json");
-    let printed: Value = serde_json::from_str(&gate.args(arguments).ignore_status().ignore_stderr().quiet().read()?)?;
-    let differences =
-        printed["gate"]["differences"].as_array().with_context(|| format!("no decision: {}", printed["error"]))?;
-    let regression = differences.iter().find(|difference| difference["kind"] == "regression");
-    Ok(regression.map(|it| ["scenario", "check"].map(|key| it[key].as_str().unwrap_or_default()).join(": ")))
+impl Gate<'_> {
+    /// The first scenario that names a defect mostly blocks it, so these gates run one scenario at a time, side by side.
+    fn unnoticed_by_likely_scenarios<'d>(&self, shell: &Shell, defects: &'d [Defect]) -> Result<Vec<&'d Defect>> {
+        let try_each = |shell: Shell, folder: String, defects: &'d [Defect]| {
+            let mut unnoticed = Vec::new();
+            for defect in defects {
+                let mut likely = self.scenarios.iter().filter(|it| defect.is_named_in(&it.text)).peekable();
+                if likely.peek().is_none() || !self.blocks(&shell, defect, likely, &folder, &["--jobs=1"])? {
+                    unnoticed.push(defect);
+                }
+            }
+            anyhow::Ok(unnoticed)
+        };
+        // Neighbours stay together, since they tend to need the same runs of the baseline.
+        let shares = defects.chunks(defects.len().div_ceil(2 * thread::available_parallelism()?.get()).max(1));
+        thread::scope(|scope| {
+            let start = |(number, share): (usize, _)| {
+                let shell = shell.clone();
+                scope.spawn(move || try_each(shell, number.to_string(), share))
+            };
+            let threads: Vec<_> = shares.enumerate().map(start).collect();
+            let ended =
+                threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            Ok(ended.collect::<Result<Vec<_>>>()?.concat())
+        })
+    }
+
+    /// The baseline's runs are kept in `folder` from one gate to the next.
+    fn blocks<'s>(
+        &self,
+        shell: &Shell,
+        defect: &Defect,
+        scenarios: impl Iterator<Item = &'s Scenario>,
+        folder: &str,
+        flags: &[&str],
+    ) -> Result<bool> {
+        let Self { fluxquake, real, .. } = self;
+        let results = shell.current_dir().join(Saved::path("faulty")).join(folder);
+        let faulty = results.join("manager");
+        shell.write_file(&faulty, real.with(&defect.flaw).with_context(|| defect.name.clone())?)?;
+        std::fs::set_permissions(&faulty, Permissions::from_mode(0o755))?;
+
+        let files: [(_, &PathBuf); 3] = [("baseline", &real.path), ("candidate", &faulty), ("crds", &real.crds)];
+        let gate = cmd!(shell, "{fluxquake} gate --fail-fast --reruns=1 --resume --results={results} --output=json")
+            .args(files.map(|(flag, path)| format!("--{flag}={}={}", real.component, path.display())))
+            .args(flags)
+            .args(scenarios.map(|scenario| &scenario.name));
+        let printed: Value = serde_json::from_str(&gate.ignore_status().ignore_stderr().quiet().read()?)?;
+        let differences =
+            printed["gate"]["differences"].as_array().with_context(|| format!("no decision: {}", printed["error"]))?;
+        let Some(regression) = differences.iter().find(|it| it["kind"] == "regression") else { return Ok(false) };
+        let [scenario, check] = ["scenario", "check"].map(|key| regression[key].as_str().unwrap_or_default());
+        println!("blocked      {} by {scenario}: {check}", defect.name);
+        Ok(true)
+    }
 }
 
-/// The name and the text of each scenario in the catalogue, with those that were written for the API first.
-fn scenario_files(shell: &Shell) -> Result<Vec<(String, String)>> {
+/// Those that were written for the API come first.
+fn catalogue(shell: &Shell) -> Result<Vec<Scenario>> {
     let mut scenarios = Vec::new();
     for folder in shell.read_dir("scenarios")? {
         for file in shell.read_dir(folder)? {
             let name =
                 file.with_extension("").strip_prefix(shell.current_dir().join("scenarios"))?.display().to_string();
             if !name.split('/').any(|part| part.starts_with('_')) {
-                scenarios.push((name, shell.read_file(file)?));
+                scenarios.push(Scenario { name, text: shell.read_file(file)? });
             }
         }
     }
-    scenarios.sort_by_key(|(_, text)| !text.contains("tags: [api"));
+    scenarios.sort_by_key(|scenario| !scenario.text.contains("tags: [api"));
     Ok(scenarios)
 }
