@@ -69,6 +69,14 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: cargo xtask faulty
 
+  old-release:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: cargo test --locked --test old_release
+
   report:
     needs: shard
     if: ${{ !cancelled() }}

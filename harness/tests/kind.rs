@@ -10,7 +10,7 @@ use std::process::Command;
 use rstest::rstest;
 use rustix::process::Signal;
 
-use self::bench::{Bench, eventually, send};
+use self::bench::{Bench, SYMLINK, eventually, send};
 
 fn docker(arguments: &[&str]) -> String {
     let output = Command::new("docker").args(arguments).output().unwrap();
@@ -21,12 +21,12 @@ fn docker(arguments: &[&str]) -> String {
 #[test]
 fn an_image_runs_as_it_is() {
     let bench = Bench::new();
-    let (layer, image) = (bench.layer("kustomize=v1.7.3"), format!("fluxquake-test-{}:v1.7.3", std::process::id()));
+    let (layer, image) = (bench.layer("source=v1.10.1"), format!("fluxquake-test-{}:v1.10.1", std::process::id()));
     let settings = [r#"--change=ENTRYPOINT ["/manager"]"#, "--change=USER 65534:65534"];
     let id = docker(&[&["import"], &settings[..], &[layer.to_str().unwrap(), &image]].concat());
-    let report = bench.run(&["prune/refused-delete", "--backend=kind", &format!("--kustomize=image:{image}")]);
+    let report = bench.run(&[SYMLINK, "--backend=kind", &format!("--source=image:{image}")]);
     docker(&["rmi", &image]);
-    assert_eq!((&report.runs[0]["outcome"], &report.runs[0]["digests"]["kustomize"]), (&"known".into(), &id.into()));
+    assert_eq!((&report.runs[0]["outcome"], &report.runs[0]["digests"]["source"]), (&"known".into(), &id.into()));
 }
 
 #[rstest]

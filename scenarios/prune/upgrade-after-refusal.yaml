@@ -1,5 +1,5 @@
 format: 2
-title: An upgrade finds the orphans that v1.7.3 left
+title: An upgrade finds the orphans that an earlier release left
 links: [https://github.com/fluxcd/kustomize-controller/issues/1664]
 tags: [prune, upgrade]
 known:
@@ -8,13 +8,13 @@ known:
 defence: After upgrading, list the objects with Flux's owner labels and compare them with `flux tree`.
 namespaces: [app]
 steps:
-  - restart: {controller: kustomize, version: v1.7.3}
   - use: {file: ../_shared/synced.yaml}
-  - inject: {name: block, denyDelete: {objects: [ConfigMap/app/stale], via: webhook}}
+  - kill: kustomize
   - commit: {apps/stale.yaml: null}
-  - reconcile: apps
-  - expect: {id: dropped, kustomization: apps, reason: PruneFailed, inventory: {is: [ConfigMap/app/kept]}}
-
-  - lift: block
-  - restart: {controller: kustomize, version: tested}
+  - source: {name: apps}
+  # This is the inventory that a release before v1.9.0 writes when its delete of `stale` is refused.
+  - status:
+      object: Kustomization/flux-system/apps
+      merge: {inventory: {entries: [{id: app_kept__ConfigMap, v: v1}]}}
+  - restart: {controller: kustomize}
   - expect: {id: upgraded, kustomization: apps, reason: ReconciliationSucceeded}

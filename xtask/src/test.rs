@@ -9,8 +9,8 @@ use xshell::{Shell, cmd};
 use crate::saved::Saved;
 use crate::{build, cargo, generate};
 
-const OLDEST: [(&str, &str); 2] = [("kustomize", "v1.7.3"), ("source", "v1.10.1")];
-const BISECTED: &str = "source=v1.10.2";
+/// The nightly matrix has the older ones. These share most of their build with the defaults.
+const EARLIER: [&str; 3] = ["kustomize=v1.10.1", "source=v1.10.1", "source=v1.10.2"];
 
 pub fn run(shell: &Shell) -> Result<()> {
     cargo(shell, "fmt --all --check").run()?;
@@ -23,23 +23,17 @@ pub fn run(shell: &Shell) -> Result<()> {
     generate::run(shell, &fluxquake, true)?;
 
     // First, so that a build of several minutes shows its progress and counts against no test's patience.
-    let defaults = ["kubernetes", "flux", "source", "kustomize"].map(String::from);
-    let older = OLDEST.map(|(component, version)| format!("{component}={version}"));
-    for program in defaults.into_iter().chain(older).chain([BISECTED.into()]) {
+    for program in ["kubernetes", "flux", "source", "kustomize"].into_iter().chain(EARLIER) {
         cmd!(shell, "{fluxquake} tools path {program}").run()?;
     }
     cargo(shell, "test --locked --test kstatus --test lab").run()?;
     run_and_rejudge(shell, &fluxquake, &[])?;
 
     let listed: Value = serde_json::from_str(&cmd!(shell, "{fluxquake} list --output json").read()?)?;
-    for (component, version) in OLDEST {
-        let varies = |entry: &&Value| entry["variesWith"].as_array().is_some_and(|all| all.contains(&component.into()));
-        let scenarios = listed["scenarios"].as_array().into_iter().flatten();
-        let names = scenarios.filter(varies).filter_map(|entry| entry["scenario"].as_str());
-        let flag = format!("--{component}={version}");
-        run_and_rejudge(shell, &fluxquake, &names.chain([flag.as_str()]).collect::<Vec<_>>())?;
-    }
-    Ok(())
+    let varies = |entry: &&Value| entry["variesWith"].as_array().is_some_and(|all| all.contains(&"source".into()));
+    let scenarios = listed["scenarios"].as_array().into_iter().flatten();
+    let names = scenarios.filter(varies).filter_map(|entry| entry["scenario"].as_str());
+    run_and_rejudge(shell, &fluxquake, &names.chain(["--source=v1.10.1"]).collect::<Vec<_>>())
 }
 
 /// Each saved history has to give the very result that its live run gave.

@@ -1,6 +1,6 @@
 //! Results laid out by scenario and setting.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use itertools::Itertools;
@@ -9,7 +9,6 @@ use crate::model::backend::Backend;
 use crate::model::verdict::Outcome;
 use crate::model::version::{Component, Versions};
 use crate::results::RunResult;
-use std::collections::BTreeSet;
 
 pub struct Grid<'a> {
     pub columns: Vec<Column<'a>>,
@@ -53,6 +52,17 @@ impl<'a> Grid<'a> {
         };
         let rows = runs.iter().unique_by(|run| run.scenario.clone()).map(row).collect();
         Self { columns, rows }
+    }
+
+    /// A version that cannot be installed would otherwise stand out in every row.
+    pub fn without_unavailable_columns(mut self) -> Self {
+        let has_run = |runs: &[&RunResult]| runs.iter().any(|run| !run.unavailable && run.outcome != Outcome::Skip);
+        let is_unavailable = |it: &Column| it.runs.iter().any(|run| run.unavailable) && !has_run(&it.runs);
+        for position in self.columns.iter().positions(is_unavailable).rev().collect_vec() {
+            self.columns.remove(position);
+            self.rows.iter_mut().for_each(|row| drop(row.cells.remove(position)));
+        }
+        self
     }
 }
 

@@ -26,6 +26,7 @@ pub fn render(runs: &[RunResult]) -> String {
     let settings = grid.columns.iter().map(|it| vec![text(&it.name()), tally_in_words(it.runs.iter().copied())]);
     page += &table(vec!["Setting".into(), "Outcomes".into()], settings);
 
+    let grid = if is_few { grid } else { grid.without_unavailable_columns() };
     let is_shown = |row: &&Row| is_few || row.marks().any(|mark| mark != Mark::Outcome(Outcome::Pass));
     let shown: Vec<_> = grid.rows.iter().filter(is_shown).map(row).collect();
     if !shown.is_empty() {

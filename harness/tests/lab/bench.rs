@@ -15,6 +15,9 @@ pub const SYNCED: &str = "
   - commit: {a.yaml: '{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: app}}'}
   - kustomization: {name: apps}";
 
+/// A scenario that is `known` on source-controller v1.10.1, and passes on the default.
+pub const SYMLINK: &str = "checkout/symlink-pinned-commit";
+
 pub struct Bench(TempDir);
 
 pub struct Report {

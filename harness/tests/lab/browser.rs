@@ -67,15 +67,16 @@ async fn the_report_leads_from_the_grid_to_the_harmful_request() {
     let bench = Bench::new();
     let scenario = json!({"format": 1, "title": HOSTILE, "steps": [{"run": {"id": "x", "command": ["echo", HOSTILE], "exit": 1}}]});
     std::fs::write(bench.path().join("z.yaml"), scenario.to_string()).unwrap();
-    bench.run(&["prune/refused-delete", "z.yaml", "--kustomize=v1.7.3,v1.10.3"]);
-    assert_eq!(bench.json(&["report", "results", "--html=report.html"]).exit, 1);
+    bench.run(&["prune/refused-delete", "z.yaml"]);
+    let on_the_old_release = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-1/results");
+    assert_eq!(bench.json(&["report", "results", on_the_old_release, "--html=report.html"]).exit, 1);
 
     let (_driver, browser) = open_browser(&bench).await;
     let seen = tour(&browser, &format!("file://{}/report.html", bench.path().display())).await;
     browser.close().await.unwrap();
     let seen = seen.unwrap();
 
-    assert_eq!(seen["rows"], json!(["prune/refused-delete", "z"]));
+    assert_eq!(seen["rows"].as_array().unwrap()[..2], ["prune/refused-delete", "z"]);
     assert_eq!(json!([seen["titles"][1], seen["injected"], seen["fetched"]]), json!([HOSTILE, 0, 0]));
     assert_eq!(json!([seen["runsAtFirst"], seen["varyingElsewhere"]]), json!([[], []]));
     assert_eq!(seen["varying"], json!(["prune/refused-delete"]));

@@ -4,10 +4,11 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::bench::{Bench, Report};
+use crate::bench::{Bench, Report, SYMLINK};
 
-pub const OLD: &str = "kustomize=v1.7.3";
-pub const NEW: &str = "kustomize=v1.10.3";
+/// It loses a file of a pinned commit once the default branch has a symlink to that file.
+pub const OLD: &str = "source=v1.10.1";
+pub const NEW: &str = "source=v1.10.3";
 
 pub fn gate(bench: &Bench, baseline: &str, candidate: &str, more: &[&str]) -> Report {
     let sides = ["gate", "--baseline", baseline, "--candidate", candidate, "--reruns=1", "--results=results"];
@@ -23,14 +24,14 @@ pub fn differences(report: &Report) -> Vec<String> {
 
 #[test]
 fn the_gate_blocks_a_regression_until_its_file_waives_it() {
-    let (bench, scenario) = (Bench::new(), "prune/refused-delete");
+    let (bench, scenario) = (Bench::new(), SYMLINK);
     let blocked = gate(&bench, NEW, OLD, &[scenario]);
     assert_eq!((blocked.exit, blocked.runs.len()), (1, 4), "each side runs twice");
-    assert!(differences(&blocked).contains(&"regression no-orphan".into()));
+    assert!(differences(&blocked).contains(&"regression no-wrong-delete".into()));
 
     let fixed = gate(&bench, OLD, NEW, &[scenario, "--resume"]);
     assert_eq!(fixed.exit, 0);
-    assert!(differences(&fixed).contains(&"fixed no-orphan".into()));
+    assert!(differences(&fixed).contains(&"fixed no-wrong-delete".into()));
 
     let checks = blocked.runs[1]["failed"].as_array().unwrap();
     for (waived, exit) in [(&checks[1..], 1), (checks, 0)] {
@@ -54,7 +55,7 @@ fn a_verdict_that_varies_is_flaky_and_not_green() {
 #[test]
 fn a_scenario_that_only_the_baseline_runs_is_not_green() {
     let bench = Bench::new();
-    bench.scenario("s", "needs: {kustomize: '>=1.9.0'}", "\n  - run: {command: ['true']}");
+    bench.scenario("s", "needs: {source: '>=1.10.2'}", "\n  - run: {command: ['true']}");
     let report = gate(&bench, NEW, OLD, &["s.yaml"]);
     assert_eq!((report.exit, differences(&report)), (2, vec!["no-verdict -".into()]));
 }

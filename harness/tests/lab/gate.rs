@@ -1,4 +1,4 @@
-//! The gate, on candidates that a wrapper script makes faulty.
+//! The gate, on candidates that are faulty by birth or through a wrapper script.
 
 use std::fs;
 
@@ -8,12 +8,26 @@ use serde_json::json;
 use crate::bench::{Bench, Report, SYNCED};
 use crate::compare::{NEW, OLD, differences, gate};
 
+const REAL: &str = "kustomize=v1.10.3";
 const WRAPPED: &str = "kustomize=./manager@v1.10.3";
+
+/// With `FETCHED_AGAIN`, the old source-controller loses `linked`.
+const PINNED: &str = "
+  - commit:
+      a.yaml: '{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: app}}'
+      linked.yaml: '{apiVersion: v1, kind: ConfigMap, metadata: {name: linked, namespace: app}}'
+  - tag: v1
+  - source: {name: apps, spec: {ref: {commit: v1}}}
+  - kustomization: {name: apps}
+  - commit: {README.md: The second release.}
+  - tag: v2
+  - commit: {link: {symlink: linked.yaml}}";
+const FETCHED_AGAIN: &str = "\n  - source: {name: apps, spec: {ref: {commit: v2}}}";
 
 #[test]
 fn a_candidate_that_ignores_the_default_account_is_blocked_in_every_report() {
     let bench = Bench::wrapping(r#"exec "$0" "$@" --default-service-account="#);
-    let blocked = gate(&bench, NEW, WRAPPED, &["tenancy/default-service-account", "--markdown=own"]);
+    let blocked = gate(&bench, REAL, WRAPPED, &["tenancy/default-service-account", "--markdown=own"]);
     assert_eq!(blocked.exit, 1);
     assert!(differences(&blocked).contains(&"regression right-identity".into()));
 
@@ -35,44 +49,35 @@ fn a_candidate_that_ignores_the_default_account_is_blocked_in_every_report() {
 fn a_candidate_that_breaks_off_is_blocked_before_the_other_scenarios_run(#[case] script: &str, #[case] expected: &str) {
     let bench = Bench::wrapping(script);
     bench.scenario("a", "", SYNCED).scenario("b", "", SYNCED);
-    let report = gate(&bench, NEW, WRAPPED, &["a.yaml", "b.yaml", "--fail-fast", "--jobs=1"]);
+    let report = gate(&bench, REAL, WRAPPED, &["a.yaml", "b.yaml", "--fail-fast", "--jobs=1"]);
     assert_eq!((report.exit, differences(&report)), (1, vec![expected.into()]));
     assert_eq!(report.json["gate"]["leftOut"], 1);
     assert!(report.runs.iter().all(|run| run["seconds"].as_f64() < Some(100.0)), "it waited for the whole time limit");
 }
 
 #[test]
-fn one_more_orphan_is_a_regression() {
-    let steps = "
-  - commit: {refused.yaml: '{apiVersion: v1, kind: ConfigMap, metadata: {name: refused, namespace: app}}', README: ''}
-  - kustomization: {name: apps}
-  - inject: {name: outage, api: {verb: delete, times: 1, respond: 500}}
-  - commit: {refused.yaml: null}
-  - reconcile: apps
-  - commit:
-      half.yaml: '{apiVersion: v1, kind: Namespace, metadata: {name: half}}'
-      typo.yaml: '{apiVersion: v1, kind: ConfigMap, metadata: {name: Typo, namespace: app}}'
-  - reconcile: apps
-  - commit: {half.yaml: null, typo.yaml: null}";
-    let report = gate(Bench::new().scenario("s", "", steps), NEW, OLD, &["s.yaml"]);
-    assert_eq!((report.exit, differences(&report)), (1, vec!["regression no-orphan".into()]));
-    assert_eq!(report.json["gate"]["differences"][0]["objects"], json!(["ConfigMap/app/refused"]));
+fn one_more_victim_is_a_regression() {
+    let steps = format!("{PINNED}\n  - inject: {{name: damage, partialArtifact: {{omit: [a.yaml]}}}}{FETCHED_AGAIN}");
+    let report = gate(Bench::new().scenario("s", "", &steps), NEW, OLD, &["s.yaml"]);
+    assert_eq!(report.exit, 1);
+    assert_eq!(differences(&report), ["regression honest-status", "regression no-wrong-delete"]);
+    assert!(report.runs.iter().all(|run| run["failed"] == report.runs[0]["failed"]), "both sides fail the same checks");
+    assert_eq!(report.json["gate"]["differences"][1]["objects"], json!(["ConfigMap/app/linked"]));
 }
 
 #[test]
 fn a_fix_passes_and_is_told_which_entry_to_end() {
     let steps = format!(
-        "{SYNCED}
-  - inject: {{name: outage, api: {{verb: delete, respond: 500}}}}
-  - commit: {{a.yaml: null, README: ''}}
-  - reconcile: apps
-  - expect: {{id: dropped, describes: no-orphan, kustomization: apps, inventory: {{is: []}}}}
-  - stopIf: {{kustomization: apps, inventory: {{has: [ConfigMap/app/a]}}}}
-  - expect: {{id: aftermath, kustomization: apps, inventory: {{lacks: [ConfigMap/app/a]}}}}"
+        "{PINNED}{FETCHED_AGAIN}
+  - expect: {{id: dropped, describes: no-wrong-delete, kustomization: apps, inventory: {{is: [ConfigMap/app/a]}}}}
+  - stopIf: {{survives: [ConfigMap/app/linked]}}
+  - expect: {{id: aftermath, gone: [ConfigMap/app/linked]}}"
     );
     let bench = Bench::new();
-    let fixed = gate(bench.scenario("s", "known: [{fails: [no-orphan]}]", &steps), OLD, NEW, &["s.yaml"]);
-    assert_eq!((fixed.exit, differences(&fixed)), (0, vec!["fixed no-orphan".into()]));
+    bench.scenario("s", "known: [{fails: [no-wrong-delete, honest-status]}]", &steps);
+    let fixed = gate(&bench, OLD, NEW, &["s.yaml"]);
+    assert_eq!(fixed.exit, 0);
+    assert_eq!(differences(&fixed), ["fixed honest-status", "fixed no-wrong-delete"]);
     assert_eq!(fixed.json["gate"]["differences"][0]["knownAt"], json!({"file": "s.yaml", "line": 4}));
     assert!(fixed.verdicts().contains(&"unexpected-pass".into()));
     assert_eq!(bench.json(&["report", "results"]).exit, 0);
@@ -84,7 +89,7 @@ fn shards_reuse_the_baseline_and_merge_into_one_decision() {
     bench.scenario("a", "", SYNCED).scenario("b", "", SYNCED);
     let earlier = bench.json(&["run", "a.yaml", "b.yaml", "--results=baseline"]);
     let shard = |number: &str| -> Report {
-        gate(&bench, NEW, WRAPPED, &["a.yaml", "b.yaml", "--baseline-results=baseline", "--shard", number])
+        gate(&bench, REAL, WRAPPED, &["a.yaml", "b.yaml", "--baseline-results=baseline", "--shard", number])
     };
     let first = shard("1/2");
     assert_eq!((first.exit, first.events(0)), (0, earlier.events(0)), "the baseline ran again");

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::bench::{Bench, Server};
+use crate::bench::{Bench, SYMLINK, Server};
 
 #[test]
 fn a_controller_is_taken_from_a_multi_platform_index_by_tag_and_by_digest() {
@@ -20,7 +20,7 @@ fn a_controller_is_taken_from_a_multi_platform_index_by_tag_and_by_digest() {
     };
     let serve = crane("registry serve --address 127.0.0.1:0");
     let (_registry, port) = Server::start(serve, &bench.path().join("registry.log"), "serving on port ");
-    let image = format!("127.0.0.1:{port}/kustomize-controller");
+    let image = format!("127.0.0.1:{port}/source-controller");
     let ask = |arguments: String| {
         let output = crane(&arguments).output().unwrap();
         assert!(output.status.success(), "{output:?}");
@@ -28,15 +28,15 @@ fn a_controller_is_taken_from_a_multi_platform_index_by_tag_and_by_digest() {
     };
 
     let here = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
-    for (processor, program) in [("s390x", "flux"), (here, "kustomize=v1.7.3")] {
+    for (processor, program) in [("s390x", "flux"), (here, "source=v1.10.1")] {
         ask(format!("append --oci-empty-base -f {} -t {image}:{processor}", bench.layer(program).display()));
         ask(format!("mutate {image}:{processor} --entrypoint /manager --set-platform linux/{processor}"));
     }
-    ask(format!("index append -m {image}:s390x -m {image}:{here} -t {image}:v1.7.3"));
-    let digest = ask(format!("digest {image}:v1.7.3"));
+    ask(format!("index append -m {image}:s390x -m {image}:{here} -t {image}:v1.10.1"));
+    let digest = ask(format!("digest {image}:v1.10.1"));
 
-    let specs = format!("--kustomize=v1.7.3,image:{image}:v1.7.3,image:{image}:v1.7.3@{digest}");
-    let report = bench.run(&["prune/refused-delete", &specs]);
+    let specs = format!("--source=v1.10.1,image:{image}:v1.10.1,image:{image}:v1.10.1@{digest}");
+    let report = bench.run(&[SYMLINK, &specs]);
     assert_eq!(report.exit, 0);
     for run in &report.runs[1..] {
         assert_eq!((&run["outcome"], &run["digests"]), (&"known".into(), &report.runs[0]["digests"]));

@@ -4,13 +4,13 @@ use std::fs;
 
 use rustix::process::Signal;
 
-use crate::bench::{Bench, SYNCED, eventually, send};
+use crate::bench::{Bench, SYMLINK, SYNCED, eventually, send};
 
 #[test]
 fn shards_merge_wherever_they_are_moved_and_can_be_judged_again() {
     let bench = Bench::new();
     for shard in ["1/2", "2/2"] {
-        assert_eq!(bench.run(&["prune/refused-delete", "--kustomize=v1.7.3,v1.10.3", "--shard", shard]).exit, 0);
+        assert_eq!(bench.run(&[SYMLINK, "--source=v1.10.1,v1.10.3", "--shard", shard]).exit, 0);
     }
     fs::rename(bench.path().join("results"), bench.path().join("moved")).unwrap();
     let first = "moved/results-1-of-2.json";
@@ -24,8 +24,8 @@ fn shards_merge_wherever_they_are_moved_and_can_be_judged_again() {
 
     let merged = bench.json(&["report", "moved"]);
     assert_eq!((merged.exit, merged.runs[0]["outcome"].as_str()), (0, Some("known")));
-    assert!(merged.runs[0]["digests"]["kustomize"].as_str().unwrap().starts_with("sha256:"));
-    assert_ne!(merged.runs[0]["digests"]["kustomize"], merged.runs[1]["digests"]["kustomize"]);
+    assert!(merged.runs[0]["digests"]["source"].as_str().unwrap().starts_with("sha256:"));
+    assert_ne!(merged.runs[0]["digests"]["source"], merged.runs[1]["digests"]["source"]);
     assert_eq!(bench.json(&["report", "moved", "--ignore-known"]).exit, 1);
 
     let text = fs::read_to_string(bench.path().join(first)).unwrap();

@@ -11,22 +11,24 @@ const VALUES: [&str; 3] = ["committed!value", "applied!value", "typed!value"];
 
 #[test]
 fn no_token_and_no_secret_value_leaves_the_lab() {
-    // The old release writes a substituted value into its status and its log.
+    // Flux masks only the variables that it took from a Secret, so this one reaches its status and its log.
     let steps = r#"
   - apply: |
       {apiVersion: v1, kind: Secret, metadata: {name: vars, namespace: flux-system}, stringData: {V: applied!value}}
+      ---
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: vars, namespace: flux-system}, data: {V: applied!value}}
   - commit:
       s.yaml: |
         {apiVersion: v1, kind: Secret, metadata: {name: s, namespace: app}, stringData: {k: committed!value}}
       m.yaml: |
         {apiVersion: v1, kind: ConfigMap, metadata: {name: m, namespace: app, labels: {l: "${V}"}}}
-  - kustomization: {name: apps, spec: {postBuild: {substituteFrom: [{kind: Secret, name: vars}]}}}
+  - kustomization: {name: apps, spec: {postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}}}
   - expect: {id: shows-status, kustomization: apps, reason: ReconciliationSucceeded}
   - run: {command: [kubectl, create, secret, generic, t, --from-literal, k=typed!value]}
   - run: {id: shows-all, command: [sh, -c, 'cat s.yaml $KUBECONFIG; kubectl get secrets -A -o yaml'], exit: 1}
   - run: {id: shows-token, command: [sh, -c, 'cat $KUBECONFIG'], as: ServiceAccount/flux-system/source-controller, exit: 1}"#;
     let bench = Bench::new();
-    let report = bench.scenario("s", "", steps).run(&["s.yaml", "--kustomize", "v1.7.3"]);
+    let report = bench.scenario("s", "", steps).run(&["s.yaml"]);
     assert_eq!(report.verdicts(), ["fail: shows-status shows-all shows-token"]);
 
     let log = fs::read_to_string(report.saved(0).join("kustomize-controller.log")).unwrap();

@@ -14,7 +14,7 @@ fn each_step_causes_exactly_one_reconcile() {
   - kustomization: {{name: apps, spec: {{force: true}}}}"
     );
     let bench = Bench::new();
-    let report = bench.scenario("s", "", &steps).run(&["s.yaml", "--kustomize", "v1.7.3,v1.10.3"]);
+    let report = bench.scenario("s", "", &steps).run(&["s.yaml", "--kustomize", "v1.10.1,v1.10.3"]);
     assert_eq!(report.verdicts(), ["pass", "pass"]);
     for run in 0..2 {
         let events = report.events(run);

@@ -1,30 +1,22 @@
 //! Each outcome, from real controllers.
 
-use crate::bench::{Bench, SYNCED};
+use crate::bench::{Bench, SYMLINK, SYNCED};
+
+const LOST: &str = "workload-survives no-wrong-delete honest-status";
 
 #[test]
-fn the_refused_delete_orphans_on_the_old_release_only() {
-    let bench = Bench::new();
-    let report = bench.run(&["prune/refused-delete", "prune/refused-delete-webhook", "--kustomize", "v1.7.3,v1.10.3"]);
-    let known = ["known: still-tracked pruned-after-lift no-orphan", "known: still-tracked pruned no-orphan"];
-    assert_eq!(report.verdicts(), [known[0], "pass", known[1], "pass"]);
-    assert_eq!(report.exit, 0);
-    for evidence in
-        ["DELETE ConfigMap/app/app-1a   422, fault \"block\"", "   403, fault \"block\"", "inventory 3 -> 1"]
-    {
-        assert!(report.printed.contains(evidence), "{evidence}");
-    }
+fn a_bug_shows_on_the_old_release_only() {
+    let report = Bench::new().run(&[SYMLINK, "--source", "v1.10.1,v1.10.3"]);
+    assert_eq!((report.verdicts(), report.exit), (vec![format!("known: {LOST}"), "pass".into()], 0));
 }
 
 #[test]
 fn a_program_is_judged_as_the_version_that_it_stands_for() {
     let bench = Bench::new();
-    let installed = bench.command().args(["tools", "path", "kustomize=v1.7.3"]).output().unwrap().stdout;
-    std::os::unix::fs::symlink(String::from_utf8(installed).unwrap().trim(), bench.path().join("manager")).unwrap();
+    std::os::unix::fs::symlink(bench.program("source=v1.10.1"), bench.path().join("manager")).unwrap();
 
-    let report = bench.run(&["prune/refused-delete-webhook", "--kustomize", "./manager@v1.7.3,./manager@v1.10.3"]);
-    let failed = "still-tracked pruned no-orphan";
-    assert_eq!(report.verdicts(), [format!("known: {failed}"), format!("fail: {failed}")]);
+    let report = bench.run(&[SYMLINK, "--source", "./manager@v1.10.1,./manager@v1.10.3"]);
+    assert_eq!(report.verdicts(), [format!("known: {LOST}"), format!("fail: {LOST}")]);
     assert_eq!(report.exit, 1);
 }
 

@@ -93,7 +93,8 @@ impl<'a> Release<'a> {
         self.staging.progress.step("fetching its dependencies");
         let reply = self.go(&["get", "-tool", &self.query()]).await?;
         if !reply.succeeded() && is_refusal(&reply.stderr) {
-            return Err(self.refusal("the Go module proxy refuses a module that it needs").await);
+            let needed = refused_module(&reply.stderr).unwrap_or("a module");
+            return Err(self.refusal(&format!("the Go module proxy refuses {needed}, which it needs")).await);
         }
         reply.checked()?;
 
@@ -141,4 +142,10 @@ impl<'a> Release<'a> {
 /// Whether `go` was told no, rather than failing to ask.
 fn is_refusal(message: &str) -> bool {
     [": 403 Forbidden", ": 404 Not Found", ": 410 Gone", "unknown revision"].iter().any(|sign| message.contains(sign))
+}
+
+/// From a line such as `PACKAGE: MODULE@VERSION: reading URL: 403 Forbidden`.
+fn refused_module(message: &str) -> Option<&str> {
+    let (before, _) = message.lines().filter(|line| is_refusal(line)).find_map(|line| line.split_once(": reading "))?;
+    before.split_whitespace().next_back()
 }

@@ -59,6 +59,7 @@ async fn conda_refusals_are_told_from_failures(
 #[rstest]
 #[case("list -m -json", "reading v1.8.0.info: 403 Forbidden", Some("too: v1.7.3, v1.9.0."))]
 #[case("get", "reading api/@v/v1.8.0.zip: 404 Not Found", Some("too: v1.7.3, v1.9.0."))]
+#[case("get", "x/y/pkg: x/y@v3.1.0: reading y.zip: 403 Forbidden", Some("refuses x/y@v3.1.0, which it needs"))]
 #[case("list -m -json", "dial tcp: network is unreachable", None)]
 #[case("version", "download go1.27.3: 403 Forbidden", None)]
 #[case("build", "undefined: x", None)]
