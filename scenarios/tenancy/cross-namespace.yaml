@@ -10,6 +10,8 @@ steps:
         {apiVersion: v1, kind: ConfigMap, metadata: {name: stale, namespace: app}}
   - source: {name: team/shared}
   - kustomization: {name: apps, spec: {path: ./apps, sourceRef: {kind: GitRepository, namespace: team, name: shared}}}
+  - commit: {README.md: A new revision wakes it there too.}
+  - reconcile: apps
   - expect: {id: allowed, kustomization: apps, reason: ReconciliationSucceeded}
   - restart: {controller: kustomize, flags: [--no-cross-namespace-refs=true]}
   - commit: {apps/stale.yaml: null}

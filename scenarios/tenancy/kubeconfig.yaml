@@ -13,4 +13,5 @@ steps:
   - run:
       command: [sh, -c, kubectl create secret generic spoke --namespace=team --from-file=own-key="$KUBECONFIG"]
       as: ServiceAccount/team/tenant
+  - inject: {name: deletes-as-itself, fires: never, revoke: {verb: delete, kind: ConfigMap}}
   - use: {file: _confined.yaml, with: {spec: {kubeConfig: {secretRef: {name: spoke, key: own-key}}}}}
