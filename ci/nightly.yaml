@@ -10,4 +10,3 @@ rows:
     scenarios: [cli]
   - kubernetes: [{newestPatches: "~1.33"}]
   - backend: [kind]
-    kustomize: [v1.7.3, v1.10.3]

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -11,7 +12,6 @@ use super::progress::Progress;
 use crate::model::text::Span;
 use crate::results::{Shard, Store};
 use crate::run::{Batch, Renders, Settings};
-use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct BatchOptions {
@@ -59,6 +59,7 @@ impl BatchOptions {
             interrupt: session.interrupt.clone(),
             kept: Mutex::default(),
             renders: Renders::default(),
+            taken_over: 0.into(),
         })
     }
 }

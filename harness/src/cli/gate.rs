@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
@@ -16,6 +17,7 @@ use super::selection::Selection;
 use crate::compare::Rounds;
 use crate::compare::gate::{Decision, Trial};
 use crate::model::backend::Backend;
+use crate::model::text::count;
 use crate::model::verdict::Exit;
 use crate::model::version::{Component, Controller, Spec};
 use crate::report;
@@ -36,7 +38,7 @@ pub struct Args {
     /// Make each run N times from the start.
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
-    /// How many more times both sides run where they differ.
+    /// How many more times both sides run where they differ, at least 1.
     #[arg(long, value_name = "N", default_value = "2")]
     reruns: NonZeroU32,
     /// Stop at the first confirmed regression.
@@ -103,9 +105,13 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     results.gate = Some(json!(decision));
     batch.store.save_results(&results)?;
 
+    if let Some(folder) = &trial.baseline_results {
+        let taken = count(batch.taken_over.load(Ordering::Relaxed), "verdict");
+        session.output.say(format_args!("\nTook {taken} of the baseline from {}.", folder.display()));
+    }
     let text = report::gate::text(&decision);
     session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json!(results));
-    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision, &results.runs)))?;
+    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision)))?;
     Ok(decision.exit())
 }
 

@@ -57,10 +57,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let (gate, others) = (decision.as_ref(), results.without_gates());
     let others = (gate.is_none() || !others.parts.is_empty()).then_some(&others);
     let markdown = || {
-        let pages = gate
-            .map(|it| gate::markdown(it, &results.runs))
-            .into_iter()
-            .chain(others.map(|it| markdown::render(&it.runs)));
+        let pages = gate.map(gate::markdown).into_iter().chain(others.map(|it| markdown::render(&it.runs)));
         Ok(pages.collect_vec().join("\n"))
     };
     write(args.html.as_deref(), || html::render(&results.runs, gate, history))?;

@@ -20,11 +20,12 @@ pub fn text(decision: &Decision) -> String {
     printable(&(rows(decision).map(line).chain(remarks).collect::<String>() + &headline(decision)))
 }
 
-pub fn markdown(decision: &Decision, runs: &[RunResult]) -> String {
+pub fn markdown(decision: &Decision) -> String {
     let rows = rows(decision).rev().map(|cells| cells.map(|cell| markdown::text(&cell)).into()).collect_vec();
     let table = if rows.is_empty() { String::new() } else { markdown::table(COLUMNS.map(String::from).into(), rows) };
     let remarks: String = remarks(decision).iter().map(|remark| format!("\n{}\n", markdown::text(remark))).collect();
-    let (regressions, notes) = (regressions(decision), markdown::notes(runs));
+    let candidates = decision.pairs.iter().map(|pair| pair.candidate[0].clone()).collect_vec();
+    let (regressions, notes) = (regressions(decision), markdown::notes(&candidates));
     format!("# fluxquake gate\n\n**{}**\n\n{table}{remarks}{regressions}{notes}", headline(decision))
 }
 
@@ -38,7 +39,8 @@ pub fn headline(decision: &Decision) -> String {
     let tally =
         |group: &[Difference]| format!(", {} in {}", group[0].kind, group.iter().unique_by(|it| &it.pair).count());
     let tally: String = groups.map(tally).collect();
-    format!("{verdict}: {}{tally}.", count(decision.compared, "comparison"))
+    let made = decision.by_pair().filter(|(pair, differences)| pair.is_compared() || !differences.is_empty());
+    format!("{verdict}: {}{tally}.", count(made.count(), "comparison"))
 }
 
 /// The cells under `COLUMNS`, with the gravest row last.
@@ -64,7 +66,9 @@ pub fn remarks(decision: &Decision) -> Vec<String> {
     let stopped = (decision.left_out > 0)
         .then(|| format!("Stopped early, before {}.", count(decision.left_out, "more comparison")));
     let not_covered = format!("What the gate cannot notice is listed in fluxquake's {}.", decision.not_covered);
-    to_end.chain(stopped).chain([not_covered]).collect()
+    let empty = (decision.compared == 0 && decision.differences.is_empty())
+        .then(|| "No scenario ran: each was skipped, or there are more shards than scenarios.".into());
+    to_end.chain(stopped).chain(empty).chain([not_covered]).collect()
 }
 
 /// Those of the candidate's findings that are behind these differences, with the evidence and the command.
@@ -73,7 +77,8 @@ pub fn explanation(pair: &Pair, differences: &[&Difference], max_lines: usize) -
     run.findings.retain(|finding| differences.iter().any(|it| it.check.as_ref() == Some(&finding.check)));
     // The gate pays no heed to what is declared.
     (run.known, run.why, run.notes) = Default::default();
-    let again = printable(&format!("baseline: {}\nagain: {}", pair.baseline[0].setting(), run.again));
+    let baseline = pair.baseline[0].setting_beside(&run);
+    let again = printable(&format!("baseline: {baseline}\nagain: {} --ignore-known", run.again));
     format!("{}\n\n{again}", explain(&run, max_lines))
 }
 

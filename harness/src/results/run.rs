@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 #[cfg(test)]
@@ -178,7 +179,13 @@ impl RunResult {
 
     /// Such as "kustomize v1.7.3", with whatever else is not the default.
     pub fn setting(&self) -> String {
-        let versions = self.versions.notable().map(|(component, spec)| format!("{component} {spec}"));
+        self.setting_beside(self)
+    }
+
+    /// It also names the defaults that `other` does not share.
+    pub fn setting_beside(&self, other: &Self) -> String {
+        let named = self.versions.notable().chain(other.versions.notable()).map(|(component, _)| component);
+        let versions = named.sorted().dedup().map(|component| format!("{component} {}", self.versions.get(component)));
         let backend = (self.backend != Backend::default()).then(|| format!("on {}", self.backend));
         versions.chain(backend).collect::<Vec<_>>().join(", ")
     }

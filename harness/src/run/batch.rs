@@ -1,6 +1,7 @@
 //! Makes many runs side by side, each in a lab of its own.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -53,6 +54,8 @@ pub struct Batch {
     /// With `keep`: each lab that is still running, and what ran in it.
     pub kept: Mutex<Vec<(String, Arc<Lab>)>>,
     pub renders: Renders,
+    /// How many verdicts have come from another results folder.
+    pub taken_over: AtomicUsize,
 }
 
 impl Batch {
@@ -144,6 +147,7 @@ impl Batch {
         if let Some(folder) = &plan.earlier_results
             && let Some(earlier) = self.store.take_over(folder, &blank)?
         {
+            self.taken_over.fetch_add(1, Ordering::Relaxed);
             return Ok(earlier);
         }
         let label = format!("{}   {}", blank.scenario, blank.setting());

@@ -79,6 +79,7 @@ fn a_fix_passes_and_is_told_which_entry_to_end() {
     assert_eq!(fixed.exit, 0);
     assert_eq!(differences(&fixed), ["fixed honest-status", "fixed no-wrong-delete"]);
     assert_eq!(fixed.json["gate"]["differences"][0]["knownAt"], json!({"file": "s.yaml", "line": 4}));
+    assert_eq!(fixed.json["gate"]["differences"][0]["setting"], "kustomize v1.10.3, source v1.10.3");
     assert!(fixed.verdicts().contains(&"unexpected-pass".into()));
     assert_eq!(bench.json(&["report", "results"]).exit, 0);
 }
@@ -93,6 +94,7 @@ fn shards_reuse_the_baseline_and_merge_into_one_decision() {
     };
     let first = shard("1/2");
     assert_eq!((first.exit, first.events(0)), (0, earlier.events(0)), "the baseline ran again");
+    assert!(first.printed.contains("Took 1 verdict of the baseline"));
     assert_eq!(bench.json(&["report", "results"]).exit, 2);
     assert_eq!(shard("2/2").exit, 0);
     let merged = bench.json(&["report", "results", "--html=html"]);

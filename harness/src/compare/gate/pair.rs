@@ -109,7 +109,7 @@ impl Pair {
             .map(move |(side, run)| RunResult { comparison: Some(Comparison { pair: self.id.clone(), side }), ..run })
     }
 
-    pub(super) fn is_compared(&self) -> bool {
+    pub fn is_compared(&self) -> bool {
         self.runs().all(RunResult::has_verdict)
     }
 
@@ -196,7 +196,7 @@ impl Pair {
         Difference {
             kind,
             scenario: self.candidate[0].scenario.clone(),
-            setting: self.candidate[0].setting(),
+            setting: self.candidate[0].setting_beside(&self.baseline[0]),
             check: check.cloned(),
             detail,
             objects: Vec::new(),
