@@ -1,4 +1,4 @@
-//! Picks what a run's picture shows: commits, faults, requests, inventories and the lives of objects.
+//! Picks what a run's picture shows: commits, faults, and the requests, inventories and objects that led to its harm.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,12 +26,20 @@ pub fn draw(history: &History, run: &RunResult) -> Timeline {
     let evidence: BTreeSet<_> = run.evidence.iter().map(|line| line.index).collect();
     let mut canvas = Canvas::default();
     canvas.lane("git");
-    let mut subjects = subjects(history, &evidence);
-    let omitted = subjects.drain(MAX_OBJECTS.min(subjects.len())..).count();
-    subjects.sort();
+    let owners = || history.changes().filter_map(|(.., object)| Owner::of(object));
+    let tracked = owners().flat_map(Owner::inventory).unique().collect_vec();
+    let involved = involved(history, &evidence);
+    let shown = if involved.iter().all(flux::is_owner) && tracked.len() <= MAX_OBJECTS { &tracked[..] } else { &[] };
+    let subjects: BTreeSet<_> = involved.iter().chain(shown).unique().take(MAX_OBJECTS).cloned().collect();
+    let omitted = involved.iter().chain(&tracked).unique().count() - subjects.len();
+    let is_concerned =
+        |it: &Owner| run.evidence.is_empty() || subjects.contains(&it.id()) || !it.inventory().is_disjoint(&subjects);
+    let in_evidence = history.changes().filter(|(index, ..)| evidence.contains(index)).filter_map(|it| Owner::of(it.2));
+    let owners =
+        in_evidence.chain(owners().filter(is_concerned)).map(|it| it.id()).unique().take(MAX_OBJECTS).collect();
     let objects = subjects.iter().map(|id| (id.clone(), Life::default())).collect();
     let overwrote = run.failed.iter().any(|check| check == "no-overwrite");
-    let mut artist = Artist { history, evidence, overwrote, canvas, objects, inventories: BTreeMap::new() };
+    let mut artist = Artist { history, evidence, overwrote, canvas, objects, owners, inventories: BTreeMap::new() };
     for (index, event) in history.events() {
         artist.event(index, event);
     }
@@ -46,8 +54,8 @@ pub fn draw(history: &History, run: &RunResult) -> Timeline {
     Timeline { canvas, omitted }
 }
 
-/// The objects that deserve a lane, the most telling first.
-fn subjects(history: &History, evidence: &BTreeSet<usize>) -> Vec<ObjectId> {
+/// The objects in the evidence, and then those that a fault hit.
+fn involved(history: &History, evidence: &BTreeSet<usize>) -> Vec<ObjectId> {
     let in_evidence =
         history.events().filter(|(index, _)| evidence.contains(index)).filter_map(|(_, event)| match event {
             Event::Request(request) => Some(request.object.clone()),
@@ -55,8 +63,7 @@ fn subjects(history: &History, evidence: &BTreeSet<usize>) -> Vec<ObjectId> {
             _ => None,
         });
     let faulted = history.requests().filter(|(_, it)| it.fault.is_some()).map(|(_, it)| it.object.clone());
-    let tracked = history.changes().filter_map(|(.., object)| Owner::of(object)).flat_map(Owner::inventory);
-    in_evidence.chain(faulted).chain(tracked).unique().collect_vec()
+    in_evidence.chain(faulted).unique().collect_vec()
 }
 
 #[derive(Default)]
@@ -71,6 +78,8 @@ struct Artist<'a> {
     overwrote: bool,
     canvas: Canvas,
     objects: BTreeMap<ObjectId, Life>,
+    /// Those whose inventory has a lane.
+    owners: BTreeSet<ObjectId>,
     /// With the reason of the last result, by owner.
     inventories: BTreeMap<ObjectId, (BTreeSet<ObjectId>, String)>,
 }
@@ -156,7 +165,7 @@ impl Artist<'_> {
                 self.mark(&id.to_string(), "gone", "gone", index);
             }
         }
-        if flux::is_owner(&id) {
+        if self.owners.contains(&id) {
             self.owner(index, id, live.and_then(Owner::of));
         }
         self.redraw_lives(index);
