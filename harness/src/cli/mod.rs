@@ -12,6 +12,7 @@ mod matrix;
 mod new;
 mod output;
 mod progress;
+mod rehearse;
 mod report;
 mod run;
 mod selection;
@@ -55,6 +56,8 @@ struct Cli {
 enum Command {
     /// Run scenarios against real Flux controllers.
     Run(run::Args),
+    /// Show what a change to your Flux repository will destroy, before it is merged.
+    Rehearse(rehearse::Args),
     /// Find the release in which the failed checks change.
     Bisect(bisect::Args),
     /// Exit with 1 if a candidate fails a check that a baseline passes.
@@ -115,6 +118,7 @@ fn dispatch(Cli { command, output, tools, .. }: Cli) -> Result<ExitCode> {
         Command::Status(args) => status::run(&args, output).map(Into::into),
         Command::Generate(args) => generate::run(&args).map(Into::into),
         Command::Run(args) => in_session(tools, output, async |session| run::run(args, session).await),
+        Command::Rehearse(args) => in_session(tools, output, async |session| rehearse::run(args, session).await),
         Command::Report(args) => report::run(&args, output).map(Into::into),
         Command::Bisect(args) => in_session(tools, output, async |session| bisect::run(args, session).await),
         Command::Gate(args) => in_session(tools, output, async |session| gate::run(args, session).await),

@@ -19,13 +19,19 @@ pub struct Progress {
     bars: MultiProgress,
     output: Output,
     explains_known: bool,
+    logs_steps: bool,
     /// So that a cause that many runs share is given once.
     explained: Mutex<HashSet<String>>,
 }
 
 impl Progress {
     pub fn new(bars: MultiProgress, output: Output, explains_known: bool) -> Self {
-        Self { bars, output, explains_known, explained: Mutex::default() }
+        Self { bars, output, explains_known, logs_steps: false, explained: Mutex::default() }
+    }
+
+    /// For one long run, which would otherwise be silent where no bar can be drawn.
+    pub fn logging_steps(self) -> Self {
+        Self { logs_steps: true, ..self }
     }
 
     fn explains(&self, run: &RunResult) -> bool {
@@ -58,7 +64,13 @@ impl Observer for Progress {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Box::new(move |step| bar.set_message(printable(step).replace('\n', " ")))
+        let logs_steps = self.logs_steps && bar.is_hidden();
+        Box::new(move |step| {
+            if logs_steps {
+                eprintln!("{:>3}s  {step}", bar.elapsed().as_secs());
+            }
+            bar.set_message(printable(step).replace('\n', " "));
+        })
     }
 
     fn finished(&self, run: &RunResult) {

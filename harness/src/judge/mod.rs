@@ -8,6 +8,7 @@ mod limits;
 mod narrate;
 mod reconciles;
 pub mod redact;
+pub mod rehearsal;
 mod writes;
 
 use std::collections::BTreeMap;

@@ -9,6 +9,7 @@ pub mod kstatus;
 pub mod object;
 #[cfg(test)]
 pub mod properties;
+pub mod rehearsal;
 pub mod repo_path;
 pub mod text;
 pub mod tree;

@@ -49,10 +49,18 @@ pub fn documents(text: &str) -> Result<Vec<Value>, Box<serde_saphyr::Error>> {
 
 /// The first document as Flux's Go libraries read it, where the last of two equal keys wins. Null if there is none.
 pub fn first_leniently(text: &str) -> Result<Value, Box<serde_saphyr::Error>> {
+    Ok(leniently(text)?.into_iter().next().unwrap_or_default())
+}
+
+/// Every document that is a mapping, read in the same way.
+pub fn objects_leniently(text: &str) -> Result<Vec<Object>, Box<serde_saphyr::Error>> {
+    Ok(leniently(text)?.into_iter().filter(Value::is_object).flat_map(unlisted).collect())
+}
+
+fn leniently(text: &str) -> Result<Vec<Value>, Box<serde_saphyr::Error>> {
     let mut options = options();
     options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
-    let all: Vec<Value> = serde_saphyr::from_str_multiple_with_options(text, options)?;
-    Ok(all.into_iter().next().unwrap_or_default())
+    Ok(serde_saphyr::from_str_multiple_with_options(text, options)?)
 }
 
 /// Every document as an object, with the items of a `List` in its place.

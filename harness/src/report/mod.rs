@@ -8,6 +8,7 @@ mod grid;
 pub mod html;
 pub mod junit;
 pub mod markdown;
+pub mod rehearsal;
 pub mod terminal;
 #[cfg(test)]
 mod tests;

@@ -5,6 +5,7 @@ mod install;
 mod jobs;
 mod labs;
 mod play;
+pub mod rehearse;
 mod render;
 mod rewind;
 

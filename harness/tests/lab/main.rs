@@ -13,6 +13,7 @@ mod gate;
 mod images;
 mod lifetime;
 mod limits;
+mod rehearse;
 mod results;
 mod secrets;
 mod steps;

@@ -5,6 +5,7 @@ mod ownership;
 mod policy;
 mod target;
 
+pub use self::dependencies::of as dependencies;
 pub use self::ownership::Kustomizations;
 pub use self::policy::{opts_out_of_decryption, opts_out_of_substitution};
 use super::{Description, FluxObject, NAMESPACE, Ownership, Work, conventions};

@@ -43,6 +43,8 @@ pub struct Launch {
     pub version: ControllerBuild,
     /// Those that the scenario adds.
     pub flags: Vec<String>,
+    /// It can run no program and reach no other host, whatever the files that it builds say. Only for processes.
+    pub is_sealed: bool,
     lab_flags: Vec<String>,
 }
 
@@ -84,7 +86,7 @@ impl Launch {
         let retries =
             retry_delay.map(|delay| ["min", "max"].map(|end| format!("--{end}-retry-delay={}ms", delay.as_millis())));
         let lab_flags = common.map(String::from).into_iter().chain(own).chain(retries.into_iter().flatten());
-        Self { version, flags: Vec::new(), lab_flags: lab_flags.collect() }
+        Self { version, flags: Vec::new(), is_sealed: false, lab_flags: lab_flags.collect() }
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &str> {

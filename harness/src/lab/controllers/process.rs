@@ -41,6 +41,10 @@ impl ProcessLauncher {
 
         let mut command = isolated(lab, launch.version.build.program()?);
         command.env("KUBECONFIG", kubeconfig).env("TMPDIR", tmp).env("RUNTIME_NAMESPACE", flux::NAMESPACE);
+        if launch.is_sealed {
+            // Nothing can listen on port 0, and Go reaches loopback without a proxy.
+            command.env("PATH", "").envs(["HTTP_PROXY", "HTTPS_PROXY"].map(|name| (name, "http://127.0.0.1:0")));
+        }
         // Their defaults listen on every interface.
         command.arg(format!("--metrics-addr={}", self.metrics)).arg("--health-addr=0");
         if flux::describe(*controller).stores_artifacts() {

@@ -16,6 +16,7 @@ impl Kind {
     pub const CONFIG_MAP: Self = Self::new("ConfigMap", "");
     pub const CRD: Self = Self::new("CustomResourceDefinition", "apiextensions.k8s.io");
     pub const DEPLOYMENT: Self = Self::new("Deployment", "apps");
+    pub const EXTERNAL_ARTIFACT: Self = Self::new("ExternalArtifact", "source.toolkit.fluxcd.io");
     pub const GIT_REPOSITORY: Self = Self::new("GitRepository", "source.toolkit.fluxcd.io");
     pub const JOB: Self = Self::new("Job", "batch");
     pub const KUSTOMIZATION: Self = Self::new("Kustomization", "kustomize.toolkit.fluxcd.io");

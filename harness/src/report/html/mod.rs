@@ -42,7 +42,7 @@ pub fn render(
         let rows = gate::rows(decision).rev().collect_vec();
         json!({"headline": gate::headline(decision), "columns": gate::COLUMNS, "rows": rows, "remarks": gate::remarks(decision)})
     };
-    let mut page = json!({
+    let page = json!({
         "gate": decision.map(gate),
         "tally": tally(runs).into_iter().map(|(mark, number)| (mark.to_string(), number)).collect::<Vec<_>>(),
         "themes": themes,
@@ -50,13 +50,16 @@ pub fn render(
         "rows": grid.rows.iter().map(|it| row(it, &themes)).collect::<Vec<_>>(),
         "sections": runs.iter().map(section).collect::<Result<Vec<_>>>()?,
     });
-    make_printable(&mut page);
+    fill(include_str!("page.html"), page)
+}
 
+pub(super) fn fill(template: &str, mut page: Value) -> Result<String> {
+    make_printable(&mut page);
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     templates.add_global("style", include_str!("page.css"));
     // The name's ending turns escaping on.
-    Ok(templates.render_named_str("page.html", include_str!("page.html"), minijinja::value::Serde(page))?)
+    Ok(templates.render_named_str("page.html", template, minijinja::value::Serde(page))?)
 }
 
 fn theme<'a>(row: &Row<'a>) -> &'a str {

@@ -5,7 +5,7 @@
 mod encrypted;
 mod ignore;
 mod manifest;
-mod overlay;
+pub(super) mod overlay;
 mod recipe;
 mod renderer;
 mod substitute;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::recipe::Build;
 use crate::model::tree::{Tree, below, join};
 
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// The controller reads these in any letter case and drops other keys, which the kustomize program would refuse.
 const KEYS: &str = "apiVersion kind metadata openapi namePrefix nameSuffix namespace commonLabels labels \
@@ -62,7 +62,7 @@ pub fn read(tree: &Tree, folder: &str) -> Result<Option<Kustomization>, String> 
 }
 
 /// Lists every YAML file, except that a folder with a kustomization stands for all that is in it.
-fn generate(tree: &Tree, folder: &str) -> Kustomization {
+pub fn generate(tree: &Tree, folder: &str) -> Kustomization {
     let entry = |path: &str| {
         let inside = below(folder, path)?;
         let mut parents = inside.match_indices('/').map(|(end, _)| &inside[..end]);
@@ -74,7 +74,7 @@ fn generate(tree: &Tree, folder: &str) -> Kustomization {
     Map::from_iter([("resources".into(), resources.collect())])
 }
 
-fn file_in(tree: &Tree, folder: &str) -> Option<String> {
+pub fn file_in(tree: &Tree, folder: &str) -> Option<String> {
     FILE_NAMES.iter().map(|name| join(folder, name)).find(|path| tree.file(path).is_some())
 }
 
@@ -97,7 +97,7 @@ fn override_image(images: &mut Vec<Value>, image: &Map<String, Value>) {
 }
 
 /// The controller reads `newTag: 17` as text.
-fn numbers_to_text(value: &mut Value) {
+pub fn numbers_to_text(value: &mut Value) {
     match value {
         Value::Number(number) => *value = number.to_string().into(),
         Value::Array(items) => items.iter_mut().for_each(numbers_to_text),

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::process::Command;
 
+pub use self::read::tree as read_tree;
 pub use self::server::Breakdown;
 use super::switch::Switch;
 use crate::lab::Activity;
@@ -111,6 +112,21 @@ impl Git {
 
     /// Commits through `fast-import`, which touches no work tree: a symlink cannot lead a path astray.
     pub async fn commit(&self, edits: &BTreeMap<&str, Edit<'_>>) -> Result<()> {
+        for edit in edits.values() {
+            if let Edit::Write(content) = edit {
+                self.journal.keep_secrets_in(&String::from_utf8_lossy(content));
+            }
+        }
+        self.commit_after("", edits).await
+    }
+
+    /// Commits these files and no others.
+    pub async fn commit_tree(&self, tree: &Tree) -> Result<()> {
+        let edits = tree.files().map(|(path, content)| (path, Edit::Write(content.to_vec()))).collect();
+        self.commit_after("deleteall\n", &edits).await
+    }
+
+    async fn commit_after(&self, preamble: &str, edits: &BTreeMap<&str, Edit<'_>>) -> Result<()> {
         let parent = self.head();
         let branch = self.current().branch.clone();
         let number = {
@@ -126,9 +142,10 @@ impl Git {
         if let Some(parent) = parent {
             writeln!(script, "from {parent}")?;
         }
+        script.extend(preamble.bytes());
         let mut files = BTreeMap::new();
         for (path, edit) in edits {
-            let quoted = format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\""));
+            let quoted = format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
             let (mode, content) = match edit {
                 Edit::Write(content) => ("100644", content.as_slice()),
                 Edit::Link(target) => ("120000", target.as_bytes()),
@@ -141,7 +158,6 @@ impl Git {
             };
             writeln!(script, "M {mode} inline {quoted}")?;
             write_data(&mut script, content)?;
-            self.journal.keep_secrets_in(&String::from_utf8_lossy(content));
             files.insert((*path).into(), Some(format!("sha256:{}", sha256(content))));
         }
         writeln!(script, "\nget-mark :1")?;

@@ -1,0 +1,220 @@
+//! Changes objects on their way from Flux to the API server, so that they work in the lab and reach nothing outside it.
+//!
+//! The files would be the wrong place for that, since patches and variables can still change any field.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use bytes::Bytes;
+use futures::FutureExt;
+use parking_lot::Mutex;
+use serde_json::{Map, Value, json};
+
+use super::stand_in::StandIns;
+use super::stand_in::storage::PROVISIONER;
+use super::subject::Subject;
+use crate::flux::kustomize::{self, Kustomizations};
+use crate::flux::{self, FluxObject, Ownership};
+use crate::judge::rehearsal::ORIGINAL;
+use crate::lab::Lab;
+use crate::lab::proxy::{Effect, Rule};
+use crate::lab::sources::git::MAIN;
+use crate::model::history::{Actor, Verb};
+use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::text::sha256;
+use crate::scenario::driver::NEVER;
+
+/// source-controller sees only the sources that have this label. Its value is the name of the lab's repository.
+pub const SERVED: &str = "fluxquake.invalid/served";
+/// kustomize-controller does not see a Kustomization while it has this label.
+pub const HELD: &str = "fluxquake.invalid/held";
+const SOURCE_GROUP: &str = Kind::GIT_REPOSITORY.group;
+/// What the judge needs of the fields that are changed here.
+const REMEMBERED: [&str; 5] = ["url", "wait", "healthChecks", "kubeConfig", "persistentVolumeReclaimPolicy"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Even what is suspended is applied, since the real cluster has had it before.
+    Warming,
+    /// New Kustomizations wait until they are given their turn.
+    InTurns,
+    Free,
+}
+
+pub struct Adapter {
+    subject: Arc<Subject>,
+    stand_ins: Arc<StandIns>,
+    /// By the name of the repository.
+    urls: BTreeMap<String, String>,
+    /// Those of the controllers that run, which the repository's own must not replace.
+    crds: Vec<Object>,
+    pub state: Mutex<State>,
+}
+
+pub struct State {
+    pub stage: Stage,
+    /// The Kustomizations that will never be Ready in the lab, and that no other has to wait for.
+    pub excused: BTreeSet<ObjectId>,
+    /// Each Kustomization and source as it was last applied.
+    pub originals: BTreeMap<ObjectId, Object>,
+}
+
+impl Adapter {
+    pub async fn install(lab: &Lab, subject: Arc<Subject>, stand_ins: Arc<StandIns>) -> Result<Arc<Self>> {
+        let adapter = Arc::new(Self {
+            urls: subject.repositories.keys().map(|name| (name.clone(), lab.sources.git.url(name))).collect(),
+            crds: lab.manifests().await?.into_iter().filter(|it| it.is(Kind::CRD)).collect(),
+            state: State { stage: Stage::Warming, excused: BTreeSet::new(), originals: BTreeMap::new() }.into(),
+            subject,
+            stand_ins,
+        });
+        for verb in [Verb::DryRun, Verb::Apply] {
+            let adapter = adapter.clone();
+            let rewrite = Effect::Rewrite(Arc::new(move |body| adapter.clone().rewrite(verb, body).boxed()));
+            lab.proxy
+                .rules()
+                .add(Rule::new("adapter", rewrite, move |it, _| it.actor == Actor::Kustomize && it.verb == verb));
+        }
+        Ok(adapter)
+    }
+
+    /// Applies a manifest in Flux's name, so that Flux can later remove any field of it.
+    pub async fn apply(&self, lab: &Lab, manifest: &Object) -> Result<()> {
+        self.stand_ins.namespace(manifest.namespace()).await?;
+        let adapted = self.adapt(Verb::Apply, manifest).unwrap_or_else(|| manifest.clone());
+        lab.access.admin.apply_as(Kustomizations.controller().name(), &adapted).await.map(drop)
+    }
+
+    /// Applies the live Kustomizations and sources that `wanted` picks again, after the state has changed.
+    pub async fn adapt_again(&self, lab: &Lab, wanted: impl Fn(&Object) -> bool) -> Result<()> {
+        let originals: Vec<_> = self.state.lock().originals.values().filter(|it| wanted(it)).cloned().collect();
+        for original in originals {
+            if lab.journal().read().world.get(&original.id()).is_some_and(|live| !live.is_terminating()) {
+                self.apply(lab, &original).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn rewrite(self: Arc<Self>, verb: Verb, body: Bytes) -> Result<Bytes> {
+        let manifest: Object = serde_json::from_slice(&body)?;
+        let is_base = self.state.lock().stage == Stage::Warming;
+        self.stand_ins.prepare_for(&manifest, is_base).await?;
+        Ok(self.adapt(verb, &manifest).map_or(body, |adapted| adapted.to_string().into()))
+    }
+
+    /// `None` if it can stay as it is.
+    fn adapt(&self, verb: Verb, manifest: &Object) -> Option<Object> {
+        let (id, mut adapted) = (manifest.id(), Value::clone(manifest));
+        let has_spec = manifest["spec"].is_object();
+        let what = match (id.group.as_str(), id.kind.as_str()) {
+            _ if id.is(Kind::KUSTOMIZATION) && has_spec => self.kustomization(manifest, &mut adapted),
+            (SOURCE_GROUP, _) if has_spec => self.source(manifest, &mut adapted),
+            _ if id.is(Kind::CRD) && has_spec => self.crd(manifest, &mut adapted)?,
+            _ if id.is(Kind::VOLUME) && has_spec => volume(&mut adapted["spec"]),
+            ("storage.k8s.io", "StorageClass") => {
+                adapted["provisioner"] = format!("{PROVISIONER}/{:.12}", sha256(manifest.text("/provisioner"))).into();
+                adapted["volumeBindingMode"] = "Immediate".into();
+                "The lab provisions its volumes"
+            }
+            ("admissionregistration.k8s.io", "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration") => {
+                adapted["webhooks"] = json!([]);
+                "Its webhooks are left out"
+            }
+            ("admissionregistration.k8s.io", "MutatingAdmissionPolicy") if has_spec => {
+                adapted["spec"]["matchConditions"] = json!([{"name": "never", "expression": "false"}]);
+                "It changes nothing"
+            }
+            ("apiregistration.k8s.io", "APIService") if has_spec => {
+                remove(&mut adapted["spec"], &["service", "caBundle", "insecureSkipTLSVerify"]);
+                "Its server is left out"
+            }
+            _ => return None,
+        };
+        self.stand_ins.list(what, &id);
+        if verb == Verb::Apply && flux::is_reconciled(&id) {
+            self.state.lock().originals.insert(id, manifest.clone());
+        }
+        let kept =
+            REMEMBERED.iter().filter_map(|field| Some((field.to_string(), manifest["spec"].get(field)?.clone())));
+        let original = json!({"digest": sha256(manifest.to_string()), "spec": kept.collect::<Map<_, _>>()});
+        set_metadata(&mut adapted, "annotations", ORIGINAL, &original.to_string());
+        Some(adapted.into())
+    }
+
+    fn kustomization(&self, manifest: &Object, adapted: &mut Value) -> &'static str {
+        let (state, spec) = (self.state.lock(), &mut adapted["spec"]);
+        remove(spec, &["decryption", "kubeConfig", "wait", "healthChecks", "healthCheckExprs"]);
+        // The rehearsal asks for each reconcile itself. The timeout is what ends a wait for termination.
+        (spec["interval"], spec["retryInterval"], spec["timeout"]) = (NEVER.into(), NEVER.into(), "30s".into());
+        let is_remote = Kustomizations.is_remote(manifest);
+        spec["suspend"] = (is_remote || (manifest.is_suspended() && state.stage != Stage::Warming)).into();
+        let source = Kustomizations.source(manifest);
+        if self.subject.mapped.contains_key(&source) {
+            spec["sourceRef"] =
+                json!({"kind": Kind::GIT_REPOSITORY.kind, "namespace": source.namespace, "name": twin(&source).name});
+        }
+        let dependencies = manifest.items("/spec/dependsOn").iter().zip(kustomize::dependencies(manifest));
+        // An expression may read a status that only the real cluster would have.
+        let awaited = dependencies.filter(|(_, (id, _))| !state.excused.contains(id));
+        spec["dependsOn"] = awaited.map(|(_, (id, _))| json!({"name": id.name, "namespace": id.namespace})).collect();
+        if state.stage == Stage::InTurns && !self.stand_ins.is_live(&manifest.id()) {
+            set_metadata(adapted, "labels", HELD, "");
+        }
+        "All that it waits for counts as healthy, and no pod, chart or operator runs"
+    }
+
+    fn source(&self, manifest: &Object, adapted: &mut Value) -> &'static str {
+        let served = self.subject.repository_for(manifest).filter(|_| manifest.is(Kind::GIT_REPOSITORY));
+        let Some(repository) = served else {
+            adapted["spec"]["suspend"] = true.into();
+            remove(&mut adapted["metadata"]["labels"], &[SERVED]);
+            return "It is not fetched";
+        };
+        let is_suspended = manifest.is_suspended() && self.state.lock().stage != Stage::Warming;
+        let mut spec =
+            json!({"url": self.urls[repository], "ref": {"branch": MAIN}, "interval": NEVER, "suspend": is_suspended});
+        for field in ["ignore", "include", "sparseCheckout"].into_iter().filter(|it| !manifest["spec"][it].is_null()) {
+            spec[field] = manifest["spec"][field].clone();
+        }
+        adapted["spec"] = spec;
+        set_metadata(adapted, "labels", SERVED, repository);
+        "The lab serves it from local files"
+    }
+
+    fn crd(&self, manifest: &Object, adapted: &mut Value) -> Option<&'static str> {
+        if let Some(own) = self.crds.iter().find(|it| it.name() == manifest.name()) {
+            adapted["spec"] = own["spec"].clone();
+            return Some("It is the CRD of the controller that runs");
+        }
+        adapted["spec"].as_object_mut()?.remove("conversion").map(|_| "Its conversion webhook is left out")
+    }
+}
+
+/// The GitRepository that the lab serves in place of a mapped source.
+pub fn twin(source: &ObjectId) -> ObjectId {
+    let prefix = if source.is(Kind::GIT_REPOSITORY) { String::new() } else { source.kind.to_lowercase() + "-" };
+    Kind::GIT_REPOSITORY.id(&source.namespace, &format!("{prefix}{}", source.name))
+}
+
+/// Kubernetes would erase a real folder of this machine for a host path.
+fn volume(spec: &mut Value) -> &'static str {
+    spec["persistentVolumeReclaimPolicy"] = "Retain".into();
+    if !spec["hostPath"].is_null() {
+        spec["hostPath"] = json!({"path": format!("/nonexistent/{:.12}", sha256(spec["hostPath"].to_string()))});
+    }
+    "It has no real storage"
+}
+
+fn remove(value: &mut Value, fields: &[&str]) {
+    if let Some(all) = value.as_object_mut() {
+        all.retain(|field, _| !fields.contains(&field.as_str()));
+    }
+}
+
+fn set_metadata(manifest: &mut Value, map: &str, key: &str, value: &str) {
+    let mut entries = manifest["metadata"][map].as_object().cloned().unwrap_or_default();
+    entries.insert(key.into(), value.into());
+    manifest["metadata"][map] = entries.into();
+}

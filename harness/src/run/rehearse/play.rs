@@ -1,0 +1,263 @@
+//! Brings a lab to the base, and then plays the head in one order.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::adapter::{Adapter, HELD, SERVED, Stage};
+use super::checkout::Sides;
+use super::checkout::snapshot::Snapshot;
+use super::converge::message;
+use super::limits;
+use super::stand_in::storage::Storage;
+use super::stand_in::{StandIns, kinds};
+use super::subject::Subject;
+use crate::flux::kustomize::Kustomizations;
+use crate::flux::{self, FluxObject, Owner, Ownership};
+use crate::judge::rehearsal::{self, Play, is_lost};
+use crate::lab::Lab;
+use crate::lab::api::found;
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::rehearsal::{Changed, Order, StandIn, Unrehearsed};
+use crate::model::version::Controller;
+
+const SIDE_BY_SIDE: usize = 8;
+
+pub struct Played {
+    pub changes: Vec<Changed>,
+    pub unrehearsed: Vec<Unrehearsed>,
+    pub stand_ins: BTreeSet<StandIn>,
+    pub kustomizations: usize,
+    /// Whether the reverse order could end differently.
+    pub order_matters: bool,
+}
+
+/// Does for the lab what people, operators and the passing of time do for a real cluster.
+pub(super) struct Stagehand<'a> {
+    pub lab: &'a Lab,
+    pub subject: &'a Subject,
+    pub adapter: &'a Adapter,
+    pub stand_ins: &'a StandIns,
+    storage: Storage<'a>,
+    /// Empty until the base has been reached.
+    pub base: World,
+    vital: BTreeSet<ObjectId>,
+    /// Those of kustomize-controller.
+    pub flags: Vec<String>,
+    pub tolerates_unset_variables: bool,
+}
+
+pub async fn play(
+    lab: &Lab,
+    subject: &Arc<Subject>,
+    order: Order,
+    tolerates_unset_variables: bool,
+    announce: &(dyn Fn(&str) + Sync),
+) -> Result<Played> {
+    let stand_ins = Arc::new(StandIns::new(lab));
+    let adapter = Adapter::install(lab, subject.clone(), stand_ins.clone()).await?;
+    let declared = [subject.manifests(|it| &it.base), subject.manifests(|it| &it.head)].concat();
+    let declared = declared.into_iter().map(|(manifest, _)| manifest).collect_vec();
+    let mut hand = Stagehand {
+        storage: Storage { stand_ins: &stand_ins, settings: &subject.settings, declared: &declared },
+        adapter: &adapter,
+        stand_ins: &stand_ins,
+        base: World::default(),
+        vital: BTreeSet::new(),
+        flags: Vec::new(),
+        lab,
+        subject,
+        tolerates_unset_variables,
+    };
+
+    announce("sync the base");
+    hand.reach_base().await?;
+    announce(if order == Order::ParentsFirst { "play the head" } else { "play the head in the reverse order" });
+    let began = hand.mark();
+    let touched = hand.take_turns(order).await?;
+    announce("reconcile every Kustomization");
+    let closing = hand.mark();
+    let head = hand.close().await?;
+
+    let (worlds, state) = (Sides { base: &hand.base, head: &head }, lab.journal().read());
+    let (unrehearsed, excused) = limits::unrehearsed(&worlds, subject);
+    let holds_data = |id: &ObjectId| subject.settings.holds_data(id);
+    let (history, vital) = (&state.history, &hand.vital);
+    let play = Play {
+        history,
+        base: worlds.base,
+        head: &head,
+        began,
+        closing,
+        vital,
+        holds_data: &holds_data,
+        excused: &excused,
+    };
+    let mut played = Played {
+        changes: rehearsal::changes(&play),
+        unrehearsed,
+        stand_ins: stand_ins.listed.lock().clone(),
+        kustomizations: flux::owners(worlds.base).count(),
+        order_matters: order_matters(&touched, &worlds),
+    };
+    // With Flux down, each of its objects waits for a finalizer.
+    played
+        .unrehearsed
+        .retain(|it| !hand.is_flux_down(&head) || worlds.head.get(&it.object).is_none_or(|it| !it.is_terminating()));
+    Ok(played)
+}
+
+/// It does for a Kustomization whose files change, if its spec or its variables do too, or if it loses an object to another.
+fn order_matters(touched: &BTreeSet<ObjectId>, worlds: &Sides<&World>) -> bool {
+    touched.iter().filter_map(|id| Owner::find(id, worlds.base)).any(|owner| {
+        let has_moved = |id: ObjectId| worlds.head.get(&id).and_then(flux::owner_of).is_some_and(|it| it != owner.id());
+        let is_from_another = |id: &ObjectId| worlds.base.get(id).and_then(flux::owner_of) != Some(owner.id());
+        let inputs = [owner.id()].into_iter().chain(owner.value_holders());
+        inputs.filter(is_from_another).any(|id| limits::differs(&id, worlds))
+            || owner.inventory().into_iter().any(has_moved)
+    })
+}
+
+impl Stagehand<'_> {
+    async fn reach_base(&mut self) -> Result<()> {
+        let (lab, subject) = (self.lab, self.subject);
+        self.restart(
+            Controller::Source,
+            vec![format!("--watch-label-selector={SERVED}"), "--min-retry-delay=100ms".into()],
+        )
+        .await?;
+        self.follow_flags(&World::default()).await?;
+        self.commit(|sides| Some(&sides.base)).await?;
+        for kind in [Kind::CONFIG_MAP, Kind::SECRET] {
+            lab.recorder.watch_kind(kind).await?;
+        }
+        kinds::provide(lab, self.stand_ins, subject).await?;
+        self.storage.set_up().await?;
+        for (source, repository) in &subject.mapped {
+            self.serve(source, repository).await?;
+        }
+        for manifest in &subject.roots.base {
+            self.adapter
+                .apply(lab, manifest)
+                .await
+                .with_context(|| format!("the base at {} is not valid", subject.entry))?;
+        }
+
+        let world = self.converge().await?;
+        let roots = subject.roots.base.iter().filter_map(|it| Owner::find(&it.id(), &world)).collect_vec();
+        if !roots.iter().any(|root| root.holds("Ready") && !root.inventory().is_empty()) {
+            let why = |root: &Owner| match limits::out_of_reach(*root, &world) {
+                None if root.holds("Ready") => format!("{} applies nothing", root.id()),
+                why => format!("{}: {}", root.id(), why.unwrap_or(message(root).into())),
+            };
+            bail!(
+                "the base does not build with {}. {}\nPass a --base that the cluster runs, or another entry point",
+                subject.entry,
+                roots.iter().map(why).join("\n")
+            );
+        }
+        let local = roots.iter().filter(|root| limits::out_of_reach(**root, &world).is_none());
+        self.vital = local.flat_map(|root| [root.id(), root.source()]).collect();
+        self.vital.extend(Controller::ALL.map(flux::deployment_id));
+        self.vital.extend(world.all().filter(|it| it["kind"] == "FluxInstance").map(Object::id));
+
+        self.adapter.state.lock().stage = Stage::Free;
+        self.adapter.adapt_again(lab, FluxObject::is_suspended).await?;
+        self.base = self.settle().await?;
+        Ok(())
+    }
+
+    /// Gives the new revision to one Kustomization after another. Returns those that read a changed file.
+    async fn take_turns(&self, order: Order) -> Result<BTreeSet<ObjectId>> {
+        let all = || flux::owners(&self.base);
+        let touched = all().filter(|it| limits::reads_a_changed_file(*it, &self.base, self.subject)).map(|it| it.id());
+        let touched: BTreeSet<_> = touched.collect();
+        self.patch_all(all().map(|it| it.id()), json!({"metadata": {"labels": {HELD: ""}}})).await?;
+        self.adapter.state.lock().stage = Stage::InTurns;
+        self.settle().await?;
+
+        self.commit(|sides| Some(&sides.head).filter(|head| !head.tree.files().eq(sides.base.tree.files()))).await?;
+        // Someone has to apply the roots that Flux does not manage itself.
+        let is_by_hand = |it: &&Object| self.base.get(&it.id()).is_some_and(|live| flux::owner_of(live).is_none());
+        for manifest in
+            self.subject.roots.head.iter().filter(is_by_hand).filter(|it| !self.subject.roots.base.contains(it))
+        {
+            self.adapter.apply(self.lab, manifest).await.context("a root of the head is not valid")?;
+        }
+        self.wake(self.base.of(Kind::GIT_REPOSITORY).filter(|it| it.label(SERVED).is_some()).map(Object::id)).await?;
+
+        loop {
+            let world = self.settle().await?;
+            let turn = super::turns::next(&Sides { base: &self.base, head: &world }, &touched, order);
+            if turn.is_empty() || self.is_flux_down(&world) {
+                return Ok(touched);
+            }
+            self.wake(turn).await?;
+        }
+    }
+
+    /// All the others get the new revision, and those that had their turn see what came after it.
+    async fn close(&mut self) -> Result<World> {
+        self.adapter.state.lock().stage = Stage::Free;
+        let world = self.settle().await?;
+        if !self.is_flux_down(&world) {
+            self.wake(flux::owners(&world).map(|it| it.id())).await?;
+        }
+        self.converge().await
+    }
+
+    pub async fn settle(&self) -> Result<World> {
+        loop {
+            let world = self.lab.settler.settle().await?;
+            self.lab.activity.renew_time_limit();
+            if !self.storage.catch_up(&world).await? {
+                return Ok(world);
+            }
+        }
+    }
+
+    pub fn is_flux_down(&self, world: &World) -> bool {
+        // Flux goes on with its other work after it has lost one of several roots.
+        self.vital.iter().any(|id| id.is(Kind::DEPLOYMENT) && is_lost(id, &self.base, world))
+            || (!self.vital.is_empty()
+                && self.vital.iter().filter(|id| id.is(Kustomizations.kind())).all(|id| is_lost(id, &self.base, world)))
+    }
+
+    /// Asks for a reconcile of each, and lets the controller see those that were held.
+    pub async fn wake(&self, ids: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+        let request = json!({"labels": {HELD: null}, "annotations": {flux::REQUESTED_AT: self.mark().to_string()}});
+        self.patch_all(ids, json!({"metadata": request})).await
+    }
+
+    pub async fn restart(&self, controller: Controller, flags: Vec<String>) -> Result<()> {
+        let seal = |launch: &mut crate::lab::controllers::Launch| (launch.flags, launch.is_sealed) = (flags, true);
+        self.lab.controllers.restart(controller, self.lab.cluster.manifests(), false, seal).await
+    }
+
+    async fn patch_all(&self, ids: impl IntoIterator<Item = ObjectId>, patch: Value) -> Result<()> {
+        let (admin, patch) = (&self.lab.access.admin, &patch);
+        let patches =
+            ids.into_iter().map(|id| async move { found(admin.merge(&id, patch).await).map(drop) }).collect_vec();
+        stream::iter(patches).buffer_unordered(SIDE_BY_SIDE).try_collect().await
+    }
+
+    async fn commit(&self, side: impl Fn(&Sides<Snapshot>) -> Option<&Snapshot>) -> Result<()> {
+        for (name, served) in &self.subject.repositories {
+            if let Some(snapshot) = side(&served.files) {
+                snapshot.documents().for_each(|(_, document)| self.lab.journal().keep_secrets_of(document));
+                self.lab.sources.git.select(name).await?;
+                self.lab.sources.git.commit_tree(&snapshot.tree).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The next position in the history.
+    fn mark(&self) -> usize {
+        self.lab.journal().read().history.entries.len()
+    }
+}

@@ -1,0 +1,161 @@
+//! A Flux repository to change and rehearse.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::bench::{Bench, Report};
+
+pub const OWN_SOURCE: &str = "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}";
+
+pub struct Fleet {
+    pub bench: Bench,
+}
+
+impl Fleet {
+    pub fn empty() -> Self {
+        let fleet = Self { bench: Bench::new() };
+        fs::create_dir(fleet.root()).unwrap();
+        fleet.git("init --quiet --initial-branch=main");
+        fleet
+    }
+
+    /// As `flux bootstrap --path cluster` leaves it, with the namespace `app`.
+    pub fn bootstrapped() -> Self {
+        let fleet = Self::empty();
+        let source =
+            flux("GitRepository", "flux-system", "url: 'ssh://git@example.invalid/fleet', ref: {branch: main}");
+        fleet.write("cluster/flux-system/gotk-sync.yaml", &[&source, &kustomization("flux-system", "cluster", "")]);
+        fleet.write("cluster/flux-system/gotk-components.yaml", &["# Left for the bootstrap to write."]);
+        fleet.write("cluster/flux-system/kustomization.yaml", &["resources: [gotk-components.yaml, gotk-sync.yaml]"]);
+        fleet.write("cluster/namespace.yaml", &[&namespace("app")]);
+        fleet
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.bench.path().join("fleet")
+    }
+
+    pub fn write(&self, path: &str, documents: &[&str]) {
+        let path = self.root().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, documents.join("\n---\n") + "\n").unwrap();
+    }
+
+    /// A Kustomization with these further fields, and the folder that it builds.
+    pub fn app(&self, name: &str, fields: &str, manifests: &[&str]) {
+        self.write(&format!("cluster/{name}.yaml"), &[&kustomization(name, &format!("apps/{name}"), fields)]);
+        self.write(&format!("apps/{name}/all.yaml"), manifests);
+    }
+
+    pub fn edit(&self, path: &str, from: &str, to: &str) {
+        let text = fs::read_to_string(self.root().join(path)).unwrap();
+        assert!(text.contains(from), "{path} lacks {from}");
+        fs::write(self.root().join(path), text.replace(from, to)).unwrap();
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.root().join(path)).unwrap();
+    }
+
+    pub fn commit(&self) {
+        self.git("add --all");
+        self.git("-c user.name=test -c user.email=test@example.invalid commit --quiet --message=change");
+    }
+
+    pub fn git(&self, arguments: &str) -> String {
+        let mut git = Command::new("git");
+        git.current_dir(self.root()).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        let output = git.args(arguments.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn rehearse(&self, arguments: &[&str]) -> Report {
+        let report = self.bench.json(&[&["rehearse", "fleet"], arguments].concat());
+        println!("{:#}\n{:#}", report.json["objects"], report.json["unrehearsed"]);
+        report
+    }
+}
+
+impl Report {
+    /// Each harmed object, with its harms.
+    pub fn harms(&self) -> BTreeMap<&str, String> {
+        let harms = self.changes().map(|it| (text(&it["object"]), texts(&it["harm"]).join(" ")));
+        harms.filter(|(_, harm)| !harm.is_empty()).collect()
+    }
+
+    pub fn change(&self, object: &str) -> &Value {
+        self.changes().find(|it| it["object"] == object).unwrap_or_else(|| panic!("{object} does not change"))
+    }
+
+    pub fn chain(&self, object: &str) -> String {
+        texts(&self.change(object)["chain"]).join(" -> ")
+    }
+
+    /// The objects that were not rehearsed, each with whether the change reaches it.
+    pub fn unrehearsed(&self) -> BTreeMap<&str, bool> {
+        let all = self.json["unrehearsed"].as_array().unwrap().iter();
+        all.map(|it| (text(&it["object"]), it["reached"] == true)).collect()
+    }
+
+    fn changes(&self) -> impl Iterator<Item = &Value> {
+        self.json["objects"].as_array().unwrap().iter()
+    }
+}
+
+pub fn harms<const N: usize>(expected: [(&'static str, &str); N]) -> BTreeMap<&'static str, String> {
+    expected.into_iter().map(|(object, harm)| (object, harm.into())).collect()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+fn texts(value: &Value) -> Vec<&str> {
+    value.as_array().unwrap().iter().map(text).collect()
+}
+
+pub fn kustomization(name: &str, path: &str, fields: &str) -> String {
+    flux("Kustomization", name, &format!("path: ./{path}, prune: true, {OWN_SOURCE}, {fields}"))
+}
+
+/// One of Flux's own kinds, in its namespace.
+pub fn flux(kind: &str, name: &str, spec: &str) -> String {
+    let group = if kind == "Kustomization" { "kustomize" } else { "source" };
+    let metadata = format!("{{name: {name}, namespace: flux-system}}");
+    format!(
+        "{{apiVersion: {group}.toolkit.fluxcd.io/v1, kind: {kind}, metadata: {metadata}, spec: {{interval: 1h, {spec}}}}}"
+    )
+}
+
+/// In the namespace `app`.
+pub fn object(api_version: &str, kind: &str, name: &str, fields: &str) -> String {
+    format!("{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: {name}, namespace: app}}, {fields}}}")
+}
+
+pub fn namespace(name: &str) -> String {
+    format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}}}}}")
+}
+
+pub fn config_map(name: &str) -> String {
+    object("v1", "ConfigMap", name, "")
+}
+
+pub const CLAIM_SPEC: &str = "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}";
+
+pub fn claim(name: &str, class: &str) -> String {
+    object("v1", "PersistentVolumeClaim", name, &format!("spec: {{{CLAIM_SPEC}, storageClassName: {class}}}"))
+}
+
+pub fn release(name: &str, fields: &str) -> String {
+    let chart = "chart: {spec: {chart: redis, sourceRef: {kind: HelmRepository, name: charts}}}";
+    object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, &format!("spec: {{interval: 1h, {chart}, {fields}}}"))
+}
+
+pub fn protected(manifest: &str) -> String {
+    manifest.replacen("metadata: {", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}, ", 1)
+}

@@ -1,0 +1,48 @@
+//! Bad input gives no verdict, and a message with the cause and the remedy.
+
+use crate::rehearse::fleet::*;
+
+fn assert_refused(fleet: &Fleet, arguments: &[&str], parts: &[&str]) {
+    let output = fleet.bench.command().arg("rehearse").args(arguments).output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(2), "{message}");
+    assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+}
+
+#[test]
+fn a_wrong_folder_or_revision_is_named() {
+    let fleet = Fleet::bootstrapped();
+    fleet.commit();
+    fleet.app("web", "", &[&config_map("web")]);
+    fleet.commit();
+    assert_refused(&fleet, &["labs"], &["labs is in no work tree", "give the folder"]);
+    assert_refused(&fleet, &["fleet", "--base=mian"], &["`mian` is no commit", "spelling"]);
+    assert_refused(&fleet, &["fleet", "--path=clusters/prod"], &["nothing at --path clusters/prod"]);
+    fleet.git(&format!("clone --quiet --depth=1 file://{} ../shallow", fleet.root().display()));
+    assert_refused(&fleet, &["shallow", "--base=HEAD~1"], &["shallow clone lacks `HEAD~1`", "--unshallow"]);
+    fleet.write(".fluxquake.yaml", &["{format: 1, variabels: {}}"]);
+    assert_refused(&fleet, &["fleet"], &[".fluxquake.yaml", "variabels"]);
+}
+
+#[test]
+fn there_has_to_be_one_entry_point() {
+    let fleet = Fleet::empty();
+    fleet.write("apps/web.yaml", &[&config_map("web")]);
+    fleet.commit();
+    assert_refused(&fleet, &["fleet"], &["found no gotk-sync.yaml", "--path", "--root"]);
+
+    fleet.write("clusters/prod/flux-system/gotk-sync.yaml", &["# A stub."]);
+    let sync = "spec: {sync: {url: 'https://example.invalid/fleet', path: clusters/test}}";
+    fleet.write("clusters/test/flux.yaml", &[&object("fluxcd.controlplane.io/v1", "FluxInstance", "flux", sync)]);
+    fleet.commit();
+    assert_refused(&fleet, &["fleet"], &["2 entry points", "--path clusters/prod", "--path clusters/test"]);
+}
+
+#[test]
+fn a_base_that_does_not_build_has_fluxs_message() {
+    let fleet = Fleet::bootstrapped();
+    fleet.write("cluster/kustomization.yaml", &["resources: [missing.yaml]"]);
+    fleet.commit();
+    fleet.remove("cluster/kustomization.yaml");
+    assert_refused(&fleet, &["fleet"], &["the base does not build", "missing.yaml: no such file", "Pass a --base"]);
+}
