@@ -11,6 +11,15 @@ inputs:
     required: false
     default: ""
 
+  rehearse:
+    description: Whether to rehearse the pull request. `args` then has the further flags of `fluxquake rehearse`.
+    required: false
+    default: "false"
+  token:
+    description: Keeps one comment on the pull request up to date. Left empty, the rehearsal is only in the job's summary.
+    required: false
+    default: ${{ github.token }}
+
 runs:
   using: composite
   steps:
@@ -33,13 +42,20 @@ runs:
         echo "$RUNNER_TEMP/fluxquake/bin" >>"$GITHUB_PATH"
         # A runner has Go, but a download takes seconds where a build takes minutes.
         echo "FLUXQUAKE_INSTALL_FROM=${FLUXQUAKE_INSTALL_FROM:-releases}" >>"$GITHUB_ENV"
-    - if: inputs.args != ''
+    - if: inputs.args != '' && inputs.rehearse != 'true'
       shell: bash
       env:
         ARGS: ${{ inputs.args }}
       run: |
         read -r -a args <<<"${ARGS//$'\n'/ }"
         fluxquake "${args[@]}"
+    - if: inputs.rehearse == 'true'
+      shell: bash
+      env:
+        ARGS: ${{ inputs.args }}
+        TOKEN: ${{ inputs.token }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+      run: '"$GITHUB_ACTION_PATH/ci/rehearse.sh"'
     - if: always() && inputs.artifact != ''
       uses: actions/upload-artifact@v4
       with:
