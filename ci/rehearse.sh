@@ -4,11 +4,11 @@ set -euo pipefail
 
 marker='<!-- fluxquake rehearse -->'
 comment=$(mktemp)
-read -r -a args <<<"${ARGS//$'\n'/ }"
-[[ " ${args[*]}" == *" --base"* ]] || args+=(--base "origin/$GITHUB_BASE_REF")
+read -r -a flags <<<"${ARGS//$'\n'/ }"
+[[ " ${flags[*]}" == *" --base"* ]] || flags+=(--base "origin/$GITHUB_BASE_REF")
 
 status=0
-env -u TOKEN fluxquake rehearse --markdown "$comment" "${args[@]}" || status=$?
+env -u TOKEN fluxquake rehearse --markdown "$comment" "${flags[@]}" || status=$?
 # The verdict on an earlier commit must not stay.
 [ -s "$comment" ] || printf '%s\n## There is no verdict: the rehearsal broke off. The log has the cause.\n' "$marker" >"$comment"
 cat "$comment" >>"$GITHUB_STEP_SUMMARY"

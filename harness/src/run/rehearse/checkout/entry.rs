@@ -102,7 +102,8 @@ fn roots_for(path: &str, snapshot: &Snapshot) -> Vec<Object> {
 
 fn instances(snapshot: &Snapshot) -> impl Iterator<Item = [Object; 2]> {
     instance_settings(snapshot.documents().map(|(_, it)| it))
-        .filter_map(|it| it["sync"]["url"].is_string().then(|| sync(&it["sync"])))
+        .filter(|it| it["sync"]["url"].is_string())
+        .map(|it| sync(&it["sync"]))
 }
 
 pub fn instance_settings<'a>(documents: impl Iterator<Item = &'a Object>) -> impl Iterator<Item = &'a Value> {

@@ -10,7 +10,7 @@ use crate::tools::Tools;
 
 pub enum Pin {
     /// From the images in gotk-components.yaml.
-    Controllers(Versions),
+    Controllers(Box<Versions>),
     Flux(Version),
 }
 
@@ -26,12 +26,15 @@ impl Pin {
         let distributions =
             instance_settings(manifests.iter().copied()).filter_map(|it| it["distribution"]["version"].as_str());
         let controllers = Controller::ALL.into_iter().try_fold(Versions::default(), deployed);
-        controllers.map(Self::Controllers).or_else(|| tags.chain(distributions).find_map(parse_release).map(Self::Flux))
+        controllers
+            .map(Box::new)
+            .map(Self::Controllers)
+            .or_else(|| tags.chain(distributions).find_map(parse_release).map(Self::Flux))
     }
 
     pub async fn versions(&self, tools: &Tools) -> anyhow::Result<Versions> {
         let versions = match self {
-            Self::Controllers(versions) => versions.clone(),
+            Self::Controllers(versions) => Versions::clone(versions),
             Self::Flux(version) => tools.shipped_with(&Spec::Release(version.clone())).await?,
         };
         let is_supported = versions.kustomize.version().is_some_and(|it| it >= Version::new(1, 7, 0));
