@@ -53,7 +53,7 @@ async fn tour(browser: &Client, url: &str) -> Result<Value, CmdError> {
     });
     click("#varies").await?;
     seen["varying"] = json!(visible(browser, "tbody th").await?);
-    click("a.known").await?;
+    click(".varies a.known").await?;
     seen["harmful"] = json!(visible(browser, "svg .harm text").await?);
     seen["notes"] = json!(visible(browser, "svg .note text").await?);
     click(":target .back").await?;
