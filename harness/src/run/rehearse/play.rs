@@ -181,13 +181,7 @@ impl Stagehand<'_> {
         self.settle().await?;
 
         self.commit(|sides| Some(&sides.head).filter(|head| !head.tree.files().eq(sides.base.tree.files()))).await?;
-        // Someone has to apply the roots that Flux does not manage itself.
-        let is_by_hand = |it: &&Object| self.base.get(&it.id()).is_some_and(|live| flux::owner_of(live).is_none());
-        for manifest in
-            self.subject.roots.head.iter().filter(is_by_hand).filter(|it| !self.subject.roots.base.contains(it))
-        {
-            self.adapter.apply(self.lab, manifest).await.context("a root of the head is not valid")?;
-        }
+        self.apply_roots_by_hand().await?;
         self.wake(self.base.of(Kind::GIT_REPOSITORY).filter(|it| it.label(SERVED).is_some()).map(Object::id)).await?;
 
         loop {
@@ -198,6 +192,17 @@ impl Stagehand<'_> {
             }
             self.wake(turn).await?;
         }
+    }
+
+    /// Someone has to apply the changed roots that Flux does not manage itself, and new ones beside those.
+    async fn apply_roots_by_hand(&self) -> Result<()> {
+        let Sides { base, head } = &self.subject.roots;
+        let is_by_hand = |it: &Object| self.base.get(&it.id()).map(|live| flux::owner_of(live).is_none());
+        let has_such_root = base.iter().any(|it| it.is(Kind::KUSTOMIZATION) && is_by_hand(it) == Some(true));
+        for manifest in head.iter().filter(|it| !base.contains(it) && is_by_hand(it).unwrap_or(has_such_root)) {
+            self.adapter.apply(self.lab, manifest).await.context("a root of the head is not valid")?;
+        }
+        Ok(())
     }
 
     /// All the others get the new revision, and those that had their turn see what came after it.
