@@ -94,6 +94,12 @@ pub async fn rehearse(
     }
     let is_unused = |pattern: &&ObjectPattern| !objects.iter().any(|it| it.allowed && pattern.matches(&it.object));
     notes.extend(request.allowed.iter().filter(is_unused).map(|pattern| format!("--allow {pattern} matches no harm.")));
+    if objects.is_empty() && !subject.own().changed.is_empty() {
+        let entry = &subject.entry;
+        notes.push(format!(
+            "No object changes with {entry}. A change for another cluster needs that one's entry point."
+        ));
+    }
     let unrehearsed = first.unrehearsed.into_iter().sorted_by_key(|it| !it.reached).unique_by(|it| it.object.clone());
     Ok(Rehearsal {
         base: names.base,

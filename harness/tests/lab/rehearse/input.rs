@@ -46,3 +46,12 @@ fn a_base_that_does_not_build_has_fluxs_message() {
     fleet.remove("cluster/kustomization.yaml");
     assert_refused(&fleet, &["fleet"], &["the base does not build", "missing.yaml: no such file", "Pass a --base"]);
 }
+
+#[test]
+fn a_change_that_reaches_no_object_says_so() {
+    let fleet = Fleet::bootstrapped();
+    fleet.commit();
+    fleet.write("other-cluster/web.yaml", &[&config_map("web")]);
+    let notes = fleet.rehearse(&[]).json["notes"].to_string();
+    assert!(notes.contains("No object changes with --path cluster"), "{notes}");
+}
