@@ -1,6 +1,8 @@
 //! Measures what docs/speed.md states, side by side in one run.
 
+mod kept;
 pub mod peer;
+mod rehearsal;
 mod scale;
 
 use std::path::Path;
@@ -24,6 +26,8 @@ pub enum Part {
     Explore,
     Overhead,
     Growth,
+    Rehearsal,
+    RehearsalGrowth,
 }
 
 pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> Result<()> {
@@ -32,7 +36,7 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> R
     };
     let is_wanted = |part| only.is_empty() || only.contains(&part);
     // Installs the programs and prepares etcd, which are not what is measured.
-    seconds(&format!("run {SCENARIO} --kustomize=v1.7.3,v1.10.3"))?;
+    seconds(&format!("run {SCENARIO}"))?;
     println!("| What | Measured | Target | |\n|---|---|---|---|");
 
     if is_wanted(Part::Commands) {
@@ -42,6 +46,7 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> R
         }
     }
     if is_wanted(Part::Peer) {
+        seconds("tools path kustomize=v1.7.3")?;
         let [peer_cold, peer_warm, passing, failing, repeated] = medians(3, || {
             let (peer_cold, peer_warm) = peer::measure(shell, fluxquake, engine)?;
             let single = |version| seconds(&format!("run {SCENARIO} --kustomize={version}"));
@@ -81,7 +86,13 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> R
     if is_wanted(Part::Overhead) {
         scale::overhead(shell, fluxquake)?;
     }
-    if is_wanted(Part::Growth) { scale::growth(shell, fluxquake) } else { Ok(()) }
+    if is_wanted(Part::Growth) {
+        scale::growth(shell, fluxquake)?;
+    }
+    if is_wanted(Part::Rehearsal) {
+        rehearsal::against_flux(shell, fluxquake)?;
+    }
+    if is_wanted(Part::RehearsalGrowth) { rehearsal::growth(shell, fluxquake) } else { Ok(()) }
 }
 
 /// With the runs that confirm findings, which are part of the search.

@@ -1,14 +1,13 @@
 //! What the proxy and the recorder cost with many objects in one Kustomization.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
+use super::kept::{Kept, Usage};
 use super::{medians, row};
 
 pub fn overhead(shell: &Shell, fluxquake: &Path) -> Result<()> {
@@ -46,28 +45,23 @@ struct Cost {
 
 fn proxied(shell: &Shell, fluxquake: &Path, objects: usize) -> Result<Cost> {
     let began = Instant::now();
-    let lab = Kept::start(
-        shell,
-        fluxquake,
-        objects,
-        json!([{"kustomization": {"name": "apps", "spec": {"timeout": "1h"}}}]),
-    )?;
+    let steps = json!([commit(objects), {"kustomization": {"name": "apps", "spec": {"timeout": "1h"}}}]);
+    let lab = Kept::start(shell, fluxquake, &steps)?;
     let whole = began.elapsed().as_secs_f64();
-    let [status, stat] = ["status", "stat"].map(|file| shell.read_file(format!("/proc/{}/{file}", lab.harness.0.id())));
-    let peak = status?.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse::<f64>().ok());
-    let ticks: f64 = stat?.split(' ').skip(13).take(2).filter_map(|field| field.parse::<f64>().ok()).sum();
-    let mebibytes = peak.context("the kernel reports no peak memory")? / 1024.0;
-    Ok(Cost { reconcile: lab.first_reconcile(shell)?, whole, processor: ticks / 100.0, mebibytes })
+    let Usage { processor, mebibytes } = Usage::of(&lab.harness.0).context("the kernel reports no peak memory")?;
+    Ok(Cost { reconcile: first_reconcile(&lab, shell)?, whole, processor, mebibytes })
 }
 
-/// The lab's controller is down, and one of ours talks straight to the API server, as admin. No ConfigMap passes the
-/// proxy, so the recorder does not watch them.
+fn commit(objects: usize) -> Value {
+    let map = |n| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: m{n}, namespace: app}}}}\n---\n");
+    json!({"commit": {"all.yaml": (0..objects).map(map).collect::<String>()}})
+}
+
+/// No ConfigMap passes the proxy, so the recorder does not watch them.
 fn unproxied(shell: &Shell, fluxquake: &Path, objects: usize) -> Result<f64> {
-    let lab = Kept::start(shell, fluxquake, objects, json!([{"source": {"name": "apps"}}, {"kill": "kustomize"}]))?;
-    let mut controller = Command::new(cmd!(shell, "{fluxquake} tools path kustomize").read()?);
-    controller.args(["--metrics-addr=0", "--health-addr=0"]).env_clear().env("TMPDIR", lab.folder.path());
-    controller.env("KUBECONFIG", &lab.kubeconfig).env("RUNTIME_NAMESPACE", "flux-system").env("GOGC", "400");
-    let _controller = Owned(controller.stderr(Stdio::null()).spawn()?);
+    let steps = json!([commit(objects), {"source": {"name": "apps"}}, {"kill": "kustomize"}]);
+    let lab = Kept::start(shell, fluxquake, &steps)?;
+    let _controller = lab.start_unproxied_controller(shell, fluxquake)?;
     let kustomization = json!({
         "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
         "kind": "Kustomization",
@@ -80,58 +74,14 @@ fn unproxied(shell: &Shell, fluxquake: &Path, objects: usize) -> Result<f64> {
         "wait kustomization/apps --for=jsonpath={.status.history[0].lastReconciledDuration} --timeout=5m",
     )
     .read()?;
-    lab.first_reconcile(shell)
+    first_reconcile(&lab, shell)
 }
 
-/// Interrupted when dropped, which lets it clean up.
-struct Owned(Child);
-
-impl Drop for Owned {
-    fn drop(&mut self) {
-        let _ = Command::new("sh").args(["-c", "kill -s INT $0", &self.0.id().to_string()]).status();
-        let _ = self.0.wait();
-    }
-}
-
-/// A lab that stays up after a commit of many ConfigMaps, and more steps.
-struct Kept {
-    harness: Owned,
-    kubeconfig: String,
-    folder: xshell::TempDir,
-}
-
-impl Kept {
-    fn start(shell: &Shell, fluxquake: &Path, objects: usize, more: Value) -> Result<Self> {
-        let map = |n| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: m{n}, namespace: app}}}}\n---\n");
-        let commit = json!({"commit": {"all.yaml": (0..objects).map(map).collect::<String>()}});
-        let steps: Vec<_> = [&commit].into_iter().chain(more.as_array().into_iter().flatten()).collect();
-        let folder = shell.create_temp_dir()?;
-        let scenario = json!({"format": 1, "title": "Many objects", "namespaces": ["app"], "steps": steps});
-        shell.write_file(folder.path().join("many.yaml"), scenario.to_string())?;
-
-        let mut command = Command::new(fluxquake);
-        command.args(["run", "many.yaml", "--keep", "--timeout=1h", "--results=results"]).current_dir(folder.path());
-        let mut harness = Owned(command.stdout(Stdio::piped()).spawn()?);
-        let lines = BufReader::new(harness.0.stdout.take().context("no output")?).lines().map_while(Result::ok);
-        let printed = lines.take_while(|line| !line.contains("Ctrl-C")).collect::<Vec<_>>().join("\n");
-        ensure!(printed.starts_with("PASS"), "{printed}");
-        let kubeconfig =
-            printed.split("KUBECONFIG=").nth(1).and_then(|rest| rest.split(' ').next()).context("no lab")?;
-        Ok(Self { harness, kubeconfig: kubeconfig.into(), folder })
-    }
-
-    fn kubectl<'s>(&self, shell: &'s Shell, arguments: &str) -> xshell::Cmd<'s> {
-        let (kubeconfig, kubectl) = (&self.kubeconfig, Path::new(&self.kubeconfig).with_file_name("bin/kubectl"));
-        let kubectl = cmd!(shell, "{kubectl} --kubeconfig={kubeconfig} --namespace=flux-system");
-        kubectl.env("HOME", self.folder.path()).args(arguments.split(' '))
-    }
-
-    /// As the controller logged it in an event.
-    fn first_reconcile(&self, shell: &Shell) -> Result<f64> {
-        let events = self.kubectl(shell, "get events --sort-by=.metadata.name -o jsonpath={..message}").read()?;
-        let time = events.split("Reconciliation finished in ").nth(1).and_then(|rest| rest.split(',').next());
-        let time = time.with_context(|| format!("no reconcile has finished: {events:.200}"))?;
-        let (minutes, seconds) = time.split_once('m').unwrap_or(("0", time));
-        Ok(minutes.parse::<f64>()? * 60.0 + seconds.trim_end_matches('s').parse::<f64>()?)
-    }
+/// As the controller logged it in an event.
+fn first_reconcile(lab: &Kept, shell: &Shell) -> Result<f64> {
+    let events = lab.kubectl(shell, "get events --sort-by=.metadata.name -o jsonpath={..message}").read()?;
+    let time = events.split("Reconciliation finished in ").nth(1).and_then(|rest| rest.split(',').next());
+    let time = time.with_context(|| format!("no reconcile has finished: {events:.200}"))?;
+    let (minutes, seconds) = time.split_once('m').unwrap_or(("0", time));
+    Ok(minutes.parse::<f64>()? * 60.0 + seconds.trim_end_matches('s').parse::<f64>()?)
 }
