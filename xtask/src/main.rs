@@ -94,9 +94,9 @@ fn main() -> Result<()> {
     }
 }
 
-/// Builds `fluxquake` and returns its path.
+/// Builds `fluxquake` and returns its path. Without a test, Cargo would pick other features and compile all anew.
 fn build(shell: &Shell) -> Result<PathBuf> {
-    executable("fluxquake", cargo(shell, "build --locked"))
+    executable("fluxquake", cargo(shell, "build --locked --bin fluxquake --test layers"))
 }
 
 /// For the long jobs, which soon win back the time that it takes.
