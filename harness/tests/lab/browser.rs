@@ -76,8 +76,8 @@ async fn the_report_leads_from_the_grid_to_the_harmful_request() {
     browser.close().await.unwrap();
     let seen = seen.unwrap();
 
-    assert_eq!(seen["rows"].as_array().unwrap()[..2], ["prune/refused-delete", "z"]);
-    assert_eq!(json!([seen["titles"][1], seen["injected"], seen["fetched"]]), json!([HOSTILE, 0, 0]));
+    assert_eq!(seen["rows"].as_array().unwrap()[4..], ["prune/refused-delete", "z"]);
+    assert_eq!(json!([seen["titles"][5], seen["injected"], seen["fetched"]]), json!([HOSTILE, 0, 0]));
     assert_eq!(json!([seen["runsAtFirst"], seen["varyingElsewhere"]]), json!([[], []]));
     assert_eq!(seen["varying"], json!(["prune/refused-delete"]));
     assert_eq!(seen["harmful"], json!(vec!["DELETE refused, 422"; 3]));
