@@ -8,7 +8,7 @@ use xshell::{Shell, cmd};
 use crate::saved::Saved;
 use crate::{build, cargo, generate};
 
-/// The nightly matrix has the older ones. These share most of their build with the defaults.
+/// The tests that compare releases use these. The nightly matrix has the older ones.
 const EARLIER: [&str; 3] = ["kustomize=v1.10.1", "source=v1.10.1", "source=v1.10.2"];
 /// Every third scenario, which has some of each theme. The nightly matrix has them all.
 const SAMPLE: &str = "1/3";
