@@ -1,6 +1,11 @@
 format: 2
 title: Protected objects outlive their Kustomization, whether a label or an annotation protects them
 tags: [api, deletion]
+known:
+  - kustomize: "<1.8.5"
+    fails: [ignored-spared, no-wrong-delete]
+    why: The finalizer does not look at the `ssa` policy.
+defence: "Upgrade to v1.8.5, or use `reconcile: disabled`."
 namespaces: [app]
 steps:
   - commit:
