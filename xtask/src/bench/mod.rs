@@ -108,6 +108,12 @@ fn row(what: &str, measured: &str, target: &str, is_met: bool) {
     println!("| {what} | {measured} | {target} | {} |", if is_met { "met" } else { "**missed**" });
 }
 
+/// Ten times the input may cost ten times as much.
+fn growth_row(what: &str, unit: &str, small: f64, large: f64) {
+    let measured = format!("{large:.1} {unit} against {small:.1} {unit}: {:.1}×", large / small);
+    row(what, &measured, "10×", large <= small * 10.0);
+}
+
 fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     let began = Instant::now();
     work().map(|()| began.elapsed().as_secs_f64())

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use xshell::{Shell, cmd};
 
 use super::kept::{Kept, Owned, Usage};
-use super::{medians, row, timed};
+use super::{growth_row, medians, row, timed};
 
 pub fn against_flux(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let [own, flux] = medians(3, || Ok([rehearse(shell, fluxquake, 100)?.0, flux_alone(shell, fluxquake, 100)?]))?;
@@ -22,12 +22,8 @@ pub fn against_flux(shell: &Shell, fluxquake: &Path) -> Result<()> {
 
 pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let (small, large) = (rehearse(shell, fluxquake, 100)?.1, rehearse(shell, fluxquake, 1000)?.1);
-    let growth = |what, unit, small: f64, large: f64| {
-        let measured = format!("{large:.1} {unit} against {small:.1} {unit}: {:.1}×", large / small);
-        row(&format!("With 1,000: {what}"), &measured, "10×", large <= small * 10.0);
-    };
-    growth("the harness's processor time", "s", small.processor, large.processor);
-    growth("its peak memory", "MiB", small.mebibytes, large.mebibytes);
+    growth_row("With 1,000: the harness's processor time", "s", small.processor, large.processor);
+    growth_row("With 1,000: its peak memory", "MiB", small.mebibytes, large.mebibytes);
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use xshell::Shell;
 
 use super::kept::{Kept, Usage};
-use super::{medians, row};
+use super::{growth_row, medians, row};
 
 pub fn overhead(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let [direct, reconcile, mebibytes] = medians(5, || {
@@ -25,13 +25,9 @@ pub fn overhead(shell: &Shell, fluxquake: &Path) -> Result<()> {
 /// Slow, since the controller's own build of so many objects takes minutes.
 pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let (small, large) = (proxied(shell, fluxquake, 1000)?, proxied(shell, fluxquake, 10_000)?);
-    let growth = |what, unit, small: f64, large: f64| {
-        let measured = format!("{large:.1} {unit} against {small:.1} {unit}: {:.1}×", large / small);
-        row(&format!("With 10,000: {what}"), &measured, "10×", large <= small * 10.0);
-    };
-    growth("the harness's processor time", "s", small.processor, large.processor);
-    growth("its peak memory", "MiB", small.mebibytes, large.mebibytes);
-    growth("the whole run, with the controller and the CLI", "s", small.whole, large.whole);
+    growth_row("With 10,000: the harness's processor time", "s", small.processor, large.processor);
+    growth_row("With 10,000: its peak memory", "MiB", small.mebibytes, large.mebibytes);
+    growth_row("With 10,000: the whole run, with the controller and the CLI", "s", small.whole, large.whole);
     Ok(())
 }
 
