@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use xshell::{Shell, cmd};
 
 use crate::saved::Saved;
@@ -11,7 +12,7 @@ use crate::{build, cargo, generate};
 /// The tests that compare releases use these. The nightly matrix has the older ones.
 const EARLIER: [&str; 3] = ["kustomize=v1.10.1", "source=v1.10.1", "source=v1.10.2"];
 /// Every third scenario, which has some of each theme. The nightly matrix has them all.
-const SAMPLE: &str = "1/3";
+const SAMPLE_STEP: usize = 3;
 
 pub fn run(shell: &Shell) -> Result<()> {
     cargo(shell, "fmt --all --check").run()?;
@@ -35,8 +36,16 @@ pub fn run(shell: &Shell) -> Result<()> {
 fn run_and_rejudge(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let results = Saved::path("test");
     shell.remove_path(&results)?;
-    cmd!(shell, "{fluxquake} run --results {results} --shard {SAMPLE}").run()?;
+    let sample = sample(shell, fluxquake)?;
+    cmd!(shell, "{fluxquake} run --results {results} {sample...}").run()?;
     let report = |flags: &[&str]| cmd!(shell, "{fluxquake} report {results} --output=json {flags...}").read();
     ensure!(report(&[])? == report(&["--rejudge"])?, "{} is judged differently from its histories", results.display());
     Ok(())
+}
+
+/// By name, since `report` refuses one shard without the others.
+fn sample(shell: &Shell, fluxquake: &Path) -> Result<Vec<String>> {
+    let listed: Value = serde_json::from_str(&cmd!(shell, "{fluxquake} list --output=json").read()?)?;
+    let scenarios = listed["scenarios"].as_array().context("`list` prints no scenarios")?;
+    Ok(scenarios.iter().step_by(SAMPLE_STEP).filter_map(|it| it["scenario"].as_str().map(String::from)).collect())
 }
