@@ -18,6 +18,6 @@ pub use self::conventions::{FINALIZER, FluxObject, NAMESPACE, REQUESTED_AT, depl
 pub use self::description::{Description, Work, describe, is_reconciled, reconciled_kinds};
 pub use self::flags::{Flags, Starts};
 pub use self::owner::{
-    HealthChecks, Owner, Ownership, applier, hands_off, has_applied, has_deleted, is_owner, only_fetches, owner_of,
-    owners,
+    HealthChecks, Owner, Ownership, applier, hands_off, has_applied, has_deleted, is_owner, lineage, only_fetches,
+    owner_of, owners,
 };

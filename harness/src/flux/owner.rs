@@ -160,6 +160,13 @@ pub fn owner_of(object: &Object) -> Option<ObjectId> {
     ownerships().find_map(|rules| rules.owner_of(object))
 }
 
+/// The owner with this id, the owner that applies that one, and so on. A root may apply itself.
+pub fn lineage<'a>(id: &ObjectId, world: &'a World) -> impl Iterator<Item = Owner<'a>> + use<'a> {
+    let mut seen = BTreeSet::new();
+    let parents = std::iter::successors(Owner::find(id, world), |child| Owner::find(&owner_of(child)?, world));
+    parents.take_while(move |it| seen.insert(it.id()))
+}
+
 /// The policy on a manifest that forbids changing an object which already exists.
 pub fn hands_off(manifest: &Object) -> Option<String> {
     ownerships().find_map(|rules| rules.hands_off(manifest))

@@ -26,6 +26,7 @@ fn link(order: &Order, own_id: &ObjectId, play: &Play) -> String {
             format!("{deleter} deleted {name} under `force`, since the change was refused: {why}")
         }
         None if by_flux.after.is_some() => format!("the finalizer of {deleter} deleted {name}"),
+        None if by_flux.deleter.as_ref() == Some(target) => format!("{deleter} pruned itself"),
         None => format!("{deleter} pruned {name}{}", whereabouts(target, play).unwrap_or_default()),
     }
 }

@@ -13,11 +13,13 @@ use serde_json::{Map, Value, json};
 
 use super::stand_in::StandIns;
 use super::stand_in::storage::PROVISIONER;
+use super::stand_in::versions::{self, Retired};
 use super::subject::Subject;
 use crate::flux::kustomize::{self, Kustomizations};
 use crate::flux::{self, FluxObject, Ownership};
 use crate::judge::rehearsal::ORIGINAL;
 use crate::lab::Lab;
+use crate::lab::cluster::install;
 use crate::lab::proxy::{Effect, Rule};
 use crate::lab::sources::git::MAIN;
 use crate::model::history::{Actor, Verb};
@@ -49,6 +51,7 @@ pub struct Adapter {
     urls: BTreeMap<String, String>,
     /// Those of the controllers that run, which the repository's own must not replace.
     crds: Vec<Object>,
+    retired: Retired,
     pub state: Mutex<State>,
 }
 
@@ -62,9 +65,11 @@ pub struct State {
 
 impl Adapter {
     pub async fn install(lab: &Lab, subject: Arc<Subject>, stand_ins: Arc<StandIns>) -> Result<Arc<Self>> {
+        let crds: Vec<_> = lab.manifests().await?.into_iter().filter(|it| it.is(Kind::CRD)).collect();
         let adapter = Arc::new(Self {
             urls: subject.repositories.keys().map(|name| (name.clone(), lab.sources.git.url(name))).collect(),
-            crds: lab.manifests().await?.into_iter().filter(|it| it.is(Kind::CRD)).collect(),
+            retired: versions::in_use(&crds, &subject),
+            crds,
             state: State { stage: Stage::Warming, excused: BTreeSet::new(), originals: BTreeMap::new() }.into(),
             subject,
             stand_ins,
@@ -77,6 +82,21 @@ impl Adapter {
                 .add(Rule::new("adapter", rewrite, move |it, _| it.actor == Actor::Kustomize && it.verb == verb));
         }
         Ok(adapter)
+    }
+
+    pub async fn serve_retired_versions(&self, lab: &Lab) -> Result<()> {
+        for crd in self.crds.iter().filter(|crd| self.retired_of(crd).next().is_some()) {
+            let widened = self.adapt(Verb::Apply, crd);
+            install::apply_all(&lab.access.admin, &lab.activity, widened.as_slice()).await?;
+        }
+        for (kind, api_version) in &self.retired {
+            self.stand_ins.list("This retired API version is served", format!("{kind} {api_version}"));
+        }
+        Ok(())
+    }
+
+    fn retired_of(&self, crd: &Object) -> impl Iterator<Item = String> {
+        self.retired.iter().filter(move |(kind, _)| crd.text("/spec/names/kind") == kind).map(|(_, it)| it.clone())
     }
 
     /// Applies a manifest in Flux's name, so that Flux can later remove any field of it.
@@ -185,7 +205,9 @@ impl Adapter {
 
     fn crd(&self, manifest: &Object, adapted: &mut Value) -> Option<&'static str> {
         if let Some(own) = self.crds.iter().find(|it| it.name() == manifest.name()) {
-            adapted["spec"] = own["spec"].clone();
+            // A CRD that the repository has written says itself which versions the real cluster serves.
+            let assumed = self.retired_of(own).filter(|_| manifest["spec"] == own["spec"]);
+            adapted["spec"] = versions::widened(own, manifest.served_versions().into_iter().chain(assumed));
             return Some("It is the CRD of the controller that runs");
         }
         adapted["spec"].as_object_mut()?.remove("conversion").map(|_| "Its conversion webhook is left out")

@@ -18,6 +18,9 @@ use crate::model::text::some_of;
 
 /// Their controllers make further objects, and the lab does not have them.
 const GENERATORS: [&str; 3] = ["ResourceSet", "ResourceSetInputProvider", "FluxInstance"];
+/// How Flux says that a path or a manifest is wrong.
+const MISTAKES: [&str; 5] =
+    ["path not found", "(Invalid)", "failed to create typed patch object", "namespace not specified", "is invalid:"];
 
 /// Why the lab cannot give a Kustomization its files or its cluster.
 pub fn out_of_reach(owner: Owner, world: &World) -> Option<String> {
@@ -37,6 +40,16 @@ pub fn out_of_reach(owner: Owner, world: &World) -> Option<String> {
 
 pub fn fails_on_a_stand_in(owner: Owner) -> bool {
     message(&owner).contains(MADE_UP)
+}
+
+/// Whether it fails on any cluster, and not for something that only the lab lacks.
+pub fn is_broken_in_git(owner: Owner) -> bool {
+    let Some(ready) = owner.condition("Ready").filter(|it| it.status == "False") else { return false };
+    let is_mistake = match ready.reason {
+        "BuildFailed" => !ready.message.contains("post build"),
+        _ => MISTAKES.iter().any(|sign| ready.message.contains(sign)),
+    };
+    is_mistake && !fails_on_a_stand_in(owner)
 }
 
 /// The repository in which a Kustomization's path is.
@@ -60,9 +73,17 @@ pub fn differs(id: &ObjectId, worlds: &Sides<&World>) -> bool {
 }
 
 /// With the Kustomizations whose failure at the head is not the commit's fault.
-pub fn unrehearsed(worlds: &Sides<&World>, subject: &Subject) -> (Vec<Unrehearsed>, BTreeSet<ObjectId>) {
-    let at_base =
-        flux::owners(worlds.base).filter_map(|it| Some((it, worlds.base, at_base(it, worlds.base, subject)?)));
+/// `traced` are those that fail at the base, and hold what an earlier commit gave them.
+pub fn unrehearsed(
+    worlds: &Sides<&World>,
+    subject: &Subject,
+    traced: &BTreeSet<ObjectId>,
+) -> (Vec<Unrehearsed>, BTreeSet<ObjectId>) {
+    let fails_for_the_lab = |it: Owner| !it.holds("Ready") && !is_broken_in_git(it);
+    let is_known =
+        |it: &Owner| traced.contains(&it.id()) && !Owner::find(&it.id(), worlds.head).is_some_and(fails_for_the_lab);
+    let unknown = flux::owners(worlds.base).filter(|it| !is_known(it));
+    let at_base = unknown.filter_map(|it| Some((it, worlds.base, at_base(it, worlds.base, subject)?)));
     let at_head =
         flux::owners(worlds.head).filter_map(|it| Some((it, worlds.head, at_head(it, worlds.head, subject)?)));
     let at_head = at_head.collect_vec();

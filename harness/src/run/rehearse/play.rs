@@ -13,6 +13,7 @@ use super::checkout::Sides;
 use super::checkout::snapshot::Snapshot;
 use super::converge::message;
 use super::limits;
+use super::past::Past;
 use super::stand_in::storage::Storage;
 use super::stand_in::{StandIns, kinds};
 use super::subject::Subject;
@@ -34,6 +35,29 @@ pub struct Played {
     pub kustomizations: usize,
     /// Whether the reverse order could end differently.
     pub order_matters: bool,
+    /// Whether any Kustomization reads a file that changes.
+    pub is_reached: bool,
+    pub notes: Vec<String>,
+    pub base: World,
+}
+
+pub struct Setting<'a> {
+    pub lab: &'a Lab,
+    pub announce: &'a (dyn Fn(&str) + Sync),
+    pub tolerates_unset_variables: bool,
+}
+
+/// What the stagehand shares with the proxy.
+struct Props {
+    adapter: Arc<Adapter>,
+    stand_ins: Arc<StandIns>,
+}
+
+impl Props {
+    async fn new(lab: &Lab, subject: &Arc<Subject>) -> Result<Self> {
+        let stand_ins = Arc::new(StandIns::new(lab));
+        Ok(Self { adapter: Adapter::install(lab, subject.clone(), stand_ins.clone()).await?, stand_ins })
+    }
 }
 
 /// Does for the lab what people, operators and the passing of time do for a real cluster.
@@ -51,31 +75,21 @@ pub(super) struct Stagehand<'a> {
     pub tolerates_unset_variables: bool,
 }
 
-pub async fn play(
-    lab: &Lab,
-    subject: &Arc<Subject>,
-    order: Order,
-    tolerates_unset_variables: bool,
-    announce: &(dyn Fn(&str) + Sync),
-) -> Result<Played> {
-    let stand_ins = Arc::new(StandIns::new(lab));
-    let adapter = Adapter::install(lab, subject.clone(), stand_ins.clone()).await?;
-    let declared = [subject.manifests(|it| &it.base), subject.manifests(|it| &it.head)].concat();
-    let declared = declared.into_iter().map(|(manifest, _)| manifest).collect_vec();
-    let mut hand = Stagehand {
-        storage: Storage { stand_ins: &stand_ins, settings: &subject.settings, declared: &declared },
-        adapter: &adapter,
-        stand_ins: &stand_ins,
-        base: World::default(),
-        vital: BTreeSet::new(),
-        flags: Vec::new(),
-        lab,
-        subject,
-        tolerates_unset_variables,
-    };
+pub async fn sync(setting: &Setting<'_>, subject: &Arc<Subject>) -> Result<World> {
+    (setting.announce)("look back for what the cluster holds");
+    let (props, subjects) = (Props::new(setting.lab, subject).await?, [&**subject]);
+    Stagehand::set_up(setting, &props, subject, &subjects).await?.sync(subject).await
+}
 
+pub async fn play(setting: &Setting<'_>, subject: &Arc<Subject>, past: &Past, order: Order) -> Result<Played> {
+    let (Setting { lab, announce, .. }, props) = (setting, Props::new(setting.lab, subject).await?);
+    let subjects = past.stages.iter().chain([subject]).map(AsRef::as_ref).collect_vec();
     announce("sync the base");
-    hand.reach_base().await?;
+    let mut hand = Stagehand::set_up(setting, &props, subject, &subjects).await?;
+    for earlier in &past.stages {
+        hand.sync(earlier).await?;
+    }
+    hand.reach_base(subject).await?;
     announce(if order == Order::ParentsFirst { "play the head" } else { "play the head in the reverse order" });
     let began = hand.mark();
     let touched = hand.take_turns(order).await?;
@@ -84,7 +98,7 @@ pub async fn play(
     let head = hand.close().await?;
 
     let (worlds, state) = (Sides { base: &hand.base, head: &head }, lab.journal().read());
-    let (unrehearsed, excused) = limits::unrehearsed(&worlds, subject);
+    let (unrehearsed, excused) = limits::unrehearsed(&worlds, subject, &past.traced);
     let holds_data = |id: &ObjectId| subject.settings.holds_data(id);
     let (history, vital) = (&state.history, &hand.vital);
     let play = Play {
@@ -100,9 +114,12 @@ pub async fn play(
     let mut played = Played {
         changes: rehearsal::changes(&play),
         unrehearsed,
-        stand_ins: stand_ins.listed.lock().clone(),
+        stand_ins: props.stand_ins.listed.lock().clone(),
         kustomizations: flux::owners(worlds.base).count(),
         order_matters: order_matters(&touched, &worlds),
+        is_reached: !touched.is_empty(),
+        notes: past.notes(&worlds),
+        base: hand.base.clone(),
     };
     // With Flux down, each of its objects waits for a finalizer.
     played
@@ -122,32 +139,57 @@ fn order_matters(touched: &BTreeSet<ObjectId>, worlds: &Sides<&World>) -> bool {
     })
 }
 
-impl Stagehand<'_> {
-    async fn reach_base(&mut self) -> Result<()> {
-        let (lab, subject) = (self.lab, self.subject);
-        self.restart(
-            Controller::Source,
-            vec![format!("--watch-label-selector={SERVED}"), "--min-retry-delay=100ms".into()],
-        )
-        .await?;
-        self.follow_flags(&World::default()).await?;
-        self.commit(|sides| Some(&sides.base)).await?;
+impl<'a> Stagehand<'a> {
+    /// `subjects` are all that it will be asked to sync.
+    async fn set_up(
+        setting: &Setting<'a>,
+        Props { adapter, stand_ins }: &'a Props,
+        subject: &'a Subject,
+        subjects: &[&'a Subject],
+    ) -> Result<Self> {
+        let sides = |it: &&'a Subject| [it.manifests(|it| &it.base), it.manifests(|it| &it.head)];
+        let (lab, sides) = (setting.lab, subjects.iter().rev().flat_map(sides).collect_vec());
+        let declared = sides.iter().flatten().map(|(manifest, _)| *manifest).collect();
+        let mut hand = Self {
+            storage: Storage { stand_ins, settings: &subject.settings, declared },
+            tolerates_unset_variables: setting.tolerates_unset_variables,
+            base: World::default(),
+            vital: BTreeSet::new(),
+            flags: Vec::new(),
+            adapter,
+            stand_ins,
+            lab,
+            subject,
+        };
+        let source_flags = vec![format!("--watch-label-selector={SERVED}"), "--min-retry-delay=100ms".into()];
+        hand.restart(Controller::Source, source_flags).await?;
+        hand.follow_flags(&World::default()).await?;
         for kind in [Kind::CONFIG_MAP, Kind::SECRET] {
             lab.recorder.watch_kind(kind).await?;
         }
-        kinds::provide(lab, self.stand_ins, subject).await?;
-        self.storage.set_up().await?;
+        adapter.serve_retired_versions(lab).await?;
+        kinds::provide(lab, stand_ins, subject, &sides).await?;
+        hand.storage.set_up().await?;
+        Ok(hand)
+    }
+
+    /// Lets Flux get as far as it can with the subject's base.
+    async fn sync(&mut self, subject: &'a Subject) -> Result<World> {
+        self.subject = subject;
+        self.commit(|sides| Some(&sides.base)).await?;
+        self.fetch().await?;
         for (source, repository) in &subject.mapped {
             self.serve(source, repository).await?;
         }
         for manifest in &subject.roots.base {
-            self.adapter
-                .apply(lab, manifest)
-                .await
-                .with_context(|| format!("the base at {} is not valid", subject.entry))?;
+            let applied = self.adapter.apply(self.lab, manifest).await;
+            applied.with_context(|| format!("the base at {} is not valid", subject.entry))?;
         }
+        self.converge().await
+    }
 
-        let world = self.converge().await?;
+    async fn reach_base(&mut self, subject: &'a Subject) -> Result<()> {
+        let (lab, world) = (self.lab, self.sync(subject).await?);
         let roots = subject.roots.base.iter().filter_map(|it| Owner::find(&it.id(), &world)).collect_vec();
         if !roots.iter().any(|root| root.holds("Ready") && !root.inventory().is_empty()) {
             let why = |root: &Owner| match limits::out_of_reach(*root, &world) {
@@ -182,7 +224,7 @@ impl Stagehand<'_> {
 
         self.commit(|sides| Some(&sides.head).filter(|head| !head.tree.files().eq(sides.base.tree.files()))).await?;
         self.apply_roots_by_hand().await?;
-        self.wake(self.base.of(Kind::GIT_REPOSITORY).filter(|it| it.label(SERVED).is_some()).map(Object::id)).await?;
+        self.fetch().await?;
 
         loop {
             let world = self.settle().await?;
@@ -259,6 +301,14 @@ impl Stagehand<'_> {
             }
         }
         Ok(())
+    }
+
+    async fn fetch(&self) -> Result<()> {
+        let served = |world: &World| {
+            world.of(Kind::GIT_REPOSITORY).filter(|it| it.label(SERVED).is_some()).map(Object::id).collect_vec()
+        };
+        let sources = served(&self.lab.journal().read().world);
+        self.wake(sources).await
     }
 
     /// The next position in the history.

@@ -17,7 +17,7 @@ use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::rehearsal::StandIn;
 use crate::model::tree::{Tree, join};
 
-pub const COMPONENTS_FILE: &str = "flux-system/gotk-components.yaml";
+const COMPONENTS_FILE: &str = "flux-system/gotk-components.yaml";
 
 pub struct Subject {
     pub settings: Settings,
@@ -42,13 +42,13 @@ pub struct Served {
 
 impl Subject {
     pub fn new(
-        trees: Sides<Tree>,
+        trees: &Sides<Tree>,
         entry: Option<Entry>,
         remotes: &[String],
-        folders: Vec<(ObjectId, Tree)>,
+        folders: &[(ObjectId, Tree)],
     ) -> Result<Self> {
         let (settings, mut stand_ins) = (Settings::read(&trees.head)?, BTreeSet::new());
-        let mut own = Served::new(&trees, &settings, &mut stand_ins);
+        let mut own = Served::new(trees, &settings, &mut stand_ins);
         let entry = entry.map_or_else(|| Entry::find(&own.files.base), Ok)?;
         if let Entry::Path(path) = &entry {
             let sync = entry::sync(&json!({"path": path}));
@@ -67,15 +67,22 @@ impl Subject {
             stand_ins,
         };
         subject.recognise_sources(&own, remotes);
-        let generated = subject.generated_artifacts(&own, &trees);
+        let generated = subject.generated_artifacts(&own, trees);
         subject.repositories.insert(FIRST.into(), own);
-        let folders = folders.into_iter().map(|(id, tree)| (id, Sides { base: tree.clone(), head: tree }));
+        let folders = folders.iter().map(|(id, tree)| (id.clone(), Sides { base: tree.clone(), head: tree.clone() }));
         for (number, (source, trees)) in generated.into_iter().chain(folders).enumerate() {
             let served = Served::new(&trees, &subject.settings, &mut subject.stand_ins);
             subject.mapped.insert(source, number.to_string());
             subject.repositories.insert(number.to_string(), served);
         }
         Ok(subject)
+    }
+
+    /// `flux` is what `flux install` would apply.
+    pub fn fill_components(&mut self, flux: &[Object]) {
+        if let (Entry::Path(path), Some(own)) = (&self.entry, self.repositories.get_mut(FIRST)) {
+            self.stand_ins.extend(own.fill_stub(&join(path, COMPONENTS_FILE), flux));
+        }
     }
 
     pub fn own(&self) -> &Served {
@@ -176,7 +183,7 @@ impl Served {
     }
 
     /// The official examples have empty files where `flux bootstrap` would write its manifests.
-    pub fn fill_stub(&mut self, path: &str, manifests: &[Object]) -> Option<StandIn> {
+    fn fill_stub(&mut self, path: &str, manifests: &[Object]) -> Option<StandIn> {
         let is_stub = |side: &Snapshot| side.tree.file(path).is_some() && side.documents_in(path).is_empty();
         if !is_stub(&self.files.base) {
             return None;

@@ -19,7 +19,8 @@ pub fn next(worlds: &Sides<&World>, touched: &BTreeSet<ObjectId>, order: Order) 
     }
 
     let is_due = |it: &Owner| touched.contains(&it.id()) || differs(&it.id(), worlds);
-    let rank = |it: &Owner| (worlds.base.get(&it.id()).is_some(), depth(*it, worlds.head), it.id());
+    let rank =
+        |it: &Owner| (worlds.base.get(&it.id()).is_some(), flux::lineage(&it.id(), worlds.head).count(), it.id());
     let chosen = match order {
         Order::ParentsFirst => held().filter(is_due).min_by_key(rank),
         Order::ChildrenFirst => held().filter(is_due).max_by_key(rank),
@@ -33,11 +34,4 @@ pub fn next(worlds: &Sides<&World>, touched: &BTreeSet<ObjectId>, order: Order) 
         }
     }
     turn
-}
-
-/// How many Kustomizations stand above it. A root may apply itself.
-fn depth(owner: Owner, world: &World) -> usize {
-    let mut seen = BTreeSet::new();
-    let parents = std::iter::successors(Some(owner), |child| Owner::find(&flux::owner_of(child)?, world));
-    parents.take_while(|it| seen.insert(it.id())).count()
 }

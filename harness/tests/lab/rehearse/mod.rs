@@ -4,5 +4,6 @@ mod action;
 mod fleet;
 mod harms;
 mod input;
+mod past;
 mod stand_ins;
 mod untrusted;

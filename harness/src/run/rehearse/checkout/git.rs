@@ -80,6 +80,13 @@ impl Repository {
         Ok(tree)
     }
 
+    /// Without the commit itself.
+    pub async fn first_parents(&self, commit: &str, most: usize) -> Vec<String> {
+        let listed =
+            self.ask(&["rev-list", "--first-parent", "--skip=1", &format!("--max-count={most}"), commit]).await;
+        listed.unwrap_or_default().lines().map(String::from).collect()
+    }
+
     pub async fn remote_urls(&self) -> Vec<String> {
         let entries = self.ask(&["config", "--local", "--get-regexp", r"^remote\..*\.url$"]).await.unwrap_or_default();
         entries.lines().filter_map(|entry| Some(entry.split_once(' ')?.1.into())).collect()

@@ -1,5 +1,6 @@
 //! The user's repository at the base and at the head, and what can be told from its files without running Flux.
 
+pub mod change;
 pub mod entry;
 pub mod git;
 pub mod offline;

@@ -25,12 +25,12 @@ struct Usage {
     lacks_namespace: bool,
 }
 
-pub async fn provide(lab: &Lab, stand_ins: &StandIns, subject: &Subject) -> Result<()> {
-    let (base, head) = (subject.manifests(|it| &it.base), subject.manifests(|it| &it.head));
+/// `sides` has the manifests of each revision that will be played.
+pub async fn provide(lab: &Lab, stand_ins: &StandIns, subject: &Subject, sides: &[Vec<(&Object, bool)>]) -> Result<()> {
     let served: BTreeSet<_> = lab.access.backstage.resources().await?.into_iter().map(|it| it.group).collect();
     let mut used = BTreeMap::<_, Usage>::new();
     // Flux installs a CRD that the same side has, and has to be the one to do so.
-    for side in [&base, &head] {
+    for side in sides {
         let defined: BTreeSet<_> = side.iter().filter_map(|(it, _)| defined_by(it)).collect();
         for (manifest, has_namespace) in side {
             let ObjectId { kind, group, .. } = manifest.id();

@@ -3,6 +3,7 @@
 pub mod kinds;
 pub mod storage;
 pub mod variables;
+pub mod versions;
 
 use std::collections::BTreeSet;
 

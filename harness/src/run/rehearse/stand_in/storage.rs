@@ -20,7 +20,7 @@ pub struct Storage<'a> {
     pub stand_ins: &'a StandIns,
     pub settings: &'a Settings,
     /// The manifests of the base and then the head. Flux may not have applied their classes and volumes yet.
-    pub declared: &'a [&'a Object],
+    pub declared: Vec<&'a Object>,
 }
 
 impl Storage<'_> {
