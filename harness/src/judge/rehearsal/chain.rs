@@ -57,11 +57,12 @@ pub fn defence(deletion: &Deletion, play: &Play) -> Option<String> {
     })
 }
 
-/// What Flux logged last about an object whose status does not say.
-pub fn last_error(id: &ObjectId, play: &Play) -> String {
-    let message = play.history.events().rev().find_map(|(_, event)| match event {
-        Event::Controller { change: ControllerChange::Erred { object, message }, .. } if object == id => Some(message),
+/// What Flux has logged last since the head was committed, about an object whose status does not say.
+pub fn last_error<'h>(id: &ObjectId, play: &Play<'h>) -> Option<&'h str> {
+    play.history.events().rev().take_while(|(index, _)| *index >= play.began).find_map(|(_, event)| match event {
+        Event::Controller { change: ControllerChange::Erred { object, message }, .. } if object == id => {
+            Some(message.trim())
+        }
         _ => None,
-    });
-    message.map_or("Flux gives no reason".into(), |message| message.trim().into())
+    })
 }

@@ -9,6 +9,8 @@ use crate::model::object::Object;
 pub const STAND_IN: &str = "fluxquake.invalid/stand-in";
 /// An annotation on what was adapted. It holds a digest of the manifest, and the fields of its spec that still matter.
 pub const ORIGINAL: &str = "fluxquake.invalid/original";
+/// An annotation on a Secret whose file is encrypted. A Kustomization with `decryption` takes it off.
+pub const ENCRYPTED: &str = "fluxquake.invalid/encrypted";
 
 /// It is real once Flux has applied an object of the same name over it.
 pub fn is_stand_in(object: &Object) -> bool {

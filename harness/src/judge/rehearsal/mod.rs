@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use itertools::Itertools;
 use serde_json::Value;
 
-pub use self::marks::{ORIGINAL, STAND_IN, is_erased_with_its_claim, is_stand_in, original};
+pub use self::marks::{ENCRYPTED, ORIGINAL, STAND_IN, is_erased_with_its_claim, is_stand_in, original};
 use super::deletions::{self, Deletion};
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, FluxObject, HealthChecks, Owner, Ownership};
@@ -192,6 +192,8 @@ impl Judge<'_> {
         if choice.is_none() && head.get(owner).is_none_or(|it| !it.is_terminating()) {
             change.harm.insert(HarmKind::Orphan);
         }
+        let excuse = chain::last_error(owner, self.play).filter(|_| is_gone && choice.is_none());
+        change.chain.extend(excuse.map(|error| format!("Flux said: {error}")));
         change.chain.push(choice.unwrap_or("Flux did not delete it, and nothing tracks it".into()));
         change
     }
@@ -224,9 +226,17 @@ impl Judge<'_> {
         if self.is_flux_down || self.play.excused.contains(&after.id()) {
             return None;
         }
+        let is_encrypted = |it: &Object| it.annotation(ENCRYPTED).is_some();
+        if let Some(owner) = flux::owner_of(after).filter(|_| is_encrypted(after) && !before.is_some_and(is_encrypted))
+        {
+            return Some(format!(
+                "{owner} has no `decryption`, so Flux writes the ciphertext into it, or fails on that"
+            ));
+        }
         let owner = Owner::of(after)?;
+        let last_error = || chain::last_error(&owner.id(), self.play).unwrap_or("Flux gives no reason");
         if owner.awaits_finalizing() {
-            return Some(format!("its deletion never finishes: {}", chain::last_error(&owner.id(), self.play)));
+            return Some(format!("its deletion never finishes: {}", last_error()));
         }
         if owner.is_suspended() || owner.is_terminating() || before.is_some_and(|it| !it.holds("Ready")) {
             return None;
@@ -234,7 +244,7 @@ impl Judge<'_> {
         match owner.condition("Ready") {
             Some(ready) if ready.status == "True" => self.missing_health(owner),
             Some(ready) => Some(format!("{}: {}", ready.reason, ready.message.trim())),
-            None => Some(chain::last_error(&owner.id(), self.play)),
+            None => Some(last_error().into()),
         }
     }
 

@@ -46,7 +46,9 @@ impl Incident {
         let (label, objects) = by_harm.next().unwrap_or_default();
         let lesser = by_harm.map(|(label, objects)| format!("also {label}: {}", some_of(&objects)));
         let race = race.map(|order| match order {
-            Order::ParentsFirst => "this is a race: it happens if parents get the commit before their children",
+            Order::ParentsFirst => {
+                "this is a race: it happens if parents get the commit first, and siblings in order of name"
+            }
             Order::ChildrenFirst => {
                 "this is a race: it happens if a Kustomization gets the commit before its parent or its sibling"
             }

@@ -11,6 +11,7 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
+use super::checkout::offline;
 use super::stand_in::StandIns;
 use super::stand_in::storage::PROVISIONER;
 use super::stand_in::versions::{self, Retired};
@@ -152,6 +153,13 @@ impl Adapter {
             }
             _ => return None,
         };
+        let is_its_retired = |crd: &&Object| {
+            manifest["kind"] == crd["spec"]["names"]["kind"]
+                && self.retired_of(crd).any(|it| manifest["apiVersion"] == it)
+        };
+        if let Some(crd) = self.crds.iter().find(is_its_retired) {
+            versions::drop_retired_fields(&mut adapted["spec"], crd);
+        }
         self.stand_ins.list(what, &id);
         if verb == Verb::Apply && flux::is_reconciled(&id) {
             self.state.lock().originals.insert(id, manifest.clone());
@@ -165,6 +173,13 @@ impl Adapter {
 
     fn kustomization(&self, manifest: &Object, adapted: &mut Value) -> &'static str {
         let (state, spec) = (self.state.lock(), &mut adapted["spec"]);
+        // A root is applied as its file has it, and may get its `decryption` only from a patch of its own.
+        if !spec["decryption"].is_null()
+            || (state.stage == Stage::Warming && self.subject.roots.base.contains(manifest))
+        {
+            spec["patches"] =
+                manifest.items("/spec/patches").iter().cloned().chain([offline::decrypting_patch()]).collect();
+        }
         remove(spec, &["decryption", "kubeConfig", "wait", "healthChecks", "healthCheckExprs"]);
         // The rehearsal asks for each reconcile itself. The timeout is what ends a wait for termination.
         (spec["interval"], spec["retryInterval"], spec["timeout"]) = (NEVER.into(), NEVER.into(), "30s".into());

@@ -114,6 +114,33 @@ pub fn unrehearsed(
     (owners.chain(generators).chain(stuck).collect(), excused)
 }
 
+/// The deleted owners whose finalizers would destroy data, had Flux not gone down first.
+pub fn left_to_finalize(head: &World, subject: &Subject) -> Vec<Unrehearsed> {
+    let holds_data =
+        |it: &&Object| it.is(Kind::CLAIM) || it["kind"] == "HelmRelease" || subject.settings.holds_data(&it.id());
+    let describe = |owner: Owner| {
+        let data = doomed_with(owner, head).into_iter().filter(holds_data).map(|it| it.id().to_string()).collect_vec();
+        let why = format!("it has been deleted, and as soon as Flux runs its finalizer deletes {}", some_of(&data));
+        (!data.is_empty()).then(|| Unrehearsed { object: owner.id(), why, reached: true })
+    };
+    flux::owners(head).filter(|it| it.awaits_finalizing()).filter_map(describe).collect()
+}
+
+/// The owner itself, what it deletes, and what goes with that.
+fn doomed_with<'w>(owner: Owner<'w>, world: &'w World) -> Vec<&'w Object> {
+    let (mut doomed, mut seen, mut followed) = (vec![owner.object], BTreeSet::from([owner.id()]), 0);
+    while let Some(&object) = doomed.get(followed) {
+        followed += 1;
+        let pruned = Owner::of(object).filter(|it| it.prunes_when_deleted()).into_iter().flat_map(|owner| {
+            let live = owner.inventory().into_iter().filter_map(|id| world.get(&id));
+            live.filter(move |it| owner.rules.protection(it).is_none())
+        });
+        let next = pruned.chain(world.all().filter(|it| object.contains(it)));
+        doomed.extend(next.filter(|it| !it.is_terminating() && seen.insert(it.id())));
+    }
+    doomed
+}
+
 fn at_base(owner: Owner, world: &World, subject: &Subject) -> Option<String> {
     out_of_reach(owner, world).or_else(|| trimmed(owner, world, subject)).or_else(|| {
         let remedy =

@@ -121,10 +121,12 @@ pub async fn play(setting: &Setting<'_>, subject: &Arc<Subject>, past: &Past, or
         notes: past.notes(&worlds),
         base: hand.base.clone(),
     };
-    // With Flux down, each of its objects waits for a finalizer.
-    played
-        .unrehearsed
-        .retain(|it| !hand.is_flux_down(&head) || worlds.head.get(&it.object).is_none_or(|it| !it.is_terminating()));
+    if hand.is_flux_down(&head) {
+        // Each of its objects then waits for a finalizer, which matters only where data hangs on it.
+        played.unrehearsed.retain(|it| head.get(&it.object).is_none_or(|it| !it.is_terminating()));
+        played.unrehearsed.extend(limits::left_to_finalize(&head, subject));
+        played.notes.push("The rehearsal ends where Flux goes down, so the rest of the change is not played.".into());
+    }
     Ok(played)
 }
 
@@ -229,7 +231,9 @@ impl<'a> Stagehand<'a> {
         loop {
             let world = self.settle().await?;
             let turn = super::turns::next(&Sides { base: &self.base, head: &world }, &touched, order);
-            if turn.is_empty() || self.is_flux_down(&world) {
+            // A controller that has lost its root still finalizes what was deleted.
+            let only_finalizes = turn.iter().all(|id| world.get(id).is_some_and(Object::is_terminating));
+            if turn.is_empty() || (self.is_flux_down(&world) && !only_finalizes) {
                 return Ok(touched);
             }
             self.wake(turn).await?;

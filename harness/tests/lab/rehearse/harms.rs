@@ -194,6 +194,23 @@ fn flux_prunes_itself_unless_the_new_file_lists_it() {
     assert_eq!((report.exit, report.json["objects"].as_array().unwrap().len()), (0, 0));
 }
 
+#[test]
+fn data_that_hangs_on_a_finalizer_is_named_when_flux_goes_down() {
+    let fleet = Fleet::bootstrapped();
+    fleet.edit(
+        "cluster/namespace.yaml",
+        "name: app",
+        "name: app, labels: {kustomize.toolkit.fluxcd.io/prune: disabled}",
+    );
+    fleet.app("db", "", &[&claim("db", "ceph")]);
+    fleet.commit();
+    fleet.write("cluster/kustomization.yaml", &["resources: [namespace.yaml]"]);
+
+    let report = fleet.rehearse(&["--allow=*/flux-system/*", "--allow=*/flux-system"]);
+    assert_ne!(report.exit, 0);
+    assert!(report.json.to_string().contains("PersistentVolumeClaim/app/db"));
+}
+
 fn moving_files_with_their_path(defence: Option<&str>) -> crate::bench::Report {
     let fleet = Fleet::bootstrapped();
     fleet.app("db", "", &[&claim("db", "ceph")]);

@@ -9,7 +9,7 @@ fn broken_since_two_commits() -> Fleet {
     let fleet = Fleet::bootstrapped();
     fleet.app("web", "", &[&config_map("settings"), &claim("data", "fast")]);
     fleet.commit();
-    fleet.write("apps/web/all.yaml", &[&object("v1", "ConfigMap", "settings", "dtaa: {a: b}")]);
+    fleet.write("apps/web/all.yaml", &[&object("v1", "ConfigMap", "settings", "data: {'a!': b}")]);
     fleet.commit();
     fleet.write("README.md", &["Our cluster."]);
     fleet.commit();
@@ -19,7 +19,7 @@ fn broken_since_two_commits() -> Fleet {
 #[test]
 fn mending_a_kustomization_prunes_what_left_git_while_it_was_broken() {
     let fleet = broken_since_two_commits();
-    fleet.edit("apps/web/all.yaml", "dtaa", "data");
+    fleet.edit("apps/web/all.yaml", "a!", "a");
     let report = fleet.rehearse(&[]);
     assert_eq!(report.harms(), harms([("PersistentVolumeClaim/app/data", "data-loss")]));
     assert!(report.unrehearsed().is_empty());
@@ -28,7 +28,7 @@ fn mending_a_kustomization_prunes_what_left_git_while_it_was_broken() {
 #[test]
 fn a_change_that_leaves_it_broken_prunes_nothing_and_says_so() {
     let fleet = broken_since_two_commits();
-    fleet.edit("apps/web/all.yaml", "a: b", "a: c");
+    fleet.edit("apps/web/all.yaml", ": b", ": c");
     let report = fleet.rehearse(&[]);
     assert_eq!((report.exit, report.harms()), (0, harms([])));
     assert!(report.json["notes"].to_string().contains("It still fails at the head"));
@@ -37,9 +37,9 @@ fn a_change_that_leaves_it_broken_prunes_nothing_and_says_so() {
 #[test]
 fn with_no_commit_at_which_it_worked_there_is_no_verdict() {
     let fleet = Fleet::bootstrapped();
-    fleet.app("web", "", &[&object("v1", "ConfigMap", "settings", "dtaa: {a: b}")]);
+    fleet.app("web", "", &[&object("v1", "ConfigMap", "settings", "data: {'a!': b}")]);
     fleet.commit();
-    fleet.edit("apps/web/all.yaml", "dtaa", "data");
+    fleet.edit("apps/web/all.yaml", "a!", "a");
     let report = fleet.rehearse(&[]);
     assert_eq!((report.exit, report.unrehearsed()), (2, [(WEB, true)].into()));
 }

@@ -67,3 +67,16 @@ fn another_repository_is_unrehearsed_until_it_is_mapped() {
     let report = fleet.rehearse(&["--map=GitRepository/flux-system/team=team", "--allow=PersistentVolumeClaim/app/*"]);
     assert_eq!((report.exit, report.harms()), (0, harms([("PersistentVolumeClaim/app/team", "data-loss")])));
 }
+
+#[test]
+fn an_encrypted_secret_breaks_without_decryption() {
+    let fleet = Fleet::bootstrapped();
+    let secret = object("v1", "Secret", "db", &format!("stringData: {{A: '{CIPHERTEXT}'}}, sops: {{version: 3.9.0}}"));
+    fleet.app("db", "decryption: {provider: sops}", &[&secret]);
+    fleet.commit();
+    fleet.app("db", "", &[&secret]);
+
+    let (report, db) = (fleet.rehearse(&[]), "Secret/app/db");
+    assert_eq!(report.harms(), harms([(db, "breaks")]));
+    assert!(report.chain(db).contains("Kustomization/flux-system/db has no `decryption`"));
+}

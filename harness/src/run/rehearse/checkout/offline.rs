@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 
 use super::settings::Settings;
 use super::snapshot::texts;
+use crate::flux::kustomize::opts_out_of_decryption;
+use crate::judge::rehearsal::ENCRYPTED;
 use crate::model::text::sha256;
 use crate::model::tree::{Tree, join};
 use crate::model::yaml;
@@ -53,6 +55,13 @@ pub fn prepare(original: &Tree, settings: &Settings) -> Offline {
         }
     }
     offline
+}
+
+/// Takes the place of a Kustomization's `decryption`.
+pub fn decrypting_patch() -> Value {
+    let target = json!({"kind": "Secret", "annotationSelector": format!("{ENCRYPTED}=true")});
+    let path = format!("/metadata/annotations/{}", ENCRYPTED.replace('/', "~1"));
+    json!({"target": target, "patch": json!([{"op": "remove", "path": path}]).to_string()})
 }
 
 /// YAML can also spell a URL with escapes, in base64 or in UTF-16. Any other file stays byte for byte as it is.
@@ -141,9 +150,13 @@ fn with_stand_in_values(text: &str, settings: &Settings) -> Option<String> {
         for (key, field) in document.as_object_mut().into_iter().flatten() {
             replace_values(key, field, is_secret && key == "data", settings);
         }
-        // The values stand for any, so this is what shows that they have changed.
-        if document["metadata"]["annotations"].is_null() && document["metadata"].is_object() {
-            document["metadata"]["annotations"] = json!({"fluxquake.invalid/ciphertext": digest});
+        let has_room = |it: &Value| it.is_object() && (it["annotations"].is_null() || it["annotations"].is_object());
+        if has_room(&document["metadata"]) {
+            // The values stand for any, so this is what shows that they have changed.
+            document["metadata"]["annotations"]["fluxquake.invalid/ciphertext"] = digest.into();
+            if is_secret && !opts_out_of_decryption(&document.clone().into()) {
+                document["metadata"]["annotations"][ENCRYPTED] = "true".into();
+            }
         }
         document.to_string()
     };

@@ -26,17 +26,25 @@ pub fn in_use(crds: &[Object], subject: &Subject) -> Retired {
     if base.is_empty() { base } else { &base | &used(subject.manifests(|it| &it.head), &subject.roots.head) }
 }
 
-/// The spec of the CRD, serving these too. They have today's fields, and accept those that have gone since.
+/// The spec of the CRD, serving these too. They have today's fields.
 pub fn widened(crd: &Object, api_versions: impl Iterator<Item = String>) -> Value {
     let (mut spec, mut versions) = (crd["spec"].clone(), crd.items("/spec/versions").to_vec());
     let stored = versions.iter().find(|it| it["storage"] == true).cloned().unwrap_or_default();
     for api_version in api_versions.filter(|wanted| !crd.served_versions().contains(wanted)) {
         let mut alias = stored.clone();
         (alias["name"], alias["storage"]) = (api_version.rsplit('/').next().into(), false.into());
-        alias["schema"]["openAPIV3Schema"]["properties"]["spec"]["x-kubernetes-preserve-unknown-fields"] = true.into();
         versions.retain(|it| it["name"] != alias["name"]);
         versions.push(alias);
     }
     spec["versions"] = versions.into();
     spec
+}
+
+/// Takes out of a spec what only an earlier version of this CRD had.
+pub fn drop_retired_fields(spec: &mut Value, crd: &Object) {
+    let stored = crd.items("/spec/versions").iter().find(|it| it["storage"] == true);
+    let known = stored.map(|it| &it["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]);
+    if let Some((fields, known)) = spec.as_object_mut().zip(known) {
+        fields.retain(|name, _| known.get(name).is_some());
+    }
 }
