@@ -126,9 +126,9 @@ impl Activity {
     }
 }
 
-/// Quick at first, then rare enough that probing does not slow what it waits for.
+/// Adds at most a twentieth to a wait. A probe reads all objects, so a long wait in a large lab must have few of them.
 async fn pause(began: Instant) {
-    tokio::time::sleep((began.elapsed() / 20).clamp(Duration::from_millis(5), Duration::from_millis(200))).await;
+    tokio::time::sleep((began.elapsed() / 20).clamp(Duration::from_millis(5), Duration::from_secs(5))).await;
 }
 
 #[cfg(test)]
