@@ -69,6 +69,17 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: cargo xtask faulty
 
+  helm:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: cargo xtask helm --publish
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with: {name: helm, path: results/helm.*}
+
   old-release:
     runs-on: ubuntu-latest
     timeout-minutes: 60

@@ -4,6 +4,7 @@ mod bench;
 mod engine;
 mod faulty;
 mod generate;
+mod helm;
 mod kind;
 mod mutants;
 mod nightly;
@@ -28,6 +29,8 @@ enum Job {
     Test,
     /// A few real runs on kind.
     Kind(Engine),
+    /// The real runs that need helm-controller, on two versions of it.
+    Helm(helm::Options),
     /// The whole catalogue on both backends, which have to agree.
     Parity(Long),
     /// The nightly matrix, into results/.
@@ -83,6 +86,7 @@ fn main() -> Result<()> {
     match job {
         Job::Test => test::run(&shell),
         Job::Kind(engine) => kind::run(&shell, &build(&shell)?, &engine),
+        Job::Helm(options) => helm::run(&shell, &build(&shell)?, &options),
         Job::Parity(Long { engine, saved }) => parity::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Nightly(Long { engine, saved }) => nightly::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Trust(saved) => trust::run(&shell, &release(&shell)?, &saved),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use xshell::{Shell, cmd};
 
 use crate::saved::Saved;
-use crate::{build, cargo, generate};
+use crate::{build, cargo, generate, helm};
 
 /// The tests that compare releases use these. The nightly matrix has the older ones.
 const EARLIER: [&str; 3] = ["kustomize=v1.10.1", "source=v1.10.1", "source=v1.10.2"];
@@ -32,12 +32,16 @@ pub fn run(shell: &Shell) -> Result<()> {
     run_and_rejudge(shell, &fluxquake)
 }
 
-/// Each saved history has to give the very result that its live run gave.
 fn run_and_rejudge(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let results = Saved::path("test");
     shell.remove_path(&results)?;
     let sample = sample(shell, fluxquake)?;
     cmd!(shell, "{fluxquake} run --results {results} {sample...}").run()?;
+    require_same_when_rejudged(shell, fluxquake, &results)
+}
+
+/// Each saved history has to give the very result that its live run gave.
+pub fn require_same_when_rejudged(shell: &Shell, fluxquake: &Path, results: &Path) -> Result<()> {
     let report = |flags: &[&str]| cmd!(shell, "{fluxquake} report {results} --output=json {flags...}").read();
     ensure!(report(&[])? == report(&["--rejudge"])?, "{} is judged differently from its histories", results.display());
     Ok(())
@@ -47,5 +51,7 @@ fn run_and_rejudge(shell: &Shell, fluxquake: &Path) -> Result<()> {
 fn sample(shell: &Shell, fluxquake: &Path) -> Result<Vec<String>> {
     let listed: Value = serde_json::from_str(&cmd!(shell, "{fluxquake} list --output=json").read()?)?;
     let scenarios = listed["scenarios"].as_array().context("`list` prints no scenarios")?;
-    Ok(scenarios.iter().step_by(SAMPLE_STEP).filter_map(|it| it["scenario"].as_str().map(String::from)).collect())
+    let needs_helm = |name: &&str| name.split_once('/').is_some_and(|(theme, _)| helm::THEMES.contains(&theme));
+    let names = scenarios.iter().filter_map(|it| it["scenario"].as_str()).filter(|name| !needs_helm(name));
+    Ok(names.step_by(SAMPLE_STEP).map(String::from).collect())
 }

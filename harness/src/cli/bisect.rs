@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use semver::Version;
 use serde_json::json;
 
@@ -40,9 +41,16 @@ fn release(text: &str) -> Result<Version, &'static str> {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let (component, tools) = (args.component, &session.tools);
-    let (plans, _) = session.unless_interrupted(args.selection.plans(tools)).await?;
-    let is_alike = |plan: &PlannedRun| (plan.backend, &plan.versions) == (plans[0].backend, &plans[0].versions);
-    ensure!(plans.iter().all(is_alike), "bisect takes one backend, and one version of each other component");
+    let (mut plans, _) = session.unless_interrupted(args.selection.plans(tools)).await?;
+    if component == Component::Helm {
+        plans = plans.into_iter().filter(|plan| plan.scenario.needs_helm()).map(PlannedRun::allowing_helm).collect();
+        ensure!(!plans.is_empty(), "none of these scenarios needs helm-controller");
+    }
+    let is_one = |component| plans.iter().filter_map(|plan| plan.versions.get(component)).all_equal();
+    ensure!(
+        plans.iter().map(|plan| plan.backend).all_equal() && Component::ALL.into_iter().all(is_one),
+        "bisect takes one backend, and one version of each other component"
+    );
     let listing = async { tools.published(component).await.context("cannot list the releases") };
     let line = bisect::line(&session.unless_interrupted(listing).await?, &args.from, &args.to);
 

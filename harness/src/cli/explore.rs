@@ -20,12 +20,13 @@ use crate::results::Shard;
 
 /// The catalogue's theme of scenarios without faults.
 const WORKLOADS: &str = "workloads";
+const HELM_WORKLOADS: &str = "helm-workloads";
 const MAX_BUDGET: Duration = Duration::from_hours(366 * 24);
 /// How often progress is printed where it cannot be drawn.
 const LOG_INTERVAL: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
-#[command(mut_arg("what", |what| what.help("The scenarios to add faults to, as for `run`. Default: workloads")))]
+#[command(mut_arg("what", |what| what.help("The scenarios to add faults to, as for `run`. Default: workloads, or helm-workloads with --helm")))]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
@@ -53,7 +54,8 @@ pub async fn run(mut args: Args, session: &Session) -> Result<Exit> {
     ensure!(!args.budget.0.is_zero(), "--budget has to be more than zero");
     ensure!(args.budget.0 <= MAX_BUDGET, "--budget is too long: it may be at most a year");
     if args.selection.what.is_empty() {
-        args.selection.what.push(WORKLOADS.into());
+        let theme = if args.selection.asks_for_helm() { HELM_WORKLOADS } else { WORKLOADS };
+        args.selection.what.push(theme.into());
     }
     let (plans, _) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
     let explorer = Explorer {

@@ -19,7 +19,7 @@ use crate::compare::gate::{Decision, Trial};
 use crate::model::backend::Backend;
 use crate::model::text::count;
 use crate::model::verdict::Exit;
-use crate::model::version::{Component, Controller, Spec};
+use crate::model::version::{Component, Spec};
 use crate::report;
 use crate::results::Shard;
 use crate::run::{PlannedRun, default_jobs};
@@ -72,7 +72,7 @@ impl FromStr for Override {
         if name == "release" {
             return Ok(Self::Release(spec.parse()?));
         }
-        let unknown = |_| anyhow!("`{name}` is not kustomize, source, flux, kubernetes or release");
+        let unknown = |_| anyhow!("`{name}` is not kustomize, source, helm, flux, kubernetes or release");
         Ok(Self::Component(Component::from_str(name, false).map_err(unknown)?, spec.parse()?))
     }
 }
@@ -82,7 +82,10 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         std::fs::read_dir(folder)
             .with_context(|| format!("cannot read the baseline's results in {}", folder.display()))?;
     }
-    let (plans, matrix) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
+    let (mut plans, matrix) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
+    if args.baseline.iter().chain(&args.candidate).any(|it| matches!(it, Override::Component(Component::Helm, _))) {
+        plans = plans.into_iter().map(PlannedRun::allowing_helm).collect();
+    }
     let baseline = session.unless_interrupted(side(&args.baseline, &plans, &session.tools)).await?;
     let candidate = session.unless_interrupted(side(&args.candidate, &plans, &session.tools)).await?;
 
@@ -123,8 +126,8 @@ async fn side(overrides: &[Override], plans: &[PlannedRun], tools: &Tools) -> Re
             Override::Component(component, spec) => specs.push((*component, spec.clone())),
             Override::Release(flux) => {
                 let shipped = tools.shipped_with(flux).await?;
-                let components = Controller::ALL.map(Controller::component).into_iter().chain([Component::Flux]);
-                specs.extend(components.map(|component| (component, shipped.get(component).clone())));
+                specs.extend(shipped.controllers().map(|(controller, spec)| (controller.component(), spec.clone())));
+                specs.push((Component::Flux, flux.clone()));
             }
         }
     }

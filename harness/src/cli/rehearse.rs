@@ -44,6 +44,10 @@ pub struct Args {
     /// source-controller, likewise.
     #[arg(long, value_name = "SPEC")]
     source: Option<Spec>,
+    /// helm-controller, v1.5 or later, as for `run`. With it, releases are played whose charts are in the repository or
+    /// in a mapped folder.
+    #[arg(long, value_name = "SPEC")]
+    helm: Option<Spec>,
     /// Kubernetes, as for `run`. Default: v1.34.3.
     #[arg(long, value_name = "SPEC")]
     kubernetes: Option<Spec>,
@@ -61,7 +65,8 @@ pub struct Args {
 fn mapping(text: &str) -> Result<(ObjectId, PathBuf)> {
     let (source, folder) = text.split_once('=').context("write SOURCE=DIR, such as GitRepository/team/apps=../apps")?;
     let source: ObjectName = source.parse()?;
-    let is_source = ["GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"].contains(&source.kind.as_str());
+    let is_source = ["GitRepository", "OCIRepository", "HelmRepository", "Bucket", "ExternalArtifact"]
+        .contains(&source.kind.as_str());
     ensure!(
         is_source && !source.namespace.is_empty(),
         "{source} is no source; write it as GitRepository/NAMESPACE/NAME"
@@ -70,10 +75,14 @@ fn mapping(text: &str) -> Result<(ObjectId, PathBuf)> {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    let Args { repo, base, head, path, root, allow, map, kustomize, source, kubernetes, markdown, html, timeout } =
+    let Args { repo, base, head, path, root, allow, map, kustomize, source, helm, kubernetes, markdown, html, timeout } =
         args;
-    let versions =
-        [(Component::Kustomize, kustomize), (Component::Source, source), (Component::Kubernetes, kubernetes)];
+    let versions = [
+        (Component::Kustomize, kustomize),
+        (Component::Source, source),
+        (Component::Helm, helm),
+        (Component::Kubernetes, kubernetes),
+    ];
     let versions = versions.into_iter().filter_map(|(component, spec)| Some((component, spec?))).collect();
     let request =
         Request { folder: repo, base, head, path, root, allowed: allow, mapped: map, versions, timeout: timeout.0 };

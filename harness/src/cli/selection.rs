@@ -21,6 +21,9 @@ pub struct Selection {
     /// source-controller, likewise. Default: v1.10.3.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     source: Vec<Spec>,
+    /// helm-controller, likewise. Without it, only those of its scenarios run that are named. Default: v1.5.5.
+    #[arg(long, value_name = "SPEC", value_delimiter = ',')]
+    helm: Vec<Spec>,
     /// The flux CLI, likewise. Default: v2.8.8.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     flux: Vec<Spec>,
@@ -34,7 +37,7 @@ pub struct Selection {
     #[arg(long, value_enum, value_delimiter = ',')]
     backend: Vec<Backend>,
     /// Take backends, versions and scenarios from a matrix file.
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["kustomize", "source", "flux", "kubernetes", "release"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kustomize", "source", "helm", "flux", "kubernetes", "release"])]
     matrix: Option<PathBuf>,
 }
 
@@ -54,10 +57,14 @@ impl Selection {
         Ok((matrix.plans(&self.what, tools).await?, matrix))
     }
 
+    pub fn asks_for_helm(&self) -> bool {
+        !self.helm.is_empty()
+    }
+
     fn row(&self) -> Row {
-        let [kustomize, source, flux, kubernetes, release] =
-            [&self.kustomize, &self.source, &self.flux, &self.kubernetes, &self.release]
+        let [kustomize, source, helm, flux, kubernetes, release] =
+            [&self.kustomize, &self.source, &self.helm, &self.flux, &self.kubernetes, &self.release]
                 .map(|specs| specs.iter().cloned().map(Choice::One).collect());
-        Row { scenarios: Vec::new(), backend: self.backend.clone(), release, kustomize, source, flux, kubernetes }
+        Row { scenarios: Vec::new(), backend: self.backend.clone(), release, kustomize, source, helm, flux, kubernetes }
     }
 }

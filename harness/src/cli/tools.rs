@@ -124,7 +124,8 @@ mod tests {
     #[case("source=1.10.1", Some((Component::Source, "v1.10.1")))]
     #[case("flux=./a=b", Some((Component::Flux, "./a=b")))]
     #[case("kubernetes", Some((Component::Kubernetes, "v1.34.3")))]
-    #[case("helm=v1.0.0", None)]
+    #[case("helm", Some((Component::Helm, "v1.5.5")))]
+    #[case("notification=v1.0.0", None)]
     #[case("flux=", None)]
     fn reads_a_choice(#[case] text: &str, #[case] expected: Option<(Component, &str)>) {
         assert_eq!(parse_choice(text).ok(), expected.map(|(component, spec)| (component, spec.parse().unwrap())));

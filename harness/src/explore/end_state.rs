@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde_json::{Map, Value, json};
 
 use crate::flux::{self, Owner};
-use crate::model::history::{Change, History};
-use crate::model::object::{Object, ObjectId};
+use crate::model::history::{Change, History, Request};
+use crate::model::object::{Kind, Object, ObjectId};
 
 /// The live objects that Flux or the scenario has written.
 #[derive(Debug)]
@@ -17,6 +17,8 @@ struct FinalObject {
     object: Object,
     /// It has had another UID, or is on its way out.
     was_deleted: bool,
+    /// Empty unless it is an owner.
+    tracked: BTreeSet<ObjectId>,
 }
 
 /// Holds only what was wanted, so two runs that miss the same thing differently have equal differences.
@@ -41,7 +43,11 @@ impl EndState {
     pub fn of(history: &History) -> Self {
         let writes =
             history.requests().filter(|(_, request)| !flux::only_fetches(request.actor) && request.verb.writes());
-        let written: HashSet<_> = writes.map(|(_, request)| &request.object).collect();
+        // How many revisions a release has needed is no difference, and neither is the name that a commit gives a chart.
+        let is_bookkeeping =
+            |it: &Request| flux::applier(it.actor).is_some_and(|rules| rules.is_bookkeeping(&it.object));
+        let written: HashSet<_> =
+            writes.filter(|(_, it)| !is_bookkeeping(it)).map(|(_, request)| &request.object).collect();
         let ends =
             history.changes().filter(|(_, change, object)| *change == Change::Deleted || object.is_terminating());
         let deleted: HashSet<_> = ends.map(|(.., object)| object.id()).collect();
@@ -49,9 +55,16 @@ impl EndState {
         let live = world.all().map(|object| (object.id(), object)).filter(|(id, _)| written.contains(id));
         let finished = |(id, object): (ObjectId, &Object)| {
             let was_deleted = deleted.contains(&id);
-            (id, FinalObject { object: object.clone(), was_deleted })
+            let tracked = Owner::of(object).map(|owner| owner.tracked(&world)).unwrap_or_default();
+            (id, FinalObject { object: object.clone(), was_deleted, tracked })
         };
         Self(live.map(finished).collect())
+    }
+
+    /// Whether a release has used up the retries that its spec allows, which by default are none, and says so.
+    pub fn has_given_up(&self) -> bool {
+        let mut stalls = self.0.values().filter_map(|it| it.object.condition("Stalled"));
+        stalls.any(|stalled| stalled.reason == "RetriesExceeded")
     }
 
     /// How `other` falls short of this one, the gravest first.
@@ -74,10 +87,13 @@ impl FinalObject {
     fn unlike(&self, got: &Self) -> Vec<Aspect> {
         let mut aspects = Vec::from_iter((got.was_deleted && !self.was_deleted).then_some(Aspect::Recreated));
         compare(&mut Vec::new(), Some(&content(&self.object)), Some(&content(&got.object)), &mut aspects);
+        aspects.extend((self.tracked != got.tracked).then(|| Aspect::Inventory(self.tracked.clone())));
         if let [Some(wanted), Some(got)] = [self, got].map(|it| Owner::of(&it.object)) {
             let reason = |owner: Owner| owner.condition("Ready").map(|ready| ready.reason.to_owned());
-            aspects.extend((wanted.inventory() != got.inventory()).then(|| Aspect::Inventory(wanted.inventory())));
-            aspects.extend(reason(wanted).filter(|_| reason(wanted) != reason(got)).map(Aspect::Reason));
+            // A release can get to the same end by an install or by an upgrade.
+            let differs = reason(wanted) != reason(got) && wanted.claims_success() != got.claims_success();
+            let differs = differs || (reason(wanted) != reason(got) && !wanted.is(Kind::HELM_RELEASE));
+            aspects.extend(reason(wanted).filter(|_| differs).map(Aspect::Reason));
         }
         aspects
     }
@@ -143,16 +159,17 @@ impl Deviation {
     /// The `expect` step that fails where there is this difference.
     pub fn expectation(&self) -> Value {
         let (object, ObjectId { namespace, name, .. }) = (qualified(&self.object), &self.object);
-        let kustomization = if namespace == flux::NAMESPACE { name.clone() } else { format!("{namespace}/{name}") };
+        let subject = if self.object.is(Kind::HELM_RELEASE) { "helmRelease" } else { "kustomization" };
+        let owner = if namespace == flux::NAMESPACE { name.clone() } else { format!("{namespace}/{name}") };
         let mut expectation = match &self.aspect {
             Aspect::Missing => json!({"exists": [object]}),
             Aspect::Surplus => json!({"gone": [object]}),
             Aspect::Recreated => json!({"survives": [object]}),
             Aspect::Field(path, wanted) => json!({"cel": {"object": object, "rule": rule(path, wanted.as_ref())}}),
             Aspect::Inventory(wanted) => {
-                json!({"kustomization": kustomization, "inventory": {"is": Vec::from_iter(wanted.iter().map(qualified))}})
+                json!({subject: owner, "inventory": {"is": Vec::from_iter(wanted.iter().map(qualified))}})
             }
-            Aspect::Reason(wanted) => json!({"kustomization": kustomization, "reason": wanted}),
+            Aspect::Reason(wanted) => json!({subject: owner, "reason": wanted}),
         };
         expectation["id"] = self.check().into();
         json!({"expect": expectation})

@@ -70,11 +70,11 @@ fn tracking(object: &ObjectId, history: &History) -> Tracking {
     let mut last = Tracking::Never;
     let end = history.replay(|moment| {
         let Event::Object { change, object: after } = moment.event else { return };
-        if Owner::find(&after.id(), moment.world).is_some_and(|before| before.inventory().contains(object)) {
+        if Owner::find(&after.id(), moment.world).is_some_and(|before| before.tracked(moment.world).contains(object)) {
             last = if *change == Change::Deleted { Tracking::OwnerDeleted } else { Tracking::Dropped };
         }
     });
-    if flux::owners(&end).any(|live| live.inventory().contains(object)) { Tracking::Tracked } else { last }
+    if flux::owners(&end).any(|live| live.tracked(&end).contains(object)) { Tracking::Tracked } else { last }
 }
 
 fn failure(object: &ObjectId, history: &History) -> Option<String> {

@@ -104,7 +104,11 @@ impl Workload {
         draft: &Draft,
         faults: &[Fault],
     ) -> Result<Vec<Deviation>> {
-        let mut differences = self.end.differences(&EndState::of(history));
+        let end = EndState::of(history);
+        if end.has_given_up() && !self.end.has_given_up() {
+            return Ok(Vec::new());
+        }
+        let mut differences = self.end.differences(&end);
         let is_harmed_anyway = |it: &Deviation| self.own_violations.iter().any(|own| own.object == it.object);
         differences.retain(|difference| !self.noise.contains(difference) && !is_harmed_anyway(difference));
         if !differences.is_empty() {

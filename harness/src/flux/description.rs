@@ -1,6 +1,7 @@
 //! All that the lab has to know to run a controller, and to tell when it has nothing left to do.
 
 use super::Ownership;
+use super::helm::{self, HelmController};
 use super::kustomize::KustomizeController;
 use super::source::SourceController;
 use crate::model::object::{Kind, Object, ObjectId, World};
@@ -42,12 +43,15 @@ pub trait Description: Sync {
 pub enum Work {
     Reconcile,
     Finalize,
+    /// Its last reconcile has asked for another. Until that is due, no log and no metric shows it.
+    Resume,
 }
 
 pub fn describe(controller: Controller) -> &'static dyn Description {
     match controller {
         Controller::Kustomize => &KustomizeController,
         Controller::Source => &SourceController,
+        Controller::Helm => &HelmController,
     }
 }
 
@@ -57,4 +61,17 @@ pub fn reconciled_kinds() -> impl Iterator<Item = Kind> {
 
 pub fn is_reconciled(id: &ObjectId) -> bool {
     reconciled_kinds().any(|kind| id.is(kind))
+}
+
+/// The sources that an object's files pass through, the first first.
+pub fn upstream(object: &Object, world: &World) -> Vec<ObjectId> {
+    let source = |object: &Object| {
+        let mut all = Controller::ALL.into_iter().map(describe);
+        all.find(|it| it.reconciles().iter().any(|kind| object.is(*kind)))?.source(object)
+    };
+    let Some(nearest) = source(object) else { return Vec::new() };
+    // A HelmChart that does not exist yet, or is about to change, does not tell where the chart will come from.
+    let named = object.is(Kind::HELM_RELEASE).then(|| helm::origin(object)).filter(|origin| *origin != nearest);
+    let farther = named.or_else(|| source(world.get(&nearest)?));
+    farther.into_iter().chain([nearest]).collect()
 }

@@ -54,6 +54,12 @@ impl HealthRules {
         Ok(Self { rules })
     }
 
+    /// An error says why the owner's expressions cannot be evaluated.
+    pub fn of(owner: &Object) -> Result<Self, String> {
+        let entries = owner.items("/spec/healthCheckExprs").iter().map(Expressions::deserialize);
+        Self::new(&entries.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?)
+    }
+
     /// What the expressions say, if there are any for this kind.
     pub fn by_expression(&self, object: &Object) -> Option<Health> {
         let id = object.id();

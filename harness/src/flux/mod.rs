@@ -4,20 +4,25 @@
 //! and the lab ask those, and do not name a controller themselves.
 
 mod conventions;
+pub mod dependencies;
 mod description;
 mod flags;
 pub mod health;
+pub mod helm;
 pub mod kustomize;
 mod owner;
 pub mod settling;
 pub mod source;
 #[cfg(test)]
 pub mod story;
+mod target;
 
-pub use self::conventions::{FINALIZER, FluxObject, NAMESPACE, REQUESTED_AT, deployment_id, manifest};
-pub use self::description::{Description, Work, describe, is_reconciled, reconciled_kinds};
+pub use self::conventions::{
+    FINALIZER, FluxObject, NAMESPACE, REQUESTED_AT, deployment_id, id_in_scenario, manifest, names_revision, referent,
+};
+pub use self::description::{Description, Work, describe, is_reconciled, reconciled_kinds, upstream};
 pub use self::flags::{Flags, Starts};
 pub use self::owner::{
-    HealthChecks, Owner, Ownership, applier, hands_off, has_applied, has_deleted, is_owner, lineage, only_fetches,
-    owner_of, owners,
+    HealthChecks, Owner, Ownership, Phase, Undoing, applier, hands_off, has_applied, has_deleted, is_owner, lineage,
+    on_behalf_of_an_owner, only_fetches, owner_of, owners, owners_named_by, ownerships, recorded_in,
 };

@@ -1,4 +1,4 @@
-//! An owner is an object, such as a Kustomization, for which a controller applies, tracks and deletes other objects.
+//! An owner is an object, a Kustomization or a HelmRelease, for which a controller applies, tracks and deletes other objects.
 
 use std::collections::BTreeSet;
 use std::ops::Deref;
@@ -17,6 +17,15 @@ pub trait Ownership: Sync {
     /// The kind of its owners.
     fn kind(&self) -> Kind;
 
+    /// Whether the controller has had to do with this object of that kind. It does not run in every lab.
+    fn looks_after(&self, object: &Object) -> bool;
+
+    /// Whether it writes this object for its own use, and not because an owner declares it.
+    fn is_bookkeeping(&self, id: &ObjectId) -> bool;
+
+    /// Whether a dry run comes before each apply, and shows what the API server makes of the manifest.
+    fn dry_runs_first(&self) -> bool;
+
     /// Whether this is how it creates or changes an owned object.
     fn applies_with(&self, verb: Verb) -> bool;
 
@@ -32,8 +41,32 @@ pub trait Ownership: Sync {
     /// The policy on a manifest that forbids changing an object which already exists.
     fn hands_off(&self, manifest: &Object) -> Option<String>;
 
-    /// The objects that an owner tracks, and will delete when it no longer declares them.
+    /// The objects that an owner's status lists.
     fn inventory(&self, owner: &Object) -> BTreeSet<ObjectId>;
+
+    /// The objects that an owner will delete when it no longer declares them.
+    fn tracked(&self, owner: &Object, world: &World) -> BTreeSet<ObjectId>;
+
+    /// The objects other than itself in which, by its status, it keeps track of those.
+    fn records(&self, owner: &Object) -> Vec<ObjectId>;
+
+    /// What an object lists, if it is such a record.
+    fn recorded_in(&self, object: &Object) -> Vec<ObjectId>;
+
+    /// Whether it took over an object that was there already, and so must not delete it.
+    fn has_only_borrowed(&self, first_version: &Object, last_version: &Object) -> bool;
+
+    /// The policy that forbade it to make this change to a live object.
+    fn forbids_change(&self, before: &Object, after: &Object, world: &World) -> Option<String>;
+
+    /// What it may delete after a failure, though the owner declares it.
+    fn undoing(&self, owner: &Object) -> Undoing;
+
+    /// Whether each reconcile puts back what others have changed in this object.
+    fn corrects_drift(&self, owner: &Object, manifest: &Object) -> bool;
+
+    /// How far its reconcile has come, with the generation that this is about. `None` before the first.
+    fn phase(&self, owner: &Object) -> Option<(Phase, Option<i64>)>;
 
     /// Whether the user asked it to delete what it no longer declares.
     fn prunes(&self, owner: &Object) -> bool;
@@ -89,6 +122,24 @@ pub trait Ownership: Sync {
 pub enum HealthChecks {
     AllThatItApplies,
     Listed(Vec<ObjectId>),
+    /// Only in a reconcile that writes: those of the written objects for which this holds, given the owner first.
+    Written(fn(&Object, &Object) -> bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Idle,
+    /// Each reconcile shows this first.
+    Beginning,
+    Later,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Undoing {
+    Nothing,
+    /// The objects that have never been part of a success.
+    FailedAttempt,
+    Everything,
 }
 
 /// One version of an owner, with the rules of its controller.
@@ -110,14 +161,23 @@ macro_rules! ask_rules {
 impl<'a> Owner<'a> {
     /// `None` if the object is of a kind that owns nothing.
     pub fn of(object: &'a Object) -> Option<Self> {
-        ownerships().find(|rules| object.is(rules.kind())).map(|rules| Self { object, rules })
+        ownerships()
+            .find(|rules| object.is(rules.kind()) && rules.looks_after(object))
+            .map(|rules| Self { object, rules })
     }
 
     pub fn find(id: &ObjectId, world: &'a World) -> Option<Self> {
         Self::of(world.get(id)?)
     }
 
+    pub fn tracked(self, world: &World) -> BTreeSet<ObjectId> {
+        self.rules.tracked(self.object, world)
+    }
+
     ask_rules! {
+        phase -> Option<(Phase, Option<i64>)>,
+        undoing -> Undoing,
+        records -> Vec<ObjectId>,
         inventory -> BTreeSet<ObjectId>,
         prunes -> bool,
         prunes_when_deleted -> bool,
@@ -143,12 +203,12 @@ impl Deref for Owner<'_> {
     }
 }
 
-fn ownerships() -> impl Iterator<Item = &'static dyn Ownership> {
+pub fn ownerships() -> impl Iterator<Item = &'static dyn Ownership> {
     Controller::ALL.into_iter().filter_map(|controller| describe(controller).ownership())
 }
 
 pub fn owners(world: &World) -> impl Iterator<Item = Owner<'_>> {
-    ownerships().flat_map(|rules| world.of(rules.kind()).map(move |object| Owner { object, rules }))
+    ownerships().flat_map(|rules| world.of(rules.kind()).filter_map(Owner::of))
 }
 
 pub fn is_owner(id: &ObjectId) -> bool {
@@ -157,7 +217,12 @@ pub fn is_owner(id: &ObjectId) -> bool {
 
 /// The owner that an object's labels name.
 pub fn owner_of(object: &Object) -> Option<ObjectId> {
-    ownerships().find_map(|rules| rules.owner_of(object))
+    owners_named_by(object).next()
+}
+
+/// An object that has passed from one controller to another keeps the labels of both.
+pub fn owners_named_by(object: &Object) -> impl Iterator<Item = ObjectId> {
+    ownerships().filter_map(|rules| rules.owner_of(object))
 }
 
 /// The owner with this id, the owner that applies that one, and so on. A root may apply itself.
@@ -172,6 +237,11 @@ pub fn hands_off(manifest: &Object) -> Option<String> {
     ownerships().find_map(|rules| rules.hands_off(manifest))
 }
 
+/// The objects that this one lists, if a controller keeps track of them in it.
+pub fn recorded_in(object: &Object) -> impl Iterator<Item = ObjectId> {
+    ownerships().flat_map(|rules| rules.recorded_in(object))
+}
+
 /// The rules of the actor, if it is a controller that applies objects.
 pub fn applier(actor: Actor) -> Option<&'static dyn Ownership> {
     describe(actor.controller()?).ownership()
@@ -182,12 +252,17 @@ pub fn only_fetches(actor: Actor) -> bool {
     actor.controller().is_some() && applier(actor).is_none()
 }
 
+/// The rules of the sender, if the request is about an object that an owner may declare.
+pub fn on_behalf_of_an_owner(request: &Request) -> Option<&'static dyn Ownership> {
+    applier(request.actor).filter(|rules| !rules.is_bookkeeping(&request.object))
+}
+
 /// Whether a controller has created or changed an object for its owner with this request.
 pub fn has_applied(request: &Request) -> bool {
-    request.succeeded() && applier(request.actor).is_some_and(|rules| rules.applies_with(request.verb))
+    request.succeeded() && on_behalf_of_an_owner(request).is_some_and(|rules| rules.applies_with(request.verb))
 }
 
 /// Whether a controller has deleted an object with this request.
 pub fn has_deleted(request: &Request) -> bool {
-    request.succeeded() && request.verb == Verb::Delete && applier(request.actor).is_some()
+    request.succeeded() && request.verb == Verb::Delete && on_behalf_of_an_owner(request).is_some()
 }

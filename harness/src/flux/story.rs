@@ -81,8 +81,9 @@ impl Story {
     /// Records what `name` renders from `revision`, without it being reconciled.
     pub fn declare(&mut self, name: &str, revision: &str, objects: Option<&[ObjectId]>) -> &mut Self {
         let kustomization = self.world.get(&kustomization_id(name)).unwrap();
-        let objects: Option<Vec<_>> = objects
-            .map(|ids| ids.iter().map(|id| Declared { id: id.clone(), excluded: false, manifest: None }).collect());
+        let objects: Option<Vec<_>> = objects.map(|ids| {
+            ids.iter().map(|id| Declared { id: id.clone(), excluded: false, varies: false, manifest: None }).collect()
+        });
         let (uid, generation) = (kustomization.uid().into(), kustomization.generation());
         let (revision, error) = (revision.into(), objects.is_none().then(|| "broken".into()));
         self.event(Event::Declaration(Declaration { uid, generation, revision, inputs: None, objects, error }))

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::declared::{Certainty, Declarations, InForce};
-use crate::flux::{self, Owner, Ownership};
+use crate::flux::{self, Owner, Ownership, Undoing};
 use crate::model::history::{Change, Deleted, Event, History, Means, Moment, Request, Verb};
-use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::object::{Kind, Object, ObjectId, World};
 
 /// A DELETE that the API server carried out.
 pub struct Order<'h> {
@@ -23,6 +25,8 @@ pub struct FluxOrder<'h> {
     pub rules: &'static dyn Ownership,
     /// The owner whose reconcile sent it.
     pub deleter: Option<ObjectId>,
+    /// What that owner was allowed to take back at the time.
+    pub undoing: Undoing,
     /// The refused dry run, if the object was deleted to be replaced under `force`.
     pub replacing: Option<&'h Request>,
     /// The DELETE of `deleter` itself, if it sent this one while it was being finalized.
@@ -117,7 +121,7 @@ impl<'h> Tracer<'h> {
                 .filter(|owner| self.declarations.is_still_at_work(owner, at, index))
         });
         let refused = refused.filter(|_| replacer.is_some());
-        let deleter = replacer.or_else(|| self.declarations.deleter(target, world, index));
+        let deleter = replacer.or_else(|| self.declarations.deleter(request, world, index));
 
         let in_force = || Rc::new(self.declarations.in_force(world, deleter, index, Certainty::Certain));
         let in_force = self.in_force.entry(deleter.map(|owner| owner.id())).or_insert_with(in_force).clone();
@@ -129,6 +133,7 @@ impl<'h> Tracer<'h> {
         let by_flux = Some(FluxOrder {
             rules,
             deleter: deleter.map(|owner| owner.id()),
+            undoing: deleter.map_or(Undoing::Nothing, Owner::undoing),
             replacing,
             after: cause.map(|(_, order)| order.clone()),
             in_force,
@@ -151,6 +156,13 @@ impl<'h> Tracer<'h> {
         self.doomed.insert(target.id(), (target.clone(), order));
     }
 
+    /// The labels of a controller that has given the object up to another say nothing.
+    fn owner(&self, object: &Object, world: &World) -> Option<ObjectId> {
+        let tracks =
+            |id: &ObjectId| Owner::find(id, world).is_some_and(|it| self.declarations.tracks(it, &object.id(), world));
+        flux::owners_named_by(object).exactly_one().map_or_else(|mut several| several.find(tracks), Some)
+    }
+
     fn follow_object(&mut self, &Moment { index, world, .. }: &Moment, change: Change, object: &Object) {
         if Owner::of(object).is_some() {
             self.in_force.clear();
@@ -165,7 +177,7 @@ impl<'h> Tracer<'h> {
         let order = self.ordered.get(object.uid()).or_else(|| containers.min_by_key(|order| order.index));
         if let Some(order) = order.cloned() {
             let live_owner =
-                flux::owner_of(before).filter(|owner| world.get(owner).is_some_and(|it| !it.is_terminating()));
+                self.owner(before, world).filter(|it| world.get(it).is_some_and(|it| !it.is_terminating()));
             self.doomed.insert(before.id(), (before.clone(), order.clone()));
             self.deletions.push(Deletion { index, object: before.clone(), live_owner, order });
         }

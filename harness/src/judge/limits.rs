@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
+
 use super::declared::Declarations;
 use super::invariants;
+use crate::flux::helm::storage;
 use crate::flux::{self, Owner};
 use crate::model::format::ScenarioFormat;
-use crate::model::history::{Change, Event, History};
+use crate::model::history::{Actor, Change, Event, History};
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::text::some_of;
 
 /// Why the invariants cannot judge this history, if they cannot.
 pub fn blind_spot(history: &History, format: ScenarioFormat) -> Option<String> {
     let of_one = || invariants(format).find_map(|invariant| (invariant.blind_spot)(history));
-    unrendered_build(history).or_else(|| unseen_cluster(history)).or_else(of_one)
+    unrendered_build(history).or_else(|| unseen_cluster(history)).or_else(|| unread_release(history)).or_else(of_one)
 }
 
 fn unrendered_build(history: &History) -> Option<String> {
@@ -31,7 +34,7 @@ fn unseen_cluster(history: &History) -> Option<String> {
     let seen: HashSet<_> = by_flux.map(|(_, request)| &request.object).collect();
     let mut remote = owner_versions(history).filter(|it| it.is_remote());
     remote.find_map(|owner| {
-        let unseen = owner.inventory().into_iter().find(|id| !seen.contains(id))?;
+        let unseen = owner.inventory().into_iter().chain(owner.records()).find(|id| !seen.contains(id))?;
         Some(format!(
             "{} applied {unseen} through a kubeConfig that does not lead through the lab's proxy, so nothing that it \
              did was recorded.\nUse the file that $KUBECONFIG names in a `run` step.",
@@ -40,15 +43,24 @@ fn unseen_cluster(history: &History) -> Option<String> {
     })
 }
 
+fn unread_release(history: &History) -> Option<String> {
+    let written = history.requests().filter(|(_, it)| it.actor == Actor::Helm && it.verb.writes());
+    let written: HashSet<_> = written.map(|(_, request)| &request.object).collect();
+    let (.., unread) = history.changes().find(|(.., it)| storage::is_unreadable(it) && written.contains(&it.id()))?;
+    Some(format!("Helm has stored {} in a form that fluxquake cannot read", unread.id()))
+}
+
 /// Sentences on what the verdict does not cover. `failed` are the ids of the checks that count as failed.
 pub fn notes(history: &History, failed: &[String]) -> Vec<String> {
     let end = history.replay(|_| {});
     let stuck = end.of(Kind::NAMESPACE).filter(|namespace| namespace.is_terminating()).map(stuck_namespace);
-    let unreconciled: Vec<_> = end.all().map(Object::id).filter(lacks_controller).map(|id| id.to_string()).collect();
+    let unreconciled: Vec<_> =
+        end.all().map(Object::id).filter(|id| lacks_controller(id, history)).map(|id| id.to_string()).collect();
     let unreconciled = (!unreconciled.is_empty())
         .then(|| format!("Nothing reconciles {}, so what would come of that is not judged.", some_of(&unreconciled)));
     never_ready(history)
         .chain(unrendered_commits(history))
+        .chain(varying(history))
         .chain(unreconciled)
         .chain(stuck)
         .chain(bugs_gone(history, failed))
@@ -100,14 +112,27 @@ fn unrendered_commits(history: &History) -> impl Iterator<Item = String> {
     notes.collect::<Vec<_>>().into_iter()
 }
 
+fn varying(history: &History) -> Option<String> {
+    let declared = history.events().filter_map(|(_, event)| match event {
+        Event::Declaration(declaration) => declaration.objects.as_ref(),
+        _ => None,
+    });
+    let ids = declared.flatten().filter(|it| it.varies).map(|it| it.id.to_string()).unique().collect_vec();
+    let why = "may come out differently at each render, so what is in that is not judged";
+    (!ids.is_empty()).then(|| format!("The template of {} {why}.", some_of(&ids)))
+}
+
 fn stuck_namespace(namespace: &Object) -> String {
     let why = namespace.conditions().find(|condition| condition.status == "True").map(|it| it.message);
     format!("{} is still terminating at the end. {}", namespace.id(), why.unwrap_or_default()).trim_end().into()
 }
 
 /// Whether it is one of Flux's kinds that none of the lab's controllers looks after.
-fn lacks_controller(id: &ObjectId) -> bool {
-    id.group.ends_with(".toolkit.fluxcd.io") && flux::reconciled_kinds().all(|kind| kind.group != id.group)
+fn lacks_controller(id: &ObjectId, history: &History) -> bool {
+    let has_helm = || history.requests().any(|(_, request)| request.actor == Actor::Helm);
+    let is_unknown =
+        id.group.ends_with(".toolkit.fluxcd.io") && flux::reconciled_kinds().all(|it| it.group != id.group);
+    is_unknown || (id.is(Kind::HELM_RELEASE) && !has_helm())
 }
 
 /// Each version that an owner has had.

@@ -2,7 +2,7 @@
 
 use crate::flux::Owner;
 use crate::model::history::{Actor, Change, ControllerChange, Event, FaultChange, History, Request};
-use crate::model::object::Object;
+use crate::model::object::{Kind, Object};
 use crate::model::text::count;
 
 /// Who did what at this position.
@@ -74,7 +74,13 @@ fn describe_status(before: &Object, after: Owner) -> String {
         _ => format!("{} -> {}", was.len(), is.len()),
     };
     let ready = after.condition("Ready").map(|ready| format!(", Ready={} {}", ready.status, ready.reason));
-    format!("status of {}: inventory {inventory}{}", after.id(), ready.unwrap_or_default())
+    let newest = &after["status"]["history"][0];
+    let holdings = match newest["status"].as_str() {
+        Some(status) => format!("revision {} {status}", newest["version"]),
+        None if after.is(Kind::HELM_RELEASE) => "no release".into(),
+        None => format!("inventory {inventory}"),
+    };
+    format!("status of {}: {holdings}{}", after.id(), ready.unwrap_or_default())
 }
 
 fn describe_controller(change: &ControllerChange) -> String {

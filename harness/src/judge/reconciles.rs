@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::flux::{self, FluxObject, Owner};
+use crate::flux::{self, FluxObject, Owner, Phase};
 use crate::model::history::{Change, ControllerChange, Event, History};
 use crate::model::object::Object;
 
@@ -78,16 +78,17 @@ impl<'h> Reconciles<'h> {
     }
 
     fn follow_status(&mut self, position: usize, before: Option<Owner>, after: Owner<'h>) {
-        let Some(ready) = after.condition("Ready") else { return };
-        if ready.status == "Unknown" {
+        let Some((phase, generation)) = after.phase() else { return };
+        if phase != Phase::Idle {
+            let generation = generation.unwrap_or(after.generation());
             let progress =
                 |owner: Owner<'_>| (owner["status"]["conditions"].clone(), owner.attempted_revision().to_owned());
             let has_progressed = before.map(progress) != Some(progress(after));
-            // A reconcile that could not write its result is followed by the next while Ready is still Unknown.
-            let is_next = self.open(&after).is_none_or(|open| open.built.is_some() && !after.is_checking_health());
+            // A reconcile that could not write its result is followed by the next with no pause in the status.
+            let is_over = |open: &mut Reconcile| open.built.is_some() || open.generation != generation;
+            let is_next = self.open(&after).is_none_or(|open| is_over(open) && phase == Phase::Beginning);
             if has_progressed && is_next {
                 self.end(position, &after);
-                let generation = ready.observed_generation.unwrap_or(after.generation());
                 let reconcile = Reconcile { generation, began: position, built: None, ended: None };
                 self.0.entry(after.object.uid()).or_default().push(reconcile);
             }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::deletions;
-use crate::flux::{self, Flags, FluxObject, Owner, Starts};
+use crate::flux::{self, Flags, Owner, Phase, Starts};
 use crate::model::history::{Event, History, Request};
 use crate::model::object::ObjectId;
 
@@ -53,9 +53,9 @@ pub fn all(history: &History) -> Vec<Write<'_>> {
 
 /// A reconcile says in the status which generation it works on. Finalizing does not, but comes after the deletion.
 fn may_be_in_use(spec: Owner, live: Owner) -> bool {
-    let reported = live.condition("Ready").and_then(|ready| ready.observed_generation);
+    let (phase, reported) = live.phase().unwrap_or((Phase::Idle, None));
     spec.is_terminating()
-        || reported.is_some_and(|reported| match live.is_progressing() {
+        || reported.is_some_and(|reported| match phase != Phase::Idle {
             true => spec.generation() == reported,
             false => spec.generation() >= reported && !live.is_terminating(),
         })

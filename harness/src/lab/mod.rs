@@ -10,6 +10,7 @@ pub mod controllers;
 pub mod net;
 pub mod proxy;
 pub mod recording;
+mod requeues;
 mod settler;
 pub mod sources;
 pub mod workspace;
@@ -69,12 +70,13 @@ impl Lab {
 
         let launchers = Launchers::new(host, &workspace, &proxy, &recorder)?;
         let start_sources = Sources::start(host, &workspace, launchers.of_artifacts()?, &recorder);
-        let (sources, ()) = tokio::try_join!(start_sources, recorder.watch_flux())?;
+        let (sources, ()) =
+            tokio::try_join!(start_sources, recorder.watch_flux(workspace.programs.running().collect()))?;
         let controllers = Arc::new(Controllers::new(launchers, sources.artifacts.address(), retry_delay)?);
 
         let lab = Self {
             access: Access::new(host.endpoint(), proxy.clone(), &recorder, workspace.path())?,
-            settler: Settler::new(controllers.clone(), proxy.clone(), recorder.clone(), host.runs_pods()),
+            settler: Settler::new(controllers.clone(), proxy.clone(), recorder.clone(), host.runs_pods(), retry_delay),
             canaries: Canaries::new(host.clone(), journal.clone()),
             supervisors: [
                 activity.guard(cluster.alarm.clone().raised()),

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -12,6 +13,7 @@ use parking_lot::Mutex;
 use super::controllers::{Controllers, Phase};
 use super::proxy::Proxy;
 use super::recording::recorder::Recorder;
+use super::requeues::Requeues;
 use crate::flux;
 use crate::flux::settling::cascade::{self, Pending};
 use crate::flux::settling::{Outlook, Pace, Paces, Situation};
@@ -23,6 +25,7 @@ pub struct Settler {
     proxy: Arc<Proxy>,
     recorder: Arc<Recorder>,
     pods_run: bool,
+    requeues: Option<Requeues>,
     detached: Mutex<BTreeSet<ObjectId>>,
     paces: Mutex<Paces>,
     /// The UIDs of the claims that Kubernetes has said it cannot bind.
@@ -45,9 +48,11 @@ impl Settler {
         proxy: Arc<Proxy>,
         recorder: Arc<Recorder>,
         pods_run: bool,
+        retry_delay: Option<Duration>,
     ) -> Self {
+        let requeues = Requeues::if_held_by(retry_delay);
         let (detached, paces, unbindable, applied) = Default::default();
-        Self { controllers, proxy, recorder, pods_run, detached, paces, unbindable, applied }
+        Self { controllers, proxy, recorder, pods_run, requeues, detached, paces, unbindable, applied }
     }
 
     /// Returns the objects as they were at the moment when the lab had settled.
@@ -113,13 +118,18 @@ impl Settler {
     /// The cheapest questions come first.
     async fn probe(&self, changes: u64) -> Result<Probe> {
         let mut working = Vec::new();
-        for controller in Controller::ALL {
+        for controller in self.controllers.all() {
             match self.controllers.converge(controller).await? {
                 Phase::Starting if !self.proxy.feeds().is_locked_out(controller.into()) => {
                     return Ok(Probe::Busy(format!("{controller} to log that its workers have started")));
                 }
                 Phase::Working => working.push(controller),
                 Phase::Starting | Phase::Down => {}
+            }
+        }
+        if let Some(requeues) = &self.requeues {
+            for controller in &working {
+                requeues.answer(*controller, &self.controllers, &self.recorder).await?;
             }
         }
         let Outlook { blocked, in_progress, unanswered } = match self.outlook(&working) {

@@ -69,7 +69,7 @@ impl<'a> Grid<'a> {
 /// Columns that vary the same components stand together, oldest first, and builds without a version last.
 fn order(backend: Backend, versions: &Versions) -> impl Ord + use<> {
     let varied: Vec<_> = versions.notable().map(|(component, _)| component).collect();
-    let age = |component| versions.get(component).version().ok_or_else(|| versions.get(component).to_string());
+    let age = |component| versions.get(component).map(|spec| spec.version().ok_or_else(|| spec.to_string()));
     (backend, varied, Component::ALL.map(age))
 }
 

@@ -59,7 +59,7 @@ fn suite(column: &Column) -> TestSuite {
     let mut suite = TestSuite::new(printable(&column.name()));
     if let Some(run) = column.runs.iter().find(|run| !run.digests.is_empty()) {
         for (component, digest) in &run.digests {
-            let program = printable(&format!("{} {digest}", run.versions.get(*component)));
+            let program = printable(&format!("{} {digest}", run.versions.describe(*component)));
             suite.add_property((component.name(), program.as_str()));
         }
     }

@@ -81,7 +81,7 @@ pub(super) fn notes(runs: &[RunResult]) -> String {
 pub(super) fn programs(runs: &[RunResult]) -> String {
     let of_run = |run: &RunResult| {
         let line = |(component, digest): (&_, &String)| {
-            vec![format!("{component}"), text(&run.versions.get(*component).to_string()), text(digest)]
+            vec![format!("{component}"), text(&run.versions.describe(*component)), text(digest)]
         };
         run.digests.iter().map(line).collect::<Vec<_>>()
     };

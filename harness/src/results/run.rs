@@ -185,7 +185,8 @@ impl RunResult {
     /// It also names the defaults that `other` does not share.
     pub fn setting_beside(&self, other: &Self) -> String {
         let named = self.versions.notable().chain(other.versions.notable()).map(|(component, _)| component);
-        let versions = named.sorted().dedup().map(|component| format!("{component} {}", self.versions.get(component)));
+        let versions =
+            named.sorted().dedup().map(|component| format!("{component} {}", self.versions.describe(component)));
         let backend = (self.backend != Backend::default()).then(|| format!("on {}", self.backend));
         versions.chain(backend).collect::<Vec<_>>().join(", ")
     }

@@ -26,7 +26,7 @@ pub struct Reason(String);
 
 impl Waiver {
     pub fn covers(&self, candidate: &RunResult, check: &str) -> bool {
-        let is_within = |(component, range): (&Component, &Range)| range.contains(candidate.versions.get(*component));
+        let is_within = |(component, range): (&Component, &Range)| candidate.versions.is_within(*component, range);
         self.scenario == candidate.scenario && self.check == check && self.candidate.iter().all(is_within)
     }
 }

@@ -40,13 +40,28 @@ pub struct PlannedRun {
 }
 
 impl PlannedRun {
-    pub fn new(scenario: Arc<Scenario>, backend: Backend, versions: Versions) -> Self {
+    /// helm-controller runs only if the scenario needs it.
+    pub fn new(scenario: Arc<Scenario>, backend: Backend, mut versions: Versions) -> Self {
+        versions.helm.take_if(|_| !scenario.needs_helm());
         Self { scenario, backend, versions, repetition: 1, timeout: None, earlier_results: None }
     }
 
+    /// A component that does not run stays out.
     #[must_use]
     pub fn with(self, component: Component, spec: &Spec) -> Self {
-        Self { versions: self.versions.with(component, spec.clone()), ..self }
+        match self.versions.get(component) {
+            Some(_) => Self { versions: self.versions.with(component, spec.clone()), ..self },
+            None => self,
+        }
+    }
+
+    /// With the default helm-controller, if the scenario needs one and none has been chosen.
+    #[must_use]
+    pub fn allowing_helm(mut self) -> Self {
+        if self.scenario.needs_helm() {
+            self.versions.helm.get_or_insert(Component::Helm.default_spec());
+        }
+        self
     }
 
     pub fn key(&self) -> RunKey {

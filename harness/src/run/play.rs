@@ -130,7 +130,10 @@ async fn play(
     }
     let context = begin("lift every fault".into(), None);
     activity.bound(timeout, stage.lift_all()).await.context(context)?;
-    let context = begin("reconcile every Kustomization".into(), None);
+    let context = begin(
+        format!("reconcile every Kustomization{}", if scenario.needs_helm() { " and HelmRelease" } else { "" }),
+        None,
+    );
     lab.settler.join_all_but_deletions();
     activity.bound(timeout, Driver(lab).reconcile_all()).await.context(context)?;
     activity.bound(timeout, async { lab.canaries.read_all(&lab.settler.settle_if_changed().await?).await }).await?;

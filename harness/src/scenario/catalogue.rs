@@ -16,7 +16,8 @@ use crate::tools::input;
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 
 /// How people abbreviate Flux's repositories.
-const REPOSITORIES: [(&str, &str); 2] = [("kc", "kustomize-controller"), ("sc", "source-controller")];
+const REPOSITORIES: [(&str, &str); 3] =
+    [("kc", "kustomize-controller"), ("sc", "source-controller"), ("hc", "helm-controller")];
 
 /// The scenarios that `what` names, each once. With nothing named, the whole catalogue.
 pub fn select(what: &[String]) -> Result<Vec<Scenario>> {
@@ -66,7 +67,7 @@ fn find(word: &str) -> Result<Vec<Scenario>> {
         return Ok(on_disk(Path::new(word))?.into_iter().collect::<Result<_, _>>()?);
     }
     if names.iter().any(|name| is_named(name)) {
-        return built_in(is_named);
+        return built_in(is_named).map(helm_last);
     }
     if let Some((repository, number)) = issue_reference(word) {
         let mut linking = built_in(|_| true)?;
@@ -75,7 +76,7 @@ fn find(word: &str) -> Result<Vec<Scenario>> {
             !linking.is_empty(),
             "no scenario links the issue {word}; `fluxquake list` shows those that are linked"
         );
-        return Ok(linking);
+        return Ok(helm_last(linking));
     }
     let last_parts = names.iter().filter_map(|name| name.rsplit('/').next());
     let hint = match closest(word, names.iter().map(String::as_str).chain(last_parts)) {
@@ -83,6 +84,14 @@ fn find(word: &str) -> Result<Vec<Scenario>> {
         None => "`fluxquake list` shows the catalogue.".into(),
     };
     bail!("`{word}` is not a file, a folder, a scenario of the catalogue or an issue number. {hint}")
+}
+
+/// A word that could mean others does not mean scenarios of Helm's, which not every machine can run.
+fn helm_last(mut meant: Vec<Scenario>) -> Vec<Scenario> {
+    if !meant.iter().all(Scenario::needs_helm) {
+        meant.retain(|scenario| !scenario.needs_helm());
+    }
+    meant
 }
 
 /// `1664`, `#1664`, `kc#1664` or a link.
@@ -180,6 +189,14 @@ mod tests {
         word: &str,
     ) {
         assert_eq!(names(word).unwrap().iter().filter(|name| *name == "prune/refused-delete").count(), 1);
+    }
+
+    #[rstest]
+    #[case("refused-delete", "prune/refused-delete")]
+    #[case("helm/refused-delete", "helm/refused-delete")]
+    #[case("hc#1369", "helm/values-reverted")]
+    fn a_helm_scenario_is_meant_only_if_no_other_can_be(#[case] word: &str, #[case] expected: &str) {
+        assert_eq!(names(word).unwrap(), [expected]);
     }
 
     #[rstest]

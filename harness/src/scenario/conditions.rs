@@ -15,6 +15,7 @@ pub struct Known {
     pub why: Option<String>,
     kustomize: Option<Range>,
     source: Option<Range>,
+    helm: Option<Range>,
     flux: Option<Range>,
     kubernetes: Option<Range>,
 }
@@ -25,6 +26,8 @@ pub struct Known {
 pub struct Needs {
     kustomize: Option<Range>,
     source: Option<Range>,
+    /// helm-controller runs only if this is given. `"*"` is any version.
+    pub helm: Option<Range>,
     flux: Option<Range>,
     kubernetes: Option<Range>,
     /// Pods that really run.
@@ -38,7 +41,7 @@ fn limits(ranges: [&Option<Range>; Component::ALL.len()]) -> impl Iterator<Item 
 
 impl Known {
     pub fn limits(&self) -> impl Iterator<Item = (Component, &Range)> {
-        limits([&self.kustomize, &self.source, &self.flux, &self.kubernetes])
+        limits([&self.kustomize, &self.source, &self.helm, &self.flux, &self.kubernetes])
     }
 
     /// Such as "kustomize <1.9.0".
@@ -48,20 +51,23 @@ impl Known {
     }
 
     pub fn applies_to(&self, versions: &Versions) -> bool {
-        self.limits().all(|(component, range)| range.contains(versions.get(component)))
+        self.limits().all(|(component, range)| versions.is_within(component, range))
     }
 }
 
 impl Needs {
     pub fn limits(&self) -> impl Iterator<Item = (Component, &Range)> {
-        limits([&self.kustomize, &self.source, &self.flux, &self.kubernetes])
+        limits([&self.kustomize, &self.source, &self.helm, &self.flux, &self.kubernetes])
     }
 
     /// The reason to skip, if there is one.
     pub fn unmet(&self, versions: &Versions, pods_run: bool) -> Option<String> {
-        let unmet = self.limits().find(|(component, range)| !range.contains(versions.get(*component)));
+        let unmet = self.limits().find(|(component, range)| !versions.is_within(*component, range));
         unmet
-            .map(|(component, range)| format!("needs {component} {range}, and this is {}", versions.get(component)))
+            .map(|(component, range)| match versions.get(component) {
+                Some(spec) => format!("needs {component} {range}, and this is {spec}"),
+                None => format!("needs {component}-controller; pass --{component}, or name the scenario"),
+            })
             .or_else(|| (self.pods && !pods_run).then(|| "needs running pods, and this backend has none".into()))
     }
 }

@@ -14,6 +14,7 @@ use super::step::{Step, Use};
 use super::{Document, Invalid, Outline, Problem, Scenario, placeholder};
 use crate::model::format::ScenarioFormat;
 use crate::model::history::Location;
+use crate::model::version::{Component, Controller};
 use crate::model::yaml;
 
 /// Deep enough for any real sharing, and what stops a file that uses itself.
@@ -41,8 +42,7 @@ struct File {
 pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<Scenario, Invalid> {
     let file = File::read(path, read).map_err(|problem| problem.in_file(&path.display().to_string()))?;
     let mut document: Document = file.parse()?;
-    let mut loader =
-        Loader { read, outline: Outline::with_invariants(document.format), steps: Vec::new(), texts: Vec::new() };
+    let mut loader = Loader { read, outline: Outline::of(&document), steps: Vec::new(), texts: Vec::new() };
     loader.add(&file, std::mem::take(&mut document.steps), 0)?;
     if loader.steps.is_empty() {
         let problem =
@@ -54,6 +54,9 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
             || Problem::new("`fails` is empty").at("fails").help("name the checks that fail, or remove the entry");
         let mut checked = if known.value.fails.is_empty() { Err(nothing()) } else { Ok(()) };
         checked = checked.and_then(|()| known.value.fails.iter().try_for_each(|id| loader.outline.require_check(id)));
+        if known.value.limits().any(|(component, _)| component == Component::Helm) {
+            checked = checked.and_then(|()| loader.outline.require_controller(Controller::Helm));
+        }
         checked.map_err(|problem| file.refuse(problem, known.referenced.line()))?;
     }
     loader.outline.require_described_checks().map_err(|problem| file.refuse(problem, 1))?;

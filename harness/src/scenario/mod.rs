@@ -22,7 +22,7 @@ pub use self::conditions::{Known, Needs};
 pub use self::invalid::{Invalid, Problem};
 pub use self::load::load;
 pub use self::outline::{Id, Outline};
-pub use self::placeholder::{fill_git_urls, fill_lab_values};
+pub use self::placeholder::{REGISTRY_ADDRESS, fill_git_urls, fill_lab_values};
 use self::step::Step;
 use crate::lab::Extras;
 use crate::model::format::ScenarioFormat;
@@ -86,6 +86,10 @@ impl Scenario {
     /// Its other keys, and its steps with the shared ones in place, as plain data.
     pub fn as_written(&self) -> anyhow::Result<(Map<String, Value>, Vec<Value>)> {
         load::inline(&mut self.texts.iter())
+    }
+
+    pub fn needs_helm(&self) -> bool {
+        self.document.needs.helm.is_some()
     }
 
     pub fn known(&self) -> impl Iterator<Item = &Known> {

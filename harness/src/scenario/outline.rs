@@ -8,11 +8,11 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde_with::DeserializeFromStr;
 
-use super::{Problem, placeholder};
+use super::{Document, Problem, REGISTRY_ADDRESS, placeholder};
 use crate::judge::invariants;
 use crate::lab::Extras;
 use crate::lab::sources::git::FIRST;
-use crate::model::format::ScenarioFormat;
+use crate::model::version::Controller;
 
 #[derive(Default)]
 pub struct Outline {
@@ -29,12 +29,26 @@ pub struct Outline {
     pub repository: String,
     repositories: BTreeSet<String>,
     pub extras: Extras,
+    has_helm: bool,
 }
 
 impl Outline {
-    pub fn with_invariants(format: ScenarioFormat) -> Self {
-        let checks = invariants(format).map(|invariant| invariant.id.into()).collect();
-        Self { checks, repository: FIRST.into(), repositories: [FIRST.into()].into(), ..Self::default() }
+    /// Before its first step.
+    pub fn of(document: &Document) -> Self {
+        Self {
+            checks: invariants(document.format).map(|invariant| invariant.id.into()).collect(),
+            repository: FIRST.into(),
+            repositories: [FIRST.into()].into(),
+            has_helm: document.needs.helm.is_some(),
+            ..Self::default()
+        }
+    }
+
+    pub fn require_controller(&self, controller: Controller) -> Result<(), Problem> {
+        if controller == Controller::Helm && !self.has_helm {
+            return Err(Problem::new(format!("{controller} does not run here")).help("add `needs: {helm: \"*\"}`"));
+        }
+        Ok(())
     }
 
     pub fn select_repository(&mut self, name: &str) {
@@ -42,8 +56,13 @@ impl Outline {
         self.repositories.insert(name.into());
     }
 
-    /// Each whose URL `text` asks for has to have had its `repository` step.
+    /// Each whose address `text` asks for has to have had its `repository` or `publish` step.
     pub fn require_repositories(&self, text: &str) -> Result<(), Problem> {
+        if text.contains(REGISTRY_ADDRESS) && !self.extras.registry {
+            return Err(Problem::new("there is no registry yet")
+                .at(REGISTRY_ADDRESS)
+                .help("put a `publish` step first"));
+        }
         placeholder::repositories(text).try_for_each(|name| require("repository", name, &self.repositories))
     }
 

@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use crate::lab::sources::git::FIRST;
 
+/// Stands for the host and port of the lab's registry, which is its Helm repository too.
+pub const REGISTRY_ADDRESS: &str = "((registry.address))";
+
 /// The optional `$` keeps a shell's `$((n))` out of it.
 #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\$?)\(\(([A-Za-z][A-Za-z0-9-]*)\)\)").unwrap());

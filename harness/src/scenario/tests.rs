@@ -53,6 +53,15 @@ fn read(body: &str) -> Result<Scenario, Invalid> {
     "s.yaml:4: only a check",
     "`id`"
 )]
+#[case::helm_is_not_needed("steps:\n- kill: helm", "s.yaml:4: helm-controller does not run", "needs: {helm")]
+#[case::fault_of_helm(
+    "steps:\n- inject: {name: a, api: {from: helm, respond: 500}}",
+    "s.yaml:4: helm-controller does not run",
+    "needs: {helm"
+)]
+#[case::no_chart("needs: {helm: '*'}\nsteps:\n- helmRelease: {name: a}", "s.yaml:5: a HelmRelease has", "`chart`")]
+#[case::history_of_nothing("steps:\n- expect: {id: a, history: []}", "s.yaml:4: `history` is about", "helmRelease")]
+#[case::no_registry("steps:\n- commit: {a: ((registry.address))}", "s.yaml:4: there is no registry", "`publish`")]
 #[case::newer_invariant("known: [fails: [in-sync]]\nsteps: [reconcile: a]", "unknown check id `in-sync`", "no-orphan")]
 #[case::lift_of_nothing("steps:\n- lift: block", "s.yaml:4: unknown fault `block`", "there is none")]
 #[case::lift_misspelt(

@@ -149,6 +149,7 @@ impl Tools {
         match component {
             Component::Kustomize => self.controller_path(Controller::Kustomize, spec).await,
             Component::Source => self.controller_path(Controller::Source, spec).await,
+            Component::Helm => self.controller_path(Controller::Helm, spec).await,
             Component::Flux => self.flux(spec).await,
             Component::Kubernetes => Ok(self.control_plane(spec).await?.api_server),
         }

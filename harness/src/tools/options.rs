@@ -55,7 +55,7 @@ impl Options {
 }
 
 fn parse_crds(text: &str) -> Result<(Controller, PathBuf), &'static str> {
-    const USAGE: &str = "write kustomize=PATH or source=PATH";
+    const USAGE: &str = "write kustomize=PATH, source=PATH or helm=PATH";
     let (name, path) = text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or(USAGE)?;
     let controller = Controller::ALL.into_iter().find(|c| c.component().name() == name).ok_or(USAGE)?;
     Ok((controller, path.into()))

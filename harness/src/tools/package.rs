@@ -23,6 +23,8 @@ pub enum Utility {
     /// Its `registry serve` is the lab's OCI registry.
     Crane,
     Sops,
+    /// Its `template` tells what a release should contain.
+    Helm,
 }
 
 impl Utility {
@@ -32,6 +34,7 @@ impl Utility {
             Self::Kind => (&KIND, Version::new(0, 31, 0)),
             Self::Crane => (&CRANE, Version::new(0, 21, 6)),
             Self::Sops => (&SOPS, Version::new(3, 13, 1)),
+            Self::Helm => (&HELM, Version::new(4, 2, 0)),
         }
     }
 }
@@ -117,6 +120,16 @@ const SOPS: Package = Package {
         folder: format!("github.com/getsops/sops/releases/download/v{version}"),
         name: format!("sops-v{version}.{}", platform('.')),
         checksums: format!("sops-v{version}.checksums.txt"),
+    },
+};
+
+const HELM: Package = Package {
+    name: "helm",
+    programs: &["helm"],
+    conda: &["kubernetes-helm"],
+    release: |_, version| {
+        let name = format!("helm-v{version}-{}.tar.gz", platform('-'));
+        ReleaseFile { folder: "get.helm.sh".into(), checksums: format!("{name}.sha256sum"), name }
     },
 };
 

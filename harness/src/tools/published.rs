@@ -49,7 +49,7 @@ impl Tools {
 
     async fn tags(&self, component: Component) -> Result<Vec<Version>> {
         let repository = match component {
-            Component::Kustomize | Component::Source => format!("fluxcd/{component}-controller"),
+            Component::Kustomize | Component::Source | Component::Helm => format!("fluxcd/{component}-controller"),
             Component::Flux => "fluxcd/flux2".into(),
             Component::Kubernetes => "kubernetes/kubernetes".into(),
         };
@@ -69,6 +69,7 @@ impl<'a> Wanted<'a> {
         match component {
             Component::Kustomize => Self::Controller(Controller::Kustomize, version),
             Component::Source => Self::Controller(Controller::Source, version),
+            Component::Helm => Self::Controller(Controller::Helm, version),
             Component::Flux => Self::Package(&package::FLUX, version),
             Component::Kubernetes => Self::Package(&package::KUBERNETES, version),
         }

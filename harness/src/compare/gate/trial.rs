@@ -52,7 +52,12 @@ impl Trial {
         [baseline, candidate]: [Vec<PlannedRun>; 2],
         before_reruns: impl Fn(),
     ) -> Result<Results> {
-        let all = baseline.into_iter().zip(candidate).map(Case::new).unique_by(|it| it.pair.id.clone()).collect_vec();
+        let mut all =
+            baseline.into_iter().zip(candidate).map(Case::new).unique_by(|it| it.pair.id.clone()).collect_vec();
+        // A new helm-controller cannot change a scenario in which it does not run.
+        if all.iter().any(Case::has_two_settings) {
+            all.retain(|it| it.has_two_settings() || it.baseline.skip_reason().is_some());
+        }
         let plan = all.iter().map(|it| (it.pair.id.clone(), it.baseline.scenario.digest.clone())).collect_vec();
         // Whole scenarios are dealt out, since two of their pairs may share a run.
         let names = self.shard.select(all.iter().map(|it| it.baseline.scenario.name.clone()).unique().collect());
@@ -133,6 +138,10 @@ impl Case {
     fn new((baseline, candidate): (PlannedRun, PlannedRun)) -> Self {
         let id = format!("{:.16}", sha256(json!([baseline.key(), candidate.key()]).to_string()));
         Self { baseline, candidate, pair: Pair { id, ..Pair::default() } }
+    }
+
+    fn has_two_settings(&self) -> bool {
+        self.baseline.versions != self.candidate.versions
     }
 
     fn is_waiting(&self) -> bool {

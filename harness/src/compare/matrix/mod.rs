@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::row::Row;
 use crate::model::format::Format;
+use crate::model::version::{Component, Versions};
 use crate::model::yaml;
 use crate::results::Waiver;
 use crate::run::PlannedRun;
@@ -60,8 +61,12 @@ impl Matrix {
         for row in &self.rows {
             let mut scenarios = if row.scenarios.is_empty() { wanted.clone() } else { select(&row.scenarios)? };
             scenarios.retain(|scenario| what.is_empty() || wanted.iter().any(|it| it.selector == scenario.selector));
+            // Not every machine can get helm-controller, so it has to be asked for.
+            let allows_helm = !(what.is_empty() && row.scenarios.is_empty() && row.helm.is_empty());
             for (backend, versions) in row.settings(tools).await? {
-                let plan = |scenario| PlannedRun::new(scenario, backend, versions.clone());
+                let helm = allows_helm.then(|| versions.helm.clone().unwrap_or(Component::Helm.default_spec()));
+                let plan =
+                    |scenario| PlannedRun::new(scenario, backend, Versions { helm: helm.clone(), ..versions.clone() });
                 plans.extend(scenarios.iter().cloned().map(plan));
             }
         }

@@ -27,6 +27,8 @@ pub struct Row {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub source: Vec<Choice>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub helm: Vec<Choice>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flux: Vec<Choice>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kubernetes: Vec<Choice>,
@@ -39,7 +41,7 @@ impl Row {
 
     pub(super) async fn pin(&mut self, tools: &Tools, published: &mut HashMap<Component, Vec<Version>>) -> Result<()> {
         let lists: [_; Component::ALL.len()] =
-            [&mut self.kustomize, &mut self.source, &mut self.flux, &mut self.kubernetes];
+            [&mut self.kustomize, &mut self.source, &mut self.helm, &mut self.flux, &mut self.kubernetes];
         for (component, list) in Component::ALL.into_iter().zip(lists).chain([(Component::Flux, &mut self.release)]) {
             for choice in std::mem::take(list) {
                 let Choice::Published(rule) = choice else {
@@ -64,7 +66,8 @@ impl Row {
         for release in specs(&self.release) {
             all.push(tools.shipped_with(release).await.with_context(|| format!("cannot tell what {release} shipped"))?);
         }
-        let lists: [_; Component::ALL.len()] = [&self.kustomize, &self.source, &self.flux, &self.kubernetes];
+        let lists: [_; Component::ALL.len()] =
+            [&self.kustomize, &self.source, &self.helm, &self.flux, &self.kubernetes];
         for (component, list) in Component::ALL.into_iter().zip(lists).filter(|(_, list)| !list.is_empty()) {
             let vary = |base: Versions| specs(list).map(move |spec| base.clone().with(component, spec.clone()));
             all = all.into_iter().flat_map(vary).collect();

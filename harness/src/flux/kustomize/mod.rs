@@ -1,14 +1,11 @@
 //! kustomize-controller, which applies and prunes what a Kustomization builds.
 
-mod dependencies;
 mod ownership;
 mod policy;
-mod target;
 
-pub use self::dependencies::of as dependencies;
 pub use self::ownership::Kustomizations;
 pub use self::policy::{opts_out_of_decryption, opts_out_of_substitution};
-use super::{Description, FluxObject, NAMESPACE, Ownership, Work, conventions};
+use super::{Description, FluxObject, Ownership, Work, conventions, dependencies};
 use crate::model::object::{Kind, Object, ObjectId, World};
 
 pub struct KustomizeController;
@@ -59,14 +56,7 @@ impl Description for KustomizeController {
 
 /// A Kustomization as a scenario names it: `name` in `flux-system`, or `namespace/name`.
 pub fn kustomization_id(name: &str) -> ObjectId {
-    let (namespace, name) = name.split_once('/').unwrap_or((NAMESPACE, name));
-    Kind::KUSTOMIZATION.id(namespace, name)
-}
-
-/// The source that goes by a Kustomization's name: an OCIRepository if there is one, or else a GitRepository.
-pub fn source_named_as(kustomization: &ObjectId, world: &World) -> ObjectId {
-    let oci = kustomization.sibling(Kind::OCI_REPOSITORY);
-    if world.get(&oci).is_some() { oci } else { kustomization.sibling(Kind::GIT_REPOSITORY) }
+    super::id_in_scenario(Kind::KUSTOMIZATION, name)
 }
 
 fn has_seen_artifact(kustomization: &Object, source: &Object, world: &World) -> bool {
@@ -75,9 +65,16 @@ fn has_seen_artifact(kustomization: &Object, source: &Object, world: &World) -> 
         return true;
     }
     if kustomization.condition("Ready").is_some_and(|ready| ready.reason == "DependencyNotReady") {
-        return !dependencies::are_surely_ready(kustomization, revision, world);
+        return !dependencies::are_surely_ready(kustomization, world, |it| has_applied(it, revision, kustomization));
     }
     // A reconcile that fails before it has unpacked the artifact names the revision only in a message.
     Kustomizations.attempted_revision(kustomization) == revision
         || kustomization.condition("Reconciling").is_some_and(|reconciling| reconciling.message.contains(revision))
+}
+
+/// Flux's built-in check of a dependency. The revision counts only if the two share their source.
+fn has_applied(dependency: &Object, revision: &str, dependent: &Object) -> bool {
+    dependencies::is_up_to_date(dependency)
+        && (Kustomizations.source(dependency) != Kustomizations.source(dependent)
+            || Kustomizations.applied_revision(dependency) == revision)
 }

@@ -2,15 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::Deserialize;
-
 use super::policy::policy;
-use super::{dependencies, target};
-use crate::flux::Flags;
-use crate::flux::health::{Expressions, HealthRules};
-use crate::flux::{FluxObject, HealthChecks, Ownership};
+use crate::flux::health::HealthRules;
+use crate::flux::{Flags, FluxObject, HealthChecks, Ownership, Phase, Undoing, conventions, dependencies};
 use crate::model::history::Verb;
-use crate::model::object::{Kind, Object, ObjectId, group_of};
+use crate::model::object::{Kind, Object, ObjectId, World, group_of};
 use crate::model::version::Controller;
 
 pub struct Kustomizations;
@@ -22,6 +18,18 @@ impl Ownership for Kustomizations {
 
     fn kind(&self) -> Kind {
         Kind::KUSTOMIZATION
+    }
+
+    fn looks_after(&self, _: &Object) -> bool {
+        true
+    }
+
+    fn is_bookkeeping(&self, _: &ObjectId) -> bool {
+        false
+    }
+
+    fn dry_runs_first(&self) -> bool {
+        true
     }
 
     fn applies_with(&self, verb: Verb) -> bool {
@@ -46,8 +54,46 @@ impl Ownership for Kustomizations {
     }
 
     fn inventory(&self, kustomization: &Object) -> BTreeSet<ObjectId> {
-        let entries = kustomization.items("/status/inventory/entries").iter();
-        entries.filter_map(|entry| ObjectId::from_inventory(entry["id"].as_str()?)).collect()
+        conventions::status_inventory(kustomization)
+    }
+
+    fn tracked(&self, kustomization: &Object, _: &World) -> BTreeSet<ObjectId> {
+        self.inventory(kustomization)
+    }
+
+    fn records(&self, _: &Object) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
+    fn recorded_in(&self, _: &Object) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
+    /// Its documentation says that it takes over whatever it is given, and prunes that like its own.
+    fn has_only_borrowed(&self, _: &Object, _: &Object) -> bool {
+        false
+    }
+
+    fn forbids_change(&self, before: &Object, _: &Object, _: &World) -> Option<String> {
+        self.exclusion(before)
+    }
+
+    fn undoing(&self, _: &Object) -> Undoing {
+        Undoing::Nothing
+    }
+
+    fn corrects_drift(&self, _: &Object, _: &Object) -> bool {
+        true
+    }
+
+    fn phase(&self, kustomization: &Object) -> Option<(Phase, Option<i64>)> {
+        let ready = kustomization.condition("Ready")?;
+        let phase = match kustomization.is_progressing() {
+            true if self.is_checking_health(kustomization) => Phase::Later,
+            true => Phase::Beginning,
+            false => Phase::Idle,
+        };
+        Some((phase, ready.observed_generation))
     }
 
     fn prunes(&self, kustomization: &Object) -> bool {
@@ -63,19 +109,11 @@ impl Ownership for Kustomizations {
     }
 
     fn source(&self, kustomization: &Object) -> ObjectId {
-        let namespace = kustomization["spec"]["sourceRef"]["namespace"].as_str().unwrap_or(kustomization.namespace());
-        ObjectId {
-            kind: kustomization.text("/spec/sourceRef/kind").into(),
-            ..Kind::GIT_REPOSITORY.id(namespace, kustomization.text("/spec/sourceRef/name"))
-        }
+        conventions::referent(&kustomization["spec"]["sourceRef"], kustomization)
     }
 
     fn value_holders(&self, kustomization: &Object) -> Vec<ObjectId> {
-        let holders = kustomization.items("/spec/postBuild/substituteFrom").iter().filter_map(|reference| {
-            let id = Kind::SECRET.id(kustomization.namespace(), reference["name"].as_str()?);
-            Some(ObjectId { kind: reference["kind"].as_str()?.into(), ..id })
-        });
-        holders.collect()
+        conventions::holders(kustomization, "/spec/postBuild/substituteFrom")
     }
 
     fn attempted_revision<'o>(&self, kustomization: &'o Object) -> &'o str {
@@ -117,8 +155,7 @@ impl Ownership for Kustomizations {
     }
 
     fn health_rules(&self, kustomization: &Object) -> Result<HealthRules, String> {
-        let entries = kustomization.items("/spec/healthCheckExprs").iter().map(Expressions::deserialize);
-        HealthRules::new(&entries.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?)
+        HealthRules::of(kustomization)
     }
 
     fn is_remote(&self, kustomization: &Object) -> bool {
@@ -126,15 +163,11 @@ impl Ownership for Kustomizations {
     }
 
     fn account(&self, kustomization: &Object, flags: Flags) -> Option<ObjectId> {
-        let names = [Some(kustomization.text("/spec/serviceAccountName")), flags.value("default-service-account")];
-        let name = names.into_iter().flatten().find(|name| !name.is_empty())?;
-        Some(Kind::SERVICE_ACCOUNT.id(kustomization.namespace(), name))
+        conventions::account(kustomization, flags)
     }
 
     fn forbidden_reference(&self, kustomization: &Object, flags: Flags) -> Option<ObjectId> {
-        let source = self.source(kustomization);
-        (flags.switch("no-cross-namespace-refs") == Some(true) && source.namespace != kustomization.namespace())
-            .then_some(source)
+        conventions::if_forbidden(self.source(kustomization), kustomization, flags)
     }
 
     fn dependencies(&self, kustomization: &Object) -> Vec<ObjectId> {
@@ -142,12 +175,11 @@ impl Ownership for Kustomizations {
     }
 
     fn is_ready_for(&self, kustomization: &Object, dependency: &Object, flags: Flags) -> Result<bool, String> {
-        dependencies::is_ready(kustomization, dependency, flags)
+        let built_in = super::has_applied(dependency, self.attempted_revision(kustomization), kustomization);
+        dependencies::is_ready(kustomization, dependency, built_in, flags)
     }
 
     fn ignored_fields<'o>(&self, kustomization: &'o Object, manifest: &Object) -> Vec<&'o str> {
-        let rules =
-            kustomization.items("/spec/ignore").iter().filter(|rule| target::selects(&rule["target"], manifest));
-        rules.filter_map(|rule| rule["paths"].as_array()).flatten().filter_map(|path| path.as_str()).collect()
+        conventions::ignored_fields(kustomization.items("/spec/ignore"), manifest)
     }
 }

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use crate::flux::{HealthChecks, Owner};
 use crate::model::kstatus::Status;
-use crate::model::object::{Object, World};
+use crate::model::object::{Kind, Object, World};
 
 /// Completes "waiting for …". Lines after the first are advice, which only a timeout shows.
 pub fn by(object: &Object, world: &World, pods_run: bool) -> String {
@@ -15,10 +15,14 @@ pub fn by(object: &Object, world: &World, pods_run: bool) -> String {
         let progress = object.condition("Reconciling").map(|it| format!(" ({})", it.message)).unwrap_or_default();
         return format!("the reconcile of {id} to end{progress}");
     };
-    let play_it = format!(
-        "put `detach: {}/{}` before this step and write the status with a `status` step, or set a `spec.timeout`",
-        id.namespace, id.name
-    );
+    let play_it = if id.is(Kind::HELM_RELEASE) {
+        "set `disableWait` or a `spec.timeout`".into()
+    } else {
+        format!(
+            "put `detach: {}/{}` before this step and write the status with a `status` step, or set a `spec.timeout`",
+            id.namespace, id.name
+        )
+    };
     let advice = if needs_pods && !pods_run {
         format!("No pods run on this backend. Add `needs: {{pods: true}}` and use `--backend kind`, or {play_it}.")
     } else {
@@ -32,7 +36,7 @@ fn first_unhealthy(owner: Owner, world: &World) -> Option<(String, bool)> {
     let (rules, own_id) = (owner.health_rules().unwrap_or_default(), Some(owner.id()));
     let checked = match owner.health_checks() {
         HealthChecks::Listed(listed) => listed,
-        HealthChecks::AllThatItApplies => {
+        HealthChecks::AllThatItApplies | HealthChecks::Written(_) => {
             world.all().filter(|object| owner.rules.owner_of(object) == own_id).map(Object::id).collect()
         }
     };

@@ -11,6 +11,8 @@ pub struct Load {
     pub queued: usize,
     /// How many reconciles have ended since it started.
     pub finished: usize,
+    /// How many of those have asked for another without an error.
+    pub requeued: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,6 +14,7 @@ mod tests;
 use std::collections::BTreeSet;
 
 pub use self::load::{Load, Pace, Paces};
+pub use self::owed::requeued;
 pub use self::rhythm::Rhythm;
 use super::{Owner, describe, is_reconciled, owner_of};
 use crate::model::history::{History, Request, Verb};

@@ -2,9 +2,9 @@
 
 use super::{Blocked, Situation};
 use crate::flux::Starts;
-use crate::flux::{self, FluxObject, describe};
+use crate::flux::{self, FluxObject, Work, describe};
 use crate::model::history::{ControllerChange, Event, History};
-use crate::model::object::{Kind, Object, World};
+use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::version::Controller;
 
 /// `world` is that of `situation`, with each object that only repeats itself showing its last result.
@@ -24,13 +24,42 @@ pub fn first(controller: Controller, situation: &Situation, world: &World, block
             .and_then(|id| world.get(&id))
             .filter(sees);
         let work = description.owed(object, source, world)?;
-        (!erred_since_woken(situation.history, object, source))
-            .then(|| format!("{controller} to {work} {}", object.id()))
+        let has_had_its_turn = erred_since_woken(situation.history, object, source)
+            && (work != Work::Resume || erred_last(situation.history, object));
+        (!has_had_its_turn).then(|| format!("{controller} to {work} {}", object.id()))
     });
     owed.or_else(|| {
         let is_news = |object: &&Object| Some(object.resource_version()) > heard(object.text("/kind"));
         objects(description.watches()).find(is_news).map(|object| format!("{controller} to hear of {}", object.id()))
     })
+}
+
+/// The objects for which the controller has asked itself for another reconcile, or is still at work.
+pub fn requeued(controller: Controller, history: &History, world: &World) -> Vec<ObjectId> {
+    let description = describe(controller);
+    let all = description.reconciles().iter().flat_map(|kind| world.of(*kind));
+    let resumes = |it: &&Object| description.owed(it, None, world) == Some(Work::Resume) && !erred_last(history, it);
+    all.filter(|it| it.has_answered_request()).filter(resumes).map(Object::id).collect()
+}
+
+/// Whether an error is the last that was heard of the object. A reconcile logs its error after its last write.
+fn erred_last(history: &History, object: &Object) -> bool {
+    let state =
+        |it: &Object| (it["status"].clone(), it.generation(), it.annotation(flux::REQUESTED_AT).map(String::from));
+    let (id, now) = (object.id(), state(object));
+    let mut has_erred = false;
+    for (_, event) in history.events().rev() {
+        match event {
+            Event::Controller { change: ControllerChange::Erred { object, .. }, .. } => has_erred |= *object == id,
+            Event::Object { object: earlier, .. }
+                if earlier.uid() == object.uid() && (has_erred || state(earlier) != now) =>
+            {
+                return state(earlier) == now;
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Whether the controller has logged an error for the object since the last change that wakes it.

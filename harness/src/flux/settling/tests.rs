@@ -133,7 +133,7 @@ fn a_read_and_a_health_check_are_left_to_the_metrics() {
 fn the_pace_follows_the_metrics(#[case] loads: &[(u64, usize, usize)], #[case] blocked: usize, #[case] expected: Pace) {
     let mut paces = Paces::default();
     let pace = |&(changes, queued, finished): &(u64, usize, usize)| {
-        paces.of(Controller::Kustomize, Load { reconciling: 0, queued, finished }, changes, blocked, false)
+        paces.of(Controller::Kustomize, Load { reconciling: 0, queued, finished, requeued: 0 }, changes, blocked, false)
     };
     assert_eq!(loads.iter().map(pace).collect::<Vec<_>>().pop(), Some(expected));
 }

@@ -64,6 +64,6 @@ impl Declarations<'_> {
             && !in_force.leaving.contains(&id)
             && in_force.declarer(&id).is_none()
             && parent.rules.protection(child).is_none()
-            && self.tracks(parent, &id)
+            && self.tracks(parent, &id, world)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::flux::{FluxObject, Owner};
+use crate::flux::{self, FluxObject, Owner};
 use crate::model::history::{Change, History};
 use crate::model::object::{Kind, Object, ObjectId};
 
@@ -17,11 +17,13 @@ pub struct Fetched {
     position: usize,
     pub source: ObjectId,
     pub revision: String,
-    digest: String,
+    pub digest: String,
     /// The spec that source-controller acted on.
     pub spec: Value,
     /// What each entry of `spec.include` stood for. `None` is a repository that had no artifact.
     pub included: Vec<Option<Arc<Fetched>>>,
+    /// What a HelmChart was packaged from.
+    pub origin: Option<Arc<Fetched>>,
 }
 
 /// The inputs of one build.
@@ -50,7 +52,7 @@ impl<'h> InputVersions<'h> {
                 let since = if change == Change::Found { 0 } else { position };
                 let version = (change != Change::Deleted).then_some(object);
                 all.variables.entry(object.id()).or_default().push((since, version));
-            } else if Kind::SOURCES.iter().any(|kind| object.is(*kind)) {
+            } else if Kind::FETCHED.iter().any(|kind| object.is(*kind)) {
                 specs.insert((object.uid(), object.generation()), &object["spec"]);
                 let observed = object["status"]["observedGeneration"].as_i64();
                 let spec = observed.and_then(|generation| specs.get(&(object.uid(), generation)));
@@ -66,7 +68,7 @@ impl<'h> InputVersions<'h> {
         let variables: Vec<_> = owner.value_holders().into_iter().filter_map(|id| self.variables.get(&id)).collect();
         let at = |now: usize| {
             let earlier = || source.iter().rev().filter(move |fetched| fetched.position <= now);
-            let source = earlier().find(|fetched| fetched.revision == revision).or_else(|| earlier().next());
+            let source = earlier().find(|it| flux::names_revision(revision, &it.revision)).or_else(|| earlier().next());
             let live = variables.iter().filter_map(|versions| {
                 let (position, object) = versions.iter().rfind(|(position, _)| *position <= now)?;
                 Some((*position, (*object)?.clone()))
@@ -97,9 +99,15 @@ impl<'h> InputVersions<'h> {
                 digest: digest.into(),
                 spec: spec.clone(),
                 included: self.included(source, spec),
+                origin: self.origin(source, spec),
             };
             self.sources.entry(source.id()).or_default().push(fetched.into());
         }
+    }
+
+    fn origin(&self, chart: &Object, spec: &Value) -> Option<Arc<Fetched>> {
+        let all = self.sources.get(&flux::referent(spec.get("sourceRef")?, chart))?;
+        all.iter().rfind(|it| it.revision == chart.text("/status/observedSourceArtifactRevision")).cloned()
     }
 
     fn included(&self, source: &Object, spec: &Value) -> Vec<Option<Arc<Fetched>>> {

@@ -17,8 +17,8 @@ pub use self::inputs::{Fetched, Inputs};
 pub use self::needed::{Render, renders_needed};
 use super::reconciles::Reconciles;
 use crate::flux::{self, Owner};
-use crate::model::history::{Declaration, Declared, Event, History};
-use crate::model::object::{Object, ObjectId, World};
+use crate::model::history::{Declaration, Declared, Event, History, Request};
+use crate::model::object::{Kind, Object, ObjectId, World};
 
 /// The owner's UID and generation, the revision, and the inputs if the history has recorded them.
 type Key = (String, i64, String, Option<Vec<usize>>);
@@ -99,29 +99,33 @@ impl<'h> Declarations<'h> {
         last.is_some_and(|last| last.began < since && last.ended.is_none_or(|ended| ended > now))
     }
 
-    /// The owner whose reconcile has sent a DELETE for `target`.
+    /// The owner whose reconcile has sent this DELETE.
     ///
     /// The target's labels only settle a tie, since a controller that deletes wrongly may be one that ignores them.
-    pub fn deleter<'w>(&self, target: &Object, world: &'w World, now: usize) -> Option<Owner<'w>> {
-        let id = target.id();
-        let suspects = self.possible_deleters(&id, world, now);
+    pub fn deleter<'w>(&self, delete: &Request, world: &'w World, now: usize) -> Option<Owner<'w>> {
+        let (id, suspects) = (&delete.object, self.possible_deleters(delete, world, now));
         if let [only] = suspects[..] {
             return Some(only);
         }
         suspects.into_iter().max_by_key(|suspect| {
             let declared = self.declared(*suspect, suspect.attempted_revision(), now, Certainty::Certain);
-            let keeps_it = !suspect.is_terminating() && declared.into_iter().flatten().any(|it| it.id == id);
-            (!keeps_it, suspect.rules.owner_of(target) == Some(suspect.id()))
+            let keeps_it = !suspect.is_terminating() && declared.into_iter().flatten().any(|it| it.id == *id);
+            (!keeps_it, world.get(id).and_then(|target| suspect.rules.owner_of(target)) == Some(suspect.id()))
         })
     }
 
     /// Those that are at work and track the object. Failing that, those that do one or the other.
-    fn possible_deleters<'w>(&self, object: &ObjectId, world: &'w World, now: usize) -> Vec<Owner<'w>> {
-        let rank = |live: &Owner| (self.reconciles.is_at_work(live, now), self.tracks(*live, object));
-        flux::owners(world).filter(|live| rank(live) != (false, false)).max_set_by_key(rank)
+    fn possible_deleters<'w>(&self, delete: &Request, world: &'w World, now: usize) -> Vec<Owner<'w>> {
+        let rank = |live: &Owner| (self.reconciles.is_at_work(live, now), self.tracks(*live, &delete.object, world));
+        let of_sender = flux::owners(world).filter(|live| delete.actor == live.rules.controller().into());
+        of_sender.filter(|live| rank(live) != (false, false)).max_set_by_key(rank)
     }
 
-    fn tracks(&self, owner: Owner, object: &ObjectId) -> bool {
+    pub fn tracks(&self, owner: Owner, object: &ObjectId, world: &World) -> bool {
+        // Only a list in the status changes with the owner's version.
+        if !owner.is(Kind::KUSTOMIZATION) {
+            return owner.tracked(world).contains(object);
+        }
         let mut inventories = self.inventories.borrow_mut();
         let (version, inventory) = inventories.entry(owner.uid().into()).or_default();
         if *version != owner.resource_version() {
@@ -161,6 +165,7 @@ fn key(owner: Owner, revision: &str, inputs: Option<Vec<usize>>) -> Key {
 
 fn combine<'h>(renders: &[Rendered<'h>], certainty: Certainty) -> Vec<&'h Declared> {
     let mut objects: Vec<_> = renders.iter().flat_map(|render| render.objects).collect();
+    objects.retain(|object| !object.varies || certainty == Certainty::Possible);
     if certainty == Certainty::Certain && renders.len() > 1 {
         for render in renders {
             let ids: HashSet<_> = render.objects.iter().map(|object| &object.id).collect();
@@ -172,7 +177,7 @@ fn combine<'h>(renders: &[Rendered<'h>], certainty: Certainty) -> Vec<&'h Declar
 
 /// The owners that declare anything, each with the revision that counts for it.
 ///
-/// That is the one it last attempted. While `deleter` prunes, all that follow the same ref are judged at the
+/// That is the one it last attempted. While `deleter` prunes, all Kustomizations that follow its ref are judged at the
 /// deleter's revision, since they have merely not been told of that commit yet. An owner that is being
 /// finalized applies no commit, so its last revision is used only for those that have not attempted one yet.
 fn declarers<'w>(world: &'w World, deleter: Option<Owner<'w>>) -> impl Iterator<Item = (Owner<'w>, &'w str)> {
@@ -181,6 +186,8 @@ fn declarers<'w>(world: &'w World, deleter: Option<Owner<'w>>) -> impl Iterator<
     flux::owners(world).filter(|live| !live.is_terminating()).filter_map(move |owner| {
         let leads = |deleter: &Owner| {
             (!deleter.is_terminating() || owner.attempted_revision().is_empty())
+                && deleter.is(Kind::KUSTOMIZATION)
+                && owner.is(Kind::KUSTOMIZATION)
                 && followed(*deleter) == followed(owner)
         };
         let revision = deleter.filter(leads).unwrap_or(owner).attempted_revision();

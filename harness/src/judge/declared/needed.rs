@@ -37,12 +37,14 @@ pub fn renders_needed(history: &History) -> Vec<Render> {
         }
         match moment.event {
             Event::Settled => all(moment.world, None, moment.index, &mut need),
-            Event::Request(request) if flux::applier(request.actor).is_some() && request.verb == Verb::Delete => {
+            Event::Request(request)
+                if request.verb == Verb::Delete && flux::on_behalf_of_an_owner(request).is_some() =>
+            {
                 all(moment.world, None, moment.index, &mut need);
                 // Under `force`, any owner that is at work may delete it.
                 let at_work = |live: &Owner| declarations.reconciles.is_at_work(live, moment.index);
                 let at_work = flux::owners(moment.world).filter(at_work);
-                let suspects = declarations.possible_deleters(&request.object, moment.world, moment.index);
+                let suspects = declarations.possible_deleters(request, moment.world, moment.index);
                 for deleter in at_work.chain(suspects).unique_by(|deleter| deleter.object.uid()) {
                     all(moment.world, Some(deleter), moment.index, &mut need);
                 }

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::*;
 use crate::flux::kustomize::kustomization_id;
 use crate::flux::story::{Story, map, owned_by};
-use crate::model::history::Actor;
+use crate::model::history::{Actor, Verb};
 use crate::model::object::Kind;
 
 fn deleter(story: &Story, object: &ObjectId) -> Option<String> {
-    let target = story.world.get(object).unwrap();
-    Declarations::of(&story.history).deleter(target, &story.world, story.now()).map(|owner| owner.name().into())
+    let delete = Request::new(Actor::Kustomize, Verb::Delete, object.clone());
+    Declarations::of(&story.history).deleter(&delete, &story.world, story.now()).map(|owner| owner.name().into())
 }
 
 #[rstest]

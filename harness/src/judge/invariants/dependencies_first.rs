@@ -27,7 +27,8 @@ pub fn judge(history: &History) -> Option<Failure> {
         let words = format!("not ready when {} applied {}", owner.id(), owner.attempted_revision());
         (Harm::new(dependency.clone(), Some(owner.id()), Cause::DependencyNotReady), words)
     });
-    let summary = |times| format!("Flux went ahead of {}", count(times, "Kustomization"));
+    let summary =
+        |times| format!("Flux went ahead of {}", count(times, early.first().map_or("", |it| &it.dependency.kind)));
     Failure::of(harms, summary, || {
         early.iter().flat_map(|it| it.last_change.into_iter().chain([it.position])).collect()
     })

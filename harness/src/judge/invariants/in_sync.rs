@@ -51,7 +51,7 @@ pub fn blind_spot(history: &History) -> Option<String> {
     let successes = history.changes().filter_map(|(position, _, it)| Some((position, Owner::of(it)?)));
     successes.filter(|(_, owner)| owner.claims_success()).find_map(|(position, owner)| {
         let (_, builds) = declarations.last_built(owner, position)?;
-        let unread = builds.into_iter().flatten().find(|declared| declared.manifest.is_none())?;
+        let unread = builds.into_iter().flatten().find(|declared| declared.manifest.is_none() && !declared.varies)?;
         Some(format!("Flux applied {} for {}, and fluxquake has no age key that decrypts it", unread.id, owner.id()))
     })
 }
@@ -74,12 +74,14 @@ impl Life<'_> {
     /// The fields that no version has had since the reconcile which `began` there was done with the object. What
     /// someone else changes after that is not Flux's fault.
     fn unmet(&self, manifest: &Object, owner: Owner, began: usize) -> Option<Unmet> {
+        // Without drift correction, a change by someone else stays until Flux next has a reason to write.
+        let since = if owner.rules.corrects_drift(&owner, manifest) { began } else { 0 };
         let own = || {
-            self.requests.iter().rev().filter(|(at, it)| *at > began && it.succeeded() && it.owner == Some(owner.id()))
+            self.requests.iter().rev().filter(|(at, it)| *at > since && it.succeeded() && it.owner == Some(owner.id()))
         };
         let applied =
             own().find(|(_, request)| flux::has_applied(request)).and_then(|(_, request)| request.resource_version);
-        let at_the_start = self.versions.iter().rposition(|(at, _)| *at < began).unwrap_or(0);
+        let at_the_start = self.versions.iter().rposition(|(at, _)| *at < since).unwrap_or(0);
         let first =
             self.versions.iter().rposition(|(_, it)| Some(it.resource_version()) == applied).unwrap_or(at_the_start);
         let versions = &self.versions[first..];
@@ -90,8 +92,13 @@ impl Life<'_> {
         if owner.rules.hands_off(manifest).is_some() || versions.iter().any(|(_, live)| is_exempt(live)) {
             return None;
         }
+        // A patch holds only some of the fields, so each of those tells a part.
         let dry_run = own().find(|(_, request)| request.verb == Verb::DryRun);
-        let rewritten = dry_run.into_iter().flat_map(|(_, request)| &request.rewritten).map(String::as_str);
+        let rewritten = dry_run
+            .into_iter()
+            .chain(own().filter(|(_, it)| flux::has_applied(it)))
+            .flat_map(|(_, request)| &request.rewritten)
+            .map(String::as_str);
         let excused: Vec<_> = rewritten.chain(owner.rules.ignored_fields(&owner, manifest)).collect();
 
         let (position, live) = versions.first()?;

@@ -41,13 +41,23 @@ pub fn judge(history: &History) -> Option<Failure> {
                         if *change == Change::Deleted { Cause::OwnerDeleted } else { Cause::DroppedFromInventory };
                 }
             }
+            if *change == Change::Deleted {
+                let unreleased = applied.values_mut().filter(|it| *it.owner == owner_id && it.released.is_none());
+                unreleased.filter(|it| it.cause != Cause::NeverTracked).for_each(|it| it.cause = Cause::OwnerDeleted);
+            }
             last_seen.insert(owner_id, owner);
+        }
+        // If one that a record has listed ends up untracked, it was dropped.
+        Event::Object { object, .. } => {
+            for id in flux::recorded_in(object) {
+                applied.get_mut(&id).into_iter().for_each(|it| it.cause = Cause::DroppedFromInventory);
+            }
         }
         _ => {}
     });
 
     let declared = Declarations::of(history).in_force(&end, None, history.entries.len(), Certainty::Possible);
-    let tracked: BTreeSet<_> = flux::owners(&end).flat_map(Owner::inventory).collect();
+    let tracked: BTreeSet<_> = flux::owners(&end).flat_map(|owner| owner.tracked(&end)).collect();
     applied.retain(|id, object| {
         let never_tracked =
             || last_seen.get(object.owner).is_some_and(|owner| lets_go(*owner, end.get(object.owner).is_none()));

@@ -24,11 +24,9 @@ pub fn judge(history: &History) -> Option<Failure> {
             return;
         };
         // Flux reads `IfNotPresent` from the manifest alone, and the other two from the live object as well.
-        if let Some(policy) = request
-            .policy
-            .clone()
-            .or_else(|| flux::applier(request.actor)?.exclusion(moment.world.get(&request.object)?))
-        {
+        let before = moment.world.get(&request.object);
+        let forbidding = || flux::applier(request.actor)?.forbids_change(before?, object, moment.world);
+        if let Some(policy) = request.policy.clone().or_else(forbidding) {
             let harm = Harm::new(request.object.clone(), request.owner.clone(), Cause::Overwritten);
             harms.push((harm, format!("changed despite `{policy}`")));
             events.push(*index);

@@ -1,25 +1,54 @@
-//! `no-wrong-delete`: Flux must not delete what is declared, protected or another owner's.
+//! `no-wrong-delete`: Flux must not delete what is declared, protected, another owner's, or only adopted.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use crate::flux;
+use crate::flux::{self, Owner, Undoing};
 use crate::judge::deletions::{self, Deletion, FluxOrder};
 use crate::judge::evidence;
 use crate::model::history::{Cause, Event, Failure, Harm, History, Means, Request, Verb};
-use crate::model::object::ObjectId;
+use crate::model::object::{Object, ObjectId};
 use crate::model::text::count;
 
 /// Why an object should have been kept: the cause, the owner that it belongs to, and the same in words.
 type Reason = (Cause, Option<ObjectId>, String);
 
+/// What had happened to objects before they were deleted, by their UIDs.
+struct Pasts<'h> {
+    applied: HashSet<&'h str>,
+    first_versions: HashMap<&'h str, &'h Object>,
+    /// Where each was first live while an owner that may undo its work claimed success.
+    served: HashMap<String, usize>,
+}
+
+impl<'h> Pasts<'h> {
+    fn of(history: &'h History) -> Self {
+        let applies = history.requests().filter(|(_, request)| flux::has_applied(request));
+        let mut served = HashMap::new();
+        history.replay(|moment| {
+            let Event::Object { object, .. } = moment.event else { return };
+            let owner = Owner::of(object).filter(|it| it.undoing() != Undoing::Nothing && it.claims_success());
+            for live in owner.iter().flat_map(|it| it.tracked(moment.world)).filter_map(|id| moment.world.get(&id)) {
+                served.entry(live.uid().into()).or_insert(moment.index);
+            }
+        });
+        Self {
+            applied: applies.filter_map(|(_, request)| request.uid.as_deref()).collect(),
+            first_versions: history.changes().rev().map(|(.., object)| (object.uid(), object)).collect(),
+            served,
+        }
+    }
+
+    fn has_served(&self, now: usize, object: &Object) -> bool {
+        self.served.get(object.uid()).is_some_and(|since| *since < now)
+    }
+}
+
 pub fn judge(history: &History) -> Option<Failure> {
-    let applies = history.requests().filter(|(_, request)| flux::has_applied(request));
-    let applied: HashSet<_> = applies.filter_map(|(_, request)| request.uid.as_deref()).collect();
+    let pasts = Pasts::of(history);
     let (mut harms, mut events, mut wrongly_deleted) = (Vec::new(), Vec::new(), HashSet::new());
     for deletion in deletions::all(history) {
         let Some((order, deleted)) = deletion.order.by_flux.as_ref().zip(deletion.by_flux()) else { continue };
-        let was_applied = applied.contains(deletion.object.uid());
-        let reason = reason_to_keep(&deletion, order, was_applied, history);
+        let reason = reason_to_keep(&deletion, order, &pasts, history);
         let Some((cause, owner, why)) = reason.or_else(|| lost_with_owner(&deletion, order, &wrongly_deleted)) else {
             continue;
         };
@@ -40,7 +69,8 @@ pub fn judge(history: &History) -> Option<Failure> {
     Failure::of(harms, summary, || evidence::in_context(history, events))
 }
 
-fn reason_to_keep(deletion: &Deletion, order: &FluxOrder, was_applied: bool, history: &History) -> Option<Reason> {
+fn reason_to_keep(deletion: &Deletion, order: &FluxOrder, pasts: &Pasts, history: &History) -> Option<Reason> {
+    let was_applied = pasts.applied.contains(deletion.object.uid());
     let (object, id, is_cascade) = (&deletion.object, deletion.object.id(), deletion.is_cascade());
     // An operator may copy its resource's labels and annotations to the children that it makes.
     if !was_applied && is_cascade && object.parents().next().is_some() {
@@ -55,8 +85,20 @@ fn reason_to_keep(deletion: &Deletion, order: &FluxOrder, was_applied: bool, his
     if let Some(owner) = deletion.live_owner.as_ref().filter(wants_it) {
         return Some((Cause::OwnedByAnother, Some(owner.clone()), format!("owned by {owner}")));
     }
+    if !is_cascade && pasts.first_versions.get(object.uid()).is_some_and(|it| order.rules.has_only_borrowed(it, object))
+    {
+        return Some((Cause::Adopted, order.deleter.clone(), "there before it was adopted".into()));
+    }
+    let may_undo = match order.undoing {
+        Undoing::Nothing => false,
+        Undoing::FailedAttempt => !pasts.has_served(deletion.order.index, object),
+        Undoing::Everything => true,
+    };
     let is_replaced = !is_cascade && order.replacing.is_some_and(|it| is_immutable(it, deletion.index, history));
     let declarer = order.in_force.declarer(&id).filter(|_| !is_replaced)?;
+    if may_undo && order.deleter.as_ref() == Some(declarer) {
+        return None;
+    }
     Some((Cause::Declared, Some(declarer.clone()), format!("declared by {declarer}")))
 }
 

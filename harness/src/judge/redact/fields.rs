@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::flux;
+use crate::flux::helm::storage;
 use crate::model::object::{Kind, Object};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,13 +49,15 @@ pub fn walk_mut(value: &mut Value, visit: &mut impl FnMut(&mut Value)) {
 pub fn sorter(object: &Object) -> impl Fn(&[&str]) -> Field + use<> {
     let is_secret = object.is(Kind::SECRET);
     let is_definition = object.is(Kind::CRD);
-    let is_of_flux = object.is(Kind::KUSTOMIZATION) || Kind::SOURCES.iter().any(|kind| object.is(*kind));
+    let is_of_flux = flux::is_reconciled(&object.id());
     move |path| match path {
         ["data" | "stringData", ..] if is_secret => Field::SecretData,
-        ["metadata", "annotations", key] if key.contains(".fluxcd.io/") => Field::Identity,
+        [storage::FACTS, ..] | ["type"] if is_secret => Field::Identity,
+        ["metadata", "annotations", key] if key.contains(".fluxcd.io/") || key.contains("helm.sh/") => Field::Identity,
         ["metadata", "annotations", ..] => Field::FreeText,
         ["apiVersion" | "kind" | "metadata", ..] => Field::Identity,
         ["status", "phase"] | ["status", "conditions", "type" | "status" | "reason"] => Field::Identity,
+        ["spec", "values", ..] if is_of_flux => Field::FreeText,
         _ if path.iter().any(|key| FREE_TEXT.contains(key)) => Field::FreeText,
         ["spec", "url" | "images" | "ignore", ..] | ["status", "observedIgnore"] if is_of_flux => Field::Other,
         ["spec" | "status", ..] if is_of_flux => Field::Identity,

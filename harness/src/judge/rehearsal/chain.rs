@@ -4,6 +4,7 @@ use super::Play;
 use crate::judge::deletions::{Deletion, Order};
 use crate::model::history::{ControllerChange, Event};
 use crate::model::object::{Kind, ObjectId};
+use crate::model::version::Controller;
 
 /// Beginning with the first cause. The deleted object is "it".
 pub fn to(deletion: &Deletion, play: &Play) -> Vec<String> {
@@ -25,6 +26,7 @@ fn link(order: &Order, own_id: &ObjectId, play: &Play) -> String {
             let why = refused.message.as_deref().and_then(|it| it.lines().next()).unwrap_or_default();
             format!("{deleter} deleted {name} under `force`, since the change was refused: {why}")
         }
+        None if by_flux.rules.controller() == Controller::Helm => format!("Helm deleted {name} for {deleter}"),
         None if by_flux.after.is_some() => format!("the finalizer of {deleter} deleted {name}"),
         None if by_flux.deleter.as_ref() == Some(target) => format!("{deleter} pruned itself"),
         None => format!("{deleter} pruned {name}{}", whereabouts(target, play).unwrap_or_default()),
@@ -42,6 +44,11 @@ pub fn defence(deletion: &Deletion, play: &Play) -> Option<String> {
     let (target, order) = (&deletion.order.request.object, deletion.order.by_flux.as_ref()?);
     if order.replacing.is_some() {
         return None;
+    }
+    if order.rules.controller() == Controller::Helm {
+        return Some(format!(
+            "release the chart with the annotation `helm.sh/resource-policy: keep` on {target} first"
+        ));
     }
     let deleter = order.deleter.as_ref().filter(|_| !deletion.is_cascade());
     Some(match deleter.and_then(|deleter| play.base.get(deleter)) {

@@ -2,17 +2,16 @@
 
 use super::original;
 use crate::flux::FluxObject;
+use crate::flux::helm::Target;
 use crate::model::object::{Kind, Object, ObjectId, World};
 
-const HELM_RELEASE: Kind = Kind::new("HelmRelease", "helm.toolkit.fluxcd.io");
-
 pub fn uninstall_by_deletion(object: &Object) -> Option<String> {
-    (object.is(HELM_RELEASE) && !object.is_suspended()).then(|| "helm-controller uninstalls its release".into())
+    (object.is(Kind::HELM_RELEASE) && !object.is_suspended()).then(|| "helm-controller uninstalls its release".into())
 }
 
 /// Each version comes with the world in which its `chartRef` is looked up.
 pub fn uninstall_by_change([before, after]: [(&Object, &World); 2]) -> Option<String> {
-    if !after.0.is(HELM_RELEASE) || after.0.is_suspended() {
+    if !after.0.is(Kind::HELM_RELEASE) || after.0.is_suspended() {
         return None;
     }
     identity(before).into_iter().zip(identity(after)).find_map(|((what, old), (_, new))| {
@@ -23,14 +22,13 @@ pub fn uninstall_by_change([before, after]: [(&Object, &World); 2]) -> Option<St
 
 /// `None` for a part that cannot be known.
 fn identity((release, world): (&Object, &World)) -> [(&'static str, Option<String>); 4] {
-    let given = |field: &str| release["spec"][field].as_str().filter(|it| !it.is_empty()).map(String::from);
-    let default_name = given("targetNamespace").map_or(release.name().into(), |it| format!("{it}-{}", release.name()));
-    let namespace = |field| given(field).or(Some(release.namespace().into()));
+    let Target { name, namespace, storage_namespace } = Target::of(release);
+    let installed = release["status"]["history"][0]["chartName"].as_str();
     [
-        ("storage namespace", namespace("storageNamespace")),
-        ("target namespace", namespace("targetNamespace")),
-        ("release name", given("releaseName").or(Some(default_name))),
-        ("chart", chart_name(release, world)),
+        ("storage namespace", Some(storage_namespace)),
+        ("target namespace", Some(namespace)),
+        ("release name", Some(name)),
+        ("chart", chart_name(&original(release), world).or(installed.map(String::from))),
     ]
 }
 

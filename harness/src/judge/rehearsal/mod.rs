@@ -94,7 +94,7 @@ pub fn is_lost(id: &ObjectId, base: &World, head: &World) -> bool {
 /// Each object in an inventory, with the owner of that inventory.
 fn tracked(world: &World) -> BTreeMap<ObjectId, ObjectId> {
     let live = flux::owners(world).filter(|owner| !owner.is_terminating());
-    live.flat_map(|owner| owner.inventory().into_iter().map(move |id| (id, owner.id()))).collect()
+    live.flat_map(|owner| owner.tracked(world).into_iter().map(move |id| (id, owner.id()))).collect()
 }
 
 impl Judge<'_> {
@@ -154,7 +154,7 @@ impl Judge<'_> {
     /// Why the object should not have been deleted.
     fn wrong_of(&self, deletion: &Deletion) -> Option<String> {
         let (id, order) = (deletion.object.id(), deletion.order.by_flux.as_ref()?);
-        if let Some(policy) = Kustomizations.protection(&deletion.object) {
+        if let Some(policy) = order.rules.protection(&deletion.object) {
             return Some(format!("it has `{policy}`"));
         }
         // `force` asks for just this.
@@ -180,9 +180,9 @@ impl Judge<'_> {
         let uid = base.get(owner).map(Object::uid);
         let last = history.changes().rev().map(|(.., object)| object).find(|object| Some(object.uid()) == uid);
         let is_gone = is_lost(owner, base, head);
-        let protection = head.get(&id).and_then(|live| Kustomizations.protection(live));
-        let prunes =
-            |it: &Object| if is_gone { Kustomizations.prunes_when_deleted(it) } else { Kustomizations.prunes(it) };
+        let last = last.and_then(Owner::of);
+        let protection = last.zip(head.get(&id)).and_then(|(owner, live)| owner.rules.protection(live));
+        let prunes = |it: Owner| if is_gone { it.prunes_when_deleted() } else { it.prunes() };
         let choice = protection.map(|policy| format!("it stays, since it has `{policy}`"));
         let choice = choice.or((!last.is_some_and(prunes)).then(|| format!("it stays, since {owner} does not prune")));
 
@@ -241,7 +241,9 @@ impl Judge<'_> {
         if owner.is_suspended() || owner.is_terminating() || before.is_some_and(|it| !it.holds("Ready")) {
             return None;
         }
-        match owner.condition("Ready") {
+        // After a remedy, the Ready condition of a HelmRelease is about that, and not about what failed.
+        let failed_release = owner.condition("Released").filter(|it| it.status == "False" && !owner.holds("Ready"));
+        match failed_release.or(owner.condition("Ready")) {
             Some(ready) if ready.status == "True" => self.missing_health(owner),
             Some(ready) => Some(format!("{}: {}", ready.reason, ready.message.trim())),
             None => Some(last_error().into()),

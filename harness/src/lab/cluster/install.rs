@@ -3,20 +3,20 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
 use crate::lab::api::{Api, MANAGER};
 use crate::lab::workspace::command::{isolated, stdout};
 use crate::lab::{Activity, Programs};
 use crate::model::object::{Kind, Object};
-use crate::model::version::Controller;
 
 /// What `flux install` would apply, CRDs first.
 pub async fn manifests(programs: &Programs, lab: &Path) -> Result<Vec<Object>> {
-    let components = format!("--components={}", Controller::ALL.map(Controller::name).join(","));
+    let components = format!("--components={}", programs.running().join(","));
     let export = stdout(isolated(lab, &programs.flux).args(["install", "--export", &components])).await?;
     let stock = crate::model::yaml::objects(&String::from_utf8(export)?).context("cannot read Flux's manifests")?;
     let mut manifests = Vec::new();
-    for controller in Controller::ALL {
+    for controller in programs.running() {
         manifests
             .extend(crds(&programs.controller(controller, None)?.crds).with_context(|| format!("for {controller}"))?);
     }

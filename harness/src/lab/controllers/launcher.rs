@@ -107,7 +107,7 @@ impl Launchers {
             };
             Ok((controller, Arc::new(Launcher::new(host, wiring)?)))
         };
-        let each = Controller::ALL.into_iter().map(launcher).collect::<Result<_>>()?;
+        let each = workspace.programs.running().map(launcher).collect::<Result<_>>()?;
         Ok(Self {
             each,
             programs: workspace.programs.clone(),

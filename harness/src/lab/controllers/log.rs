@@ -101,7 +101,8 @@ fn sign(line: &str) -> Option<Sign> {
     if starts_workers && Controller::ALL.iter().any(|it| flux::describe(*it).is_ready_with_workers_for().kind == kind) {
         return Some(Sign::Working);
     }
-    let Some((namespace, name)) = field("namespace").zip(field("name")).filter(|_| level == "error") else {
+    let is_failure = level == "error" && message != flux::helm::HARMLESS_ERROR;
+    let Some((namespace, name)) = field("namespace").zip(field("name")).filter(|_| is_failure) else {
         return Some(Sign::Routine);
     };
     let object = ObjectId { kind, group, namespace, name };
@@ -144,6 +145,7 @@ mod tests {
         let erred = ControllerChange::Erred { object: Kind::KUSTOMIZATION.id("n", "a"), message: "boom".into() };
         assert_eq!(sign(&line("error", "boom")), Some(Sign::Change(erred)));
         assert_eq!(sign(&line("info", "boom")), Some(Sign::Routine));
+        assert_eq!(sign(&line("error", flux::helm::HARMLESS_ERROR)), Some(Sign::Routine));
     }
 
     #[rstest::rstest]

@@ -8,15 +8,17 @@ const FINISHED: &str = "controller_runtime_reconcile_total";
 
 /// An error is the name of a series that is missing. Taking it for zero would end steps before Flux has acted.
 pub fn read(metrics: &str) -> Result<Load, &'static str> {
-    let sum = |name: &'static str| {
+    let sum_where = |name: &'static str, label: &str| {
         let samples = metrics.lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix('{'));
+        let samples = samples.filter(|sample| sample.contains(label));
         let values = samples.filter_map(|sample| sample.rsplit(' ').next()?.parse::<f64>().ok());
         values.reduce(|sum, value| sum + value).map(|sum| sum as usize).ok_or(name)
     };
+    let sum = |name| sum_where(name, "");
     let (reconciling, finished) = (sum(WORKERS)?, sum(FINISHED)?);
     // The queue's series appears with its first item. The series are not read at one instant, so one may lag.
     let queued = sum(QUEUE).or_else(|missing| if finished <= 1 { Ok(0) } else { Err(missing) })?;
-    Ok(Load { reconciling, queued, finished })
+    Ok(Load { reconciling, queued, finished, requeued: sum_where(FINISHED, r#"result="requeue""#)? })
 }
 
 #[cfg(test)]
@@ -30,11 +32,13 @@ mod tests {
         workqueue_depth{name=\"b\"} 1\n\
         workqueue_depth_total{name=\"b\"} 9\n\
         controller_runtime_reconcile_total{result=\"success\"} 1e+06\n\
+        controller_runtime_reconcile_total{result=\"requeue\"} 2\n\
+        controller_runtime_reconcile_total{result=\"requeue_after\"} 3\n\
         controller_runtime_active_workers{controller=\"a b\"} 1\n";
 
     #[test]
     fn sums_over_controllers_and_ignores_lookalikes() {
-        assert_eq!(read(METRICS), Ok(Load { reconciling: 1, queued: 3, finished: 1_000_000 }));
+        assert_eq!(read(METRICS), Ok(Load { reconciling: 1, queued: 3, finished: 1_000_005, requeued: 2 }));
     }
 
     #[rstest]

@@ -78,6 +78,11 @@ impl Controllers {
         Ok(Self { slots: each.into_iter().map(slot).collect::<Result<_>>()?, journal, feeds })
     }
 
+    /// Those that this lab has, whether or not they are up.
+    pub fn all(&self) -> impl Iterator<Item = Controller> {
+        self.slots.keys().copied()
+    }
+
     /// Follows their Deployments for as long as the lab lives.
     pub(super) async fn supervise(self: Arc<Self>) -> Result<()> {
         let follow = async |controller| -> Result<()> {
@@ -87,12 +92,13 @@ impl Controllers {
                 version.changed().await?;
             }
         };
-        futures::future::try_join_all(Controller::ALL.map(follow)).await.map(drop)
+        futures::future::try_join_all(self.all().map(follow)).await.map(drop)
     }
 
     /// Starts or stops the controller if its Deployment calls for that.
     pub async fn converge(&self, controller: Controller) -> Result<Phase> {
-        let mut slot = self.slot(controller).lock().await;
+        let Some(slot) = self.slots.get(&controller) else { return Ok(Phase::Down) };
+        let mut slot = slot.lock().await;
         let deployment = self.deployment(controller);
         let is_abandoned = deployment.as_ref() != Some(&slot.deployment);
         if let Slot { outlives: Some((fault, fired)), running: Some(running), .. } = &mut *slot
@@ -151,7 +157,7 @@ impl Controllers {
     /// Flux's manifests, with each Deployment as its controller runs now.
     pub(super) async fn adapt(&self, stock: &[Object]) -> Result<Vec<Object>> {
         let mut manifests = stock.to_vec();
-        for controller in Controller::ALL {
+        for controller in self.all() {
             let slot = self.slot(controller).lock().await;
             for manifest in manifests.iter_mut().filter(|manifest| manifest.id() == deployment_id(controller)) {
                 *manifest = slot.launcher.deployment(manifest, &slot.launch).await?;
@@ -173,7 +179,7 @@ impl Controllers {
     pub async fn are_as_first_started(&self, versions: &Versions) -> bool {
         let slots = futures::future::join_all(self.slots.values().map(Mutex::lock)).await;
         slots.iter().all(|slot| {
-            let is_tested = slot.launch.version.spec == *versions.get(slot.controller.component());
+            let is_tested = Some(&slot.launch.version.spec) == versions.get(slot.controller.component());
             slot.running.is_some() && slot.crashes == 0 && is_tested && slot.launch.flags.is_empty()
         })
     }

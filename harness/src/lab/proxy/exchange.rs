@@ -14,7 +14,7 @@ use super::established::until_discoverable;
 use super::refusal::is_valid_as_new;
 use super::route::{Route, query};
 use super::rules::{Effect, Hook};
-use super::{Open, Shared};
+use super::{Open, Shared, protobuf};
 use crate::flux;
 use crate::lab::api::discovery::Resource;
 use crate::lab::net::http::{self as web, Response};
@@ -80,10 +80,15 @@ async fn identify(proxy: &Shared, head: &Parts, body: &[u8]) -> Result<Option<(R
 fn describe(actor: Actor, route: Route, resource: &Resource, head: &Parts, body: &[u8]) -> Request {
     let carries_object = matches!(route.verb, Verb::Apply | Verb::DryRun | Verb::Create);
     let sent = carries_object.then(|| serde_json::from_slice::<Value>(body).ok()).flatten().map(Object::from);
-    let name = sent.as_ref().filter(|_| route.name.is_empty()).map_or(route.name, |sent| sent.name().into());
+    let name_in_body = || sent.as_ref().map(|sent| sent.name().into()).or_else(|| protobuf::name_in(body));
+    let name = if route.name.is_empty() && carries_object { name_in_body().unwrap_or_default() } else { route.name };
     let object =
         ObjectId { kind: resource.kind.clone(), group: resource.group.clone(), namespace: route.namespace, name };
-    let (owner, policy) = sent.map(|sent| (flux::owner_of(&sent), flux::hands_off(&sent))).unwrap_or_default();
+    let read = |sent: Object| match flux::applier(actor) {
+        Some(rules) => (rules.owner_of(&sent), rules.hands_off(&sent)),
+        None => (flux::owner_of(&sent), flux::hands_off(&sent)),
+    };
+    let (owner, policy) = sent.map(read).unwrap_or_default();
     let status_body = (route.verb == Verb::Status).then(|| String::from_utf8_lossy(body).into());
     let impersonated = head.headers.get("impersonate-user").map(|user| String::from_utf8_lossy(user.as_bytes()).into());
     Request { owner, policy, status_body, impersonated, ..Request::new(actor, route.verb, object) }
@@ -161,7 +166,10 @@ impl Exchange {
         tokio::spawn(async move {
             let from = query(&head, "resourceVersion").and_then(|version| version.parse().ok()).unwrap_or(0);
             let Request { actor, verb, ref object, .. } = self.request;
-            let dry_run = (verb == Verb::DryRun && self.request.owner.is_some()).then(|| (head.clone(), body.clone()));
+            let is_first_sight = flux::on_behalf_of_an_owner(&self.request)
+                .is_some_and(|rules| !rules.dry_runs_first() && rules.applies_with(verb));
+            let is_dry_run = verb == Verb::DryRun && self.request.owner.is_some();
+            let sent = (is_dry_run || is_first_sight).then(|| (head.clone(), body.clone()));
             let (head, body) = self.proxy.upstream.send(head, body).await?.into_parts();
             let body = if verb == Verb::Watch && head.status.is_success() {
                 self.answered(head.status, None);
@@ -169,8 +177,8 @@ impl Exchange {
             } else {
                 let body = body.collect().await?.to_bytes();
                 self.read_reply(head.status, &body);
-                match dry_run {
-                    Some((sent, manifest)) if head.status.is_client_error() => {
+                match sent {
+                    Some((sent, manifest)) if is_dry_run && head.status.is_client_error() => {
                         let valid_as_new = is_valid_as_new(&self.proxy.upstream, sent, manifest).await;
                         self.proxy.journal.amend(self.index, |request| request.valid_as_new = valid_as_new);
                     }
@@ -212,16 +220,19 @@ impl Exchange {
             // It may be a request for a token.
             self.proxy.journal.keep_secrets_in(&String::from_utf8_lossy(body));
         }
-        let reply = parse();
+        let reply = Object::from(parse());
+        // A patch does not say whose object it is for.
+        let rules = flux::applier(self.request.actor).filter(|rules| rules.applies_with(self.request.verb));
+        let owner = self.request.owner.clone().or_else(|| rules?.owner_of(&reply));
         let uid = reply["metadata"]["uid"].as_str().or(reply["details"]["uid"].as_str()).map(String::from);
         let resource_version = reply["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok());
-        self.proxy
-            .journal
-            .amend(self.index, |request| (request.uid, request.resource_version) = (uid, resource_version));
+        self.proxy.journal.amend(self.index, |request| {
+            (request.uid, request.resource_version, request.owner) = (uid, resource_version, owner)
+        });
         // The watch reports it too, but perhaps only after the next request, which would put effect before cause.
         let is_gone = self.request.verb == Verb::Delete && reply["metadata"]["deletionTimestamp"].is_null();
         if reply["kind"] == self.request.object.kind && !is_gone {
-            self.proxy.journal.observe(reply, Change::Created);
+            self.proxy.journal.observe(Value::clone(&reply), Change::Created);
         }
     }
 

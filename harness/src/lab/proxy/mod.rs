@@ -6,6 +6,7 @@ mod established;
 mod events;
 mod exchange;
 mod feeds;
+mod protobuf;
 mod refusal;
 mod route;
 mod rules;

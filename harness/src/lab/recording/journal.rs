@@ -8,6 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::sync::watch;
 
+use crate::flux::helm::storage;
 use crate::flux::settling::Rhythm;
 use crate::judge::redact::Redactor;
 use crate::model::history::{Change, Entry, Event, FaultChange, History, Request};
@@ -101,7 +102,7 @@ impl Journal {
     /// Records a version of an object, unless a later one is known. Watches and replies both report
     /// them, in either order. `first` is what to call it if the object is new.
     pub fn observe(&self, object: Value, first: Change) {
-        let object = Object::trimmed(object);
+        let object = Object::trimmed(storage::with_facts(object));
         if let Some(mut state) = self.if_unseen(&object) {
             let previous = state.world.get(&object.id()).cloned();
             let change = match previous {
@@ -120,7 +121,7 @@ impl Journal {
 
     /// Records an object's end, with its last version.
     pub fn observe_deletion(&self, object: Value) {
-        let object = Object::trimmed(object);
+        let object = Object::trimmed(storage::with_facts(object));
         self.write(|state| match state.world.get(&object.id()) {
             Some(live) if live.uid() == object.uid() => state.delete(object),
             // The reply to its creation may still be on its way.

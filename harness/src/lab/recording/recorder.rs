@@ -21,6 +21,7 @@ use crate::lab::api::discovery::Resource;
 use crate::lab::api::{Api, JSON, METADATA_ONLY};
 use crate::model::history::Change;
 use crate::model::object::{Kind, ObjectId, ObjectName, ObjectPattern};
+use crate::model::version::Controller;
 
 pub struct Recorder {
     pub journal: Journal,
@@ -76,9 +77,10 @@ impl Recorder {
     }
 
     /// The kinds that the lab itself has to follow from its start.
-    pub async fn watch_flux(&self) -> Result<()> {
-        for kind in [Kind::NAMESPACE, Kind::DEPLOYMENT].into_iter().chain(flux::reconciled_kinds().collect::<Vec<_>>())
-        {
+    pub async fn watch_flux(&self, controllers: Vec<Controller>) -> Result<()> {
+        let appliers = controllers.into_iter().map(flux::describe).filter(|it| it.ownership().is_some());
+        let waking: Vec<_> = appliers.flat_map(|it| it.watches()).copied().collect();
+        for kind in [Kind::NAMESPACE, Kind::DEPLOYMENT].into_iter().chain(waking) {
             self.watch_kind(kind).await?;
         }
         Ok(())

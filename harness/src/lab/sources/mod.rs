@@ -1,4 +1,4 @@
-//! What Flux fetches from: git repositories, an OCI registry, and the artifacts made of those.
+//! What Flux fetches from: git repositories, an OCI registry with a Helm repository, and the artifacts made of those.
 
 pub mod artifacts;
 pub mod git;
@@ -60,6 +60,11 @@ impl Sources {
     pub async fn registry(&self) -> Result<&Registry> {
         let crane = self.crane.as_ref().context("the scenario publishes nothing, so it has no registry")?;
         self.registry.get_or_try_init(|| Registry::start(&self.host, crane, &self.folder, &self.recorder)).await
+    }
+
+    /// `None` until it has been used.
+    pub fn registry_address(&self) -> Option<&str> {
+        self.registry.get().map(Registry::address)
     }
 
     /// The files that were published with this digest, or committed with this id.

@@ -10,10 +10,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use tempfile::TempDir;
 use tokio::process::Command;
 
 use self::dir::LabDir;
 use self::programs::Programs;
+use crate::model::tree::Tree;
 
 pub struct Workspace {
     pub programs: Arc<Programs>,
@@ -34,6 +36,14 @@ impl Workspace {
     }
 
     /// It has none of the user's configuration or credentials.
+    /// A folder with these files, which goes when it is dropped.
+    pub fn unpack(&self, tree: &Tree) -> std::io::Result<TempDir> {
+        let root = tempfile::tempdir_in(self.path().join("tmp"))?;
+        tree.folders().try_for_each(|path| std::fs::create_dir(root.path().join(path)))?;
+        tree.files().try_for_each(|(path, content)| std::fs::write(root.path().join(path), content))?;
+        Ok(root)
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         command::isolated(self.path(), program)
     }

@@ -37,6 +37,8 @@ pub struct Programs {
     controllers: HashMap<(Controller, Spec), ControllerBuild>,
     kubectl: PathBuf,
     pub kustomize: PathBuf,
+    /// The CLI, wherever helm-controller runs.
+    pub helm: Option<PathBuf>,
     pub(in crate::lab) sops: Option<PathBuf>,
 }
 
@@ -66,7 +68,7 @@ impl Programs {
     pub async fn install(tools: &Tools, backend: Backend, versions: &Versions, extras: &Extras) -> Result<Self> {
         let (platform, platform_digests) = Platform::install(tools, backend, &versions.kubernetes).await?;
         let flux = tools.flux(&versions.flux).await?;
-        let tested = Controller::ALL.map(|controller| (controller, versions.get(controller.component()).clone()));
+        let tested: Vec<_> = versions.controllers().map(|(controller, spec)| (controller, spec.clone())).collect();
         let mut controllers = HashMap::new();
         for (controller, spec) in tested.iter().chain(&extras.releases) {
             controllers.insert(
@@ -75,10 +77,10 @@ impl Programs {
             );
         }
 
-        let mut digests =
-            BTreeMap::from(tested.clone().map(|key| (key.0.component(), controllers[&key].build.digest.clone())));
+        let mut digests: BTreeMap<_, _> =
+            tested.iter().map(|key| (key.0.component(), controllers[key].build.digest.clone())).collect();
         digests.extend([(Component::Flux, tools.digest(&flux)?), (Component::Kubernetes, platform_digests[0].clone())]);
-        let crds = tested.map(|key| controllers[&key].crds.as_str()).concat();
+        let crds = tested.iter().map(|key| controllers[key].crds.as_str()).collect();
         Ok(Self {
             cluster_fingerprint: sha256([platform_digests.concat(), digests[&Component::Flux].clone(), crds].concat()),
             registry: if extras.registry {
@@ -91,6 +93,7 @@ impl Programs {
                 Platform::Kind { .. } => tools.kubectl(&versions.kubernetes).await?,
             },
             kustomize: tools.utility(Utility::Kustomize).await?,
+            helm: if versions.helm.is_some() { Some(tools.utility(Utility::Helm).await?) } else { None },
             sops: if extras.sops { Some(tools.utility(Utility::Sops).await?) } else { None },
             derived: tools.cache_dir().join("derived"),
             versions: versions.clone(),
@@ -103,13 +106,19 @@ impl Programs {
 
     /// One of the scenario's other releases, or with `None` the version under test.
     pub fn controller(&self, controller: Controller, release: Option<&Spec>) -> Result<&ControllerBuild> {
-        let spec = release.unwrap_or_else(|| self.versions.get(controller.component()));
+        let spec = release.or(self.versions.get(controller.component()));
+        let spec = spec.with_context(|| format!("{controller} does not run here"))?;
         self.controllers.get(&(controller, spec.clone())).with_context(|| format!("{spec} is not installed"))
     }
 
+    pub fn running(&self) -> impl Iterator<Item = Controller> {
+        self.versions.controllers().map(|(controller, _)| controller)
+    }
+
     /// What a scenario's commands find first on their `PATH`.
-    pub(super) fn on_path(&self) -> [(&'static str, &Path); 3] {
-        [("flux", &self.flux), ("kubectl", &self.kubectl), ("kustomize", &self.kustomize)]
+    pub(super) fn on_path(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
+        let always = [("flux", &self.flux), ("kubectl", &self.kubectl), ("kustomize", &self.kustomize)];
+        always.into_iter().chain(self.helm.iter().map(|helm| ("helm", helm)))
     }
 }
 

@@ -139,7 +139,7 @@ pub enum ControllerChange {
     },
 }
 
-/// What a Kustomization renders from a commit.
+/// What an owner renders from a commit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Declaration {
     pub uid: String,
@@ -162,6 +162,9 @@ pub struct Declared {
     /// Its manifest tells Flux not to apply it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub excluded: bool,
+    /// Its template looks at the cluster, the clock or chance, so neither its fields nor its existence are certain.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub varies: bool,
     /// What should be live. It is recorded only if an invariant reads it, and only if it could be decrypted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub manifest: Option<Object>,

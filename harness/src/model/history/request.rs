@@ -41,7 +41,7 @@ pub struct Request {
     /// The user that it was made as, if that is not its sender.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub impersonated: Option<String>,
-    /// For a dry run that was accepted: the fields to which the API server gave another value, as JSON pointers.
+    /// For a dry run that was accepted, or an apply that had none before it: the fields to which the API server gave another value, as JSON pointers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rewritten: Vec<String>,
     /// What a status write sent. It is never saved.
@@ -84,6 +84,8 @@ pub enum Actor {
     Kustomize,
     /// source-controller.
     Source,
+    /// helm-controller.
+    Helm,
     /// A program in a `run` step.
     Cli,
     /// The scenario's own steps, which play the cluster's admin. No fault applies to them.
@@ -95,6 +97,7 @@ impl Actor {
         match self {
             Self::Kustomize => Some(Controller::Kustomize),
             Self::Source => Some(Controller::Source),
+            Self::Helm => Some(Controller::Helm),
             Self::Cli | Self::Admin => None,
         }
     }
@@ -105,6 +108,7 @@ impl From<Controller> for Actor {
         match controller {
             Controller::Kustomize => Self::Kustomize,
             Controller::Source => Self::Source,
+            Controller::Helm => Self::Helm,
         }
     }
 }
@@ -114,6 +118,7 @@ impl fmt::Display for Actor {
         f.write_str(match self {
             Self::Kustomize => Controller::Kustomize.name(),
             Self::Source => Controller::Source.name(),
+            Self::Helm => Controller::Helm.name(),
             Self::Cli => "command",
             Self::Admin => "admin",
         })

@@ -18,6 +18,9 @@ impl Kind {
     pub const DEPLOYMENT: Self = Self::new("Deployment", "apps");
     pub const EXTERNAL_ARTIFACT: Self = Self::new("ExternalArtifact", "source.toolkit.fluxcd.io");
     pub const GIT_REPOSITORY: Self = Self::new("GitRepository", "source.toolkit.fluxcd.io");
+    pub const HELM_CHART: Self = Self::new("HelmChart", "source.toolkit.fluxcd.io");
+    pub const HELM_RELEASE: Self = Self::new("HelmRelease", "helm.toolkit.fluxcd.io");
+    pub const HELM_REPOSITORY: Self = Self::new("HelmRepository", "source.toolkit.fluxcd.io");
     pub const JOB: Self = Self::new("Job", "batch");
     pub const KUSTOMIZATION: Self = Self::new("Kustomization", "kustomize.toolkit.fluxcd.io");
     pub const NAMESPACE: Self = Self::new("Namespace", "");
@@ -27,6 +30,9 @@ impl Kind {
     pub const SERVICE_ACCOUNT: Self = Self::new("ServiceAccount", "");
     pub const VOLUME: Self = Self::new("PersistentVolume", "");
     pub const SOURCES: [Self; 2] = [Self::GIT_REPOSITORY, Self::OCI_REPOSITORY];
+    /// All that source-controller makes artifacts for.
+    pub const FETCHED: [Self; 4] =
+        [Self::GIT_REPOSITORY, Self::OCI_REPOSITORY, Self::HELM_REPOSITORY, Self::HELM_CHART];
 
     pub const fn new(kind: &'static str, group: &'static str) -> Self {
         Self { kind, group }

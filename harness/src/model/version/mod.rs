@@ -22,17 +22,19 @@ pub use self::spec::{Spec, parse_release};
 pub enum Component {
     Kustomize,
     Source,
+    Helm,
     Flux,
     Kubernetes,
 }
 
 impl Component {
-    pub const ALL: [Self; Self::COUNT] = [Self::Kustomize, Self::Source, Self::Flux, Self::Kubernetes];
+    pub const ALL: [Self; Self::COUNT] = [Self::Kustomize, Self::Source, Self::Helm, Self::Flux, Self::Kubernetes];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Kustomize => "kustomize",
             Self::Source => "source",
+            Self::Helm => "helm",
             Self::Flux => "flux",
             Self::Kubernetes => "kubernetes",
         }
@@ -42,6 +44,7 @@ impl Component {
     pub fn default_spec(self) -> Spec {
         Spec::Release(match self {
             Self::Kustomize | Self::Source => semver::Version::new(1, 10, 3),
+            Self::Helm => semver::Version::new(1, 5, 5),
             Self::Flux => semver::Version::new(2, 8, 8),
             Self::Kubernetes => semver::Version::new(1, 34, 3),
         })
@@ -60,16 +63,18 @@ impl fmt::Display for Component {
 pub enum Controller {
     Kustomize,
     Source,
+    Helm,
 }
 
 impl Controller {
-    pub const ALL: [Self; Self::COUNT] = [Self::Kustomize, Self::Source];
+    pub const ALL: [Self; Self::COUNT] = [Self::Kustomize, Self::Source, Self::Helm];
 
     /// The name of its repository, Deployment and ServiceAccount.
     pub fn name(self) -> &'static str {
         match self {
             Self::Kustomize => "kustomize-controller",
             Self::Source => "source-controller",
+            Self::Helm => "helm-controller",
         }
     }
 
@@ -77,6 +82,7 @@ impl Controller {
         match self {
             Self::Kustomize => Component::Kustomize,
             Self::Source => Component::Source,
+            Self::Helm => Component::Helm,
         }
     }
 }
@@ -92,37 +98,54 @@ impl fmt::Display for Controller {
 pub struct Versions {
     pub kustomize: Spec,
     pub source: Spec,
+    /// `None` where helm-controller does not run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub helm: Option<Spec>,
     pub flux: Spec,
     pub kubernetes: Spec,
 }
 
 impl Versions {
-    pub fn get(&self, component: Component) -> &Spec {
+    pub fn get(&self, component: Component) -> Option<&Spec> {
         match component {
-            Component::Kustomize => &self.kustomize,
-            Component::Source => &self.source,
-            Component::Flux => &self.flux,
-            Component::Kubernetes => &self.kubernetes,
+            Component::Kustomize => Some(&self.kustomize),
+            Component::Source => Some(&self.source),
+            Component::Helm => self.helm.as_ref(),
+            Component::Flux => Some(&self.flux),
+            Component::Kubernetes => Some(&self.kubernetes),
         }
+    }
+
+    /// Such as `v1.10.3`, for people.
+    pub fn describe(&self, component: Component) -> String {
+        self.get(component).map_or("none".into(), Spec::to_string)
+    }
+
+    pub fn is_within(&self, component: Component, range: &Range) -> bool {
+        self.get(component).is_some_and(|spec| range.contains(spec))
+    }
+
+    /// Those that run.
+    pub fn controllers(&self) -> impl Iterator<Item = (Controller, &Spec)> {
+        Controller::ALL.into_iter().filter_map(|controller| Some((controller, self.get(controller.component())?)))
     }
 
     #[must_use]
     pub fn with(mut self, component: Component, spec: Spec) -> Self {
-        *match component {
-            Component::Kustomize => &mut self.kustomize,
-            Component::Source => &mut self.source,
-            Component::Flux => &mut self.flux,
-            Component::Kubernetes => &mut self.kubernetes,
-        } = spec;
+        match component {
+            Component::Kustomize => self.kustomize = spec,
+            Component::Source => self.source = spec,
+            Component::Helm => self.helm = Some(spec),
+            Component::Flux => self.flux = spec,
+            Component::Kubernetes => self.kubernetes = spec,
+        }
         self
     }
 
-    /// The choices that set this apart from the defaults. kustomize-controller is always among them.
+    /// The choices that set this apart from the defaults. kustomize-controller and helm-controller always count.
     pub fn notable(&self) -> impl Iterator<Item = (Component, &Spec)> {
-        Component::ALL
-            .into_iter()
-            .map(|component| (component, self.get(component)))
-            .filter(|(component, spec)| *component == Component::Kustomize || **spec != component.default_spec())
+        let chosen = Component::ALL.into_iter().filter_map(|component| Some((component, self.get(component)?)));
+        chosen.filter(|(it, spec)| matches!(it, Component::Kustomize | Component::Helm) || **spec != it.default_spec())
     }
 }
 
@@ -131,6 +154,7 @@ impl Default for Versions {
         Self {
             kustomize: Component::Kustomize.default_spec(),
             source: Component::Source.default_spec(),
+            helm: None,
             flux: Component::Flux.default_spec(),
             kubernetes: Component::Kubernetes.default_spec(),
         }

@@ -120,8 +120,7 @@ fn sections(rehearsal: &Rehearsal, is_whole: bool) -> Vec<Section> {
         let objects = all.map(|it| &it.object).collect_vec();
         format!("{what}: {}", if is_whole { objects.iter().join(", ") } else { some_of(&objects) })
     });
-    let ran =
-        format!("It ran on kustomize-controller {} and source-controller {}.", versions.kustomize, versions.source);
+    let ran = format!("It ran on {}.", versions.controllers().map(|(name, spec)| format!("{name} {spec}")).join(", "));
     let sections = [
         ("Not rehearsed, though the change reaches it", unrehearsed(true)),
         ("Other changes", harmless.collect()),

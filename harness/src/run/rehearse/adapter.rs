@@ -8,33 +8,38 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytes::Bytes;
 use futures::FutureExt;
+use http::StatusCode;
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
 use super::checkout::offline;
+use super::releases::{self, LocalChart};
 use super::stand_in::StandIns;
 use super::stand_in::storage::PROVISIONER;
 use super::stand_in::versions::{self, Retired};
 use super::subject::Subject;
-use crate::flux::kustomize::{self, Kustomizations};
+use crate::flux::dependencies;
+use crate::flux::helm::{self, HelmReleases, storage};
+use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, FluxObject, Ownership};
 use crate::judge::rehearsal::ORIGINAL;
 use crate::lab::Lab;
 use crate::lab::cluster::install;
 use crate::lab::proxy::{Effect, Rule};
 use crate::lab::sources::git::MAIN;
-use crate::model::history::{Actor, Verb};
+use crate::model::history::{Actor, Request, Verb};
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::text::sha256;
 use crate::scenario::driver::NEVER;
 
-/// source-controller sees only the sources that have this label. Its value is the name of the lab's repository.
+/// source-controller and helm-controller see only what has this label. Its value is the name of the lab's repository.
 pub const SERVED: &str = "fluxquake.invalid/served";
-/// kustomize-controller does not see a Kustomization while it has this label.
+/// A controller does not see a Kustomization or a HelmRelease while it has this label.
 pub const HELD: &str = "fluxquake.invalid/held";
 const SOURCE_GROUP: &str = Kind::GIT_REPOSITORY.group;
 /// What the judge needs of the fields that are changed here.
-const REMEMBERED: [&str; 5] = ["url", "wait", "healthChecks", "kubeConfig", "persistentVolumeReclaimPolicy"];
+const REMEMBERED: [&str; 7] =
+    ["url", "wait", "healthChecks", "kubeConfig", "chart", "chartRef", "persistentVolumeReclaimPolicy"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -53,6 +58,7 @@ pub struct Adapter {
     /// Those of the controllers that run, which the repository's own must not replace.
     crds: Vec<Object>,
     retired: Retired,
+    has_helm: bool,
     pub state: Mutex<State>,
 }
 
@@ -60,7 +66,7 @@ pub struct State {
     pub stage: Stage,
     /// The Kustomizations that will never be Ready in the lab, and that no other has to wait for.
     pub excused: BTreeSet<ObjectId>,
-    /// Each Kustomization and source as it was last applied.
+    /// Each Kustomization, HelmRelease and source as it was last applied.
     pub originals: BTreeMap<ObjectId, Object>,
 }
 
@@ -70,18 +76,26 @@ impl Adapter {
         let adapter = Arc::new(Self {
             urls: subject.repositories.keys().map(|name| (name.clone(), lab.sources.git.url(name))).collect(),
             retired: versions::in_use(&crds, &subject),
+            has_helm: lab.workspace.programs.versions.helm.is_some(),
             crds,
             state: State { stage: Stage::Warming, excused: BTreeSet::new(), originals: BTreeMap::new() }.into(),
             subject,
             stand_ins,
         });
-        for verb in [Verb::DryRun, Verb::Apply] {
-            let adapter = adapter.clone();
+        let is_to_adapt = |it: &Request| flux::applier(it.actor).is_some() && !storage::is_revision(&it.object);
+        for verb in [Verb::DryRun, Verb::Apply, Verb::Create, Verb::Update] {
+            let (adapter, is_of_helm_alone) = (adapter.clone(), matches!(verb, Verb::Create | Verb::Update));
             let rewrite = Effect::Rewrite(Arc::new(move |body| adapter.clone().rewrite(verb, body).boxed()));
+            let sends_whole_object =
+                move |it: &Request| it.verb == verb && (it.actor == Actor::Helm || !is_of_helm_alone);
             lab.proxy
                 .rules()
-                .add(Rule::new("adapter", rewrite, move |it, _| it.actor == Actor::Kustomize && it.verb == verb));
+                .add(Rule::new("adapter", rewrite, move |it, _| is_to_adapt(it) && sends_whole_object(it)));
         }
+        let cannot_be_adapted = |it: &Request, _: &[u8]| {
+            it.actor == Actor::Helm && it.verb == Verb::Patch && !it.object.is(Kind::HELM_RELEASE)
+        };
+        lab.proxy.rules().add(Rule::new("adapter", Effect::Respond(StatusCode::FORBIDDEN), cannot_be_adapted));
         Ok(adapter)
     }
 
@@ -131,6 +145,8 @@ impl Adapter {
         let has_spec = manifest["spec"].is_object();
         let what = match (id.group.as_str(), id.kind.as_str()) {
             _ if id.is(Kind::KUSTOMIZATION) && has_spec => self.kustomization(manifest, &mut adapted),
+            _ if id.is(Kind::HELM_RELEASE) && has_spec && self.has_helm => self.release(manifest, &mut adapted),
+            _ if id.is(Kind::HELM_CHART) && is_of_a_played_release(manifest) => return None,
             (SOURCE_GROUP, _) if has_spec => self.source(manifest, &mut adapted),
             _ if id.is(Kind::CRD) && has_spec => self.crd(manifest, &mut adapted)?,
             _ if id.is(Kind::VOLUME) && has_spec => volume(&mut adapted["spec"]),
@@ -190,14 +206,33 @@ impl Adapter {
             spec["sourceRef"] =
                 json!({"kind": Kind::GIT_REPOSITORY.kind, "namespace": source.namespace, "name": twin(&source).name});
         }
-        let dependencies = manifest.items("/spec/dependsOn").iter().zip(kustomize::dependencies(manifest));
+        let dependencies = manifest.items("/spec/dependsOn").iter().zip(dependencies::of(manifest));
         // An expression may read a status that only the real cluster would have.
         let awaited = dependencies.filter(|(_, (id, _))| !state.excused.contains(id));
         spec["dependsOn"] = awaited.map(|(_, (id, _))| json!({"name": id.name, "namespace": id.namespace})).collect();
         if state.stage == Stage::InTurns && !self.stand_ins.is_live(&manifest.id()) {
             set_metadata(adapted, "labels", HELD, "");
         }
-        "All that it waits for counts as healthy, and no pod, chart or operator runs"
+        "All that it waits for counts as healthy, and no pod or operator runs"
+    }
+
+    fn release(&self, manifest: &Object, adapted: &mut Value) -> &'static str {
+        let Some(chart) = self.chart_of(manifest) else {
+            remove(&mut adapted["metadata"]["labels"], &[SERVED]);
+            return "Its chart or its cluster is out of reach, so only an uninstall is seen";
+        };
+        releases::adapt(manifest, &chart, &mut adapted["spec"]);
+        adapted["spec"]["suspend"] = (manifest.is_suspended() && self.state.lock().stage != Stage::Warming).into();
+        set_metadata(adapted, "labels", SERVED, chart.repository);
+        "Its hooks and tests do not run, and all that it waits for counts as healthy"
+    }
+
+    /// `None` if the release cannot be played.
+    pub fn chart_of(&self, release: &Object) -> Option<LocalChart<'_>> {
+        let origin = Some(helm::origin(release)).filter(|_| self.has_helm && !HelmReleases.is_remote(release))?;
+        let applied = || self.subject.repository_for(self.state.lock().originals.get(&origin)?);
+        let repository = self.subject.mapped.get(&origin).map(String::as_str).or_else(applied)?;
+        Some(LocalChart { source: twin(&origin), repository, served: &self.subject.repositories[repository] })
     }
 
     fn source(&self, manifest: &Object, adapted: &mut Value) -> &'static str {
@@ -235,6 +270,12 @@ pub fn twin(source: &ObjectId) -> ObjectId {
     Kind::GIT_REPOSITORY.id(&source.namespace, &format!("{prefix}{}", source.name))
 }
 
+/// Whoever has written such a HelmChart, it can only package what the lab serves.
+fn is_of_a_played_release(chart: &Object) -> bool {
+    let is_plain = chart["spec"]["sourceRef"]["kind"] == Kind::GIT_REPOSITORY.kind && chart["spec"]["verify"].is_null();
+    is_plain && chart.label(SERVED).is_some()
+}
+
 /// Kubernetes would erase a real folder of this machine for a host path.
 fn volume(spec: &mut Value) -> &'static str {
     spec["persistentVolumeReclaimPolicy"] = "Retain".into();
@@ -244,7 +285,7 @@ fn volume(spec: &mut Value) -> &'static str {
     "It has no real storage"
 }
 
-fn remove(value: &mut Value, fields: &[&str]) {
+pub fn remove(value: &mut Value, fields: &[&str]) {
     if let Some(all) = value.as_object_mut() {
         all.retain(|field, _| !fields.contains(&field.as_str()));
     }

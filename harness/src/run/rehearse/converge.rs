@@ -10,11 +10,11 @@ use super::adapter::{HELD, SERVED, Stage, twin};
 use super::checkout::snapshot::path_of;
 use super::limits;
 use super::play::Stagehand;
-use super::stand_in::variables;
-use crate::flux::kustomize;
+use super::stand_in::{kinds, variables};
+use crate::flux::dependencies;
 use crate::flux::{self, FluxObject, Owner};
 use crate::lab::sources::git::{FIRST, MAIN};
-use crate::model::history::{Actor, Event, History, Verb};
+use crate::model::history::{Event, History, Verb};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::version::Controller;
 
@@ -32,7 +32,7 @@ impl Stagehand<'_> {
             if self.is_flux_down(&world) {
                 return Ok(world);
             }
-            if self.follow_flags(&world).await? {
+            if self.follow_flags(&world).await? || self.play_releases(&world).await? {
                 continue;
             }
             let outdated = outdated(&self.lab.journal().read().history, &world);
@@ -49,12 +49,31 @@ impl Stagehand<'_> {
         bail!("Flux does not come to an end: two Kustomizations may keep undoing each other's work")
     }
 
+    /// A HelmRelease may have been applied before its source was. Returns whether there was such a one.
+    async fn play_releases(&self, world: &World) -> Result<bool> {
+        let is_unplayed =
+            |it: &Object| world.get(&it.id()).is_some_and(|it| it.label(SERVED).is_none() && !it.is_terminating());
+        let mut late =
+            self.adapter.state.lock().originals.values().filter(|it| it.is(Kind::HELM_RELEASE)).cloned().collect_vec();
+        late.retain(|it| is_unplayed(it) && self.adapter.chart_of(it).is_some());
+        for manifest in &late {
+            self.adapter.apply(self.lab, manifest).await?;
+        }
+        Ok(!late.is_empty())
+    }
+
     /// The surest explanation comes first. Returns whether there was any.
     async fn stand_in_for_one_lack(&mut self, world: &World) -> Result<bool> {
         let is_base = self.is_base();
         let out_of_reach =
             flux::owners(world).filter(|it| limits::out_of_reach(*it, world).is_some()).map(|it| it.id());
         if self.excuse(out_of_reach.collect()).await? || self.provide_variables(world).await? {
+            return Ok(true);
+        }
+        let releases = failing(world).filter(|it| it.is(Kind::HELM_RELEASE)).map(|it| message(it.object)).join("\n");
+        if !releases.is_empty()
+            && kinds::provide_for_charts(&releases, &self.base, self.lab, self.stand_ins, self.subject).await?
+        {
             return Ok(true);
         }
         if !is_base {
@@ -78,7 +97,7 @@ impl Stagehand<'_> {
     /// Nothing waits for these any more.
     async fn excuse(&self, mut ids: BTreeSet<ObjectId>) -> Result<bool> {
         ids.retain(|id| self.adapter.state.lock().excused.insert(id.clone()));
-        let waits_for_one = |it: &Object| kustomize::dependencies(it).any(|(id, _)| ids.contains(&id));
+        let waits_for_one = |it: &Object| dependencies::of(it).any(|(id, _)| ids.contains(&id));
         self.adapter.adapt_again(self.lab, waits_for_one).await?;
         Ok(!ids.is_empty())
     }
@@ -163,13 +182,13 @@ fn failing(world: &World) -> impl Iterator<Item = Owner<'_>> {
     flux::owners(world).filter(|it| !it.holds("Ready") && !it.is_terminating()).filter(may_succeed)
 }
 
-/// The Kustomizations whose variables have changed, or that have lost an object, since Flux last wrote their status.
+/// The owners whose variables have changed, or that have lost an object, since Flux last wrote their status.
 fn outdated(history: &History, world: &World) -> Vec<ObjectId> {
     let (mut changed, mut reconciled) = (HashMap::new(), HashMap::new());
     for (index, event) in history.events() {
         match event {
             Event::Object { object, .. } => drop(changed.insert(object.id(), index)),
-            Event::Request(it) if it.actor == Actor::Kustomize && it.verb == Verb::Status => {
+            Event::Request(it) if flux::applier(it.actor).is_some() && it.verb == Verb::Status => {
                 reconciled.insert(it.object.clone(), index);
             }
             _ => {}

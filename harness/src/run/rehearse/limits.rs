@@ -28,6 +28,13 @@ pub fn out_of_reach(owner: Owner, world: &World) -> Option<String> {
         return Some("it applies to another cluster".into());
     }
     let id = owner.source();
+    if id.is(Kind::HELM_CHART)
+        && world.get(&id).is_some_and(|chart| message(chart).contains("failed to add local dependency"))
+    {
+        return Some(
+            "its chart has a dependency that would have to be fetched. Put that into its `charts` folder".into(),
+        );
+    }
     let is_served = |it: &Object| it.label(SERVED).is_some();
     let Some(source) = world.get(&id) else {
         return id.is(Kind::EXTERNAL_ARTIFACT).then(|| format!("nothing in the lab makes {id}. Pass --map {id}=DIR"));
@@ -97,7 +104,11 @@ pub fn unrehearsed(
         let inputs = [owner.id(), owner.source()].into_iter().chain(owner.value_holders());
         let reached = inputs.into_iter().any(|id| differs(&id, worlds))
             || served_to(owner, world, subject).is_some_and(|it| {
-                if owner.holds("Ready") { reads_a_changed_file(owner, world, subject) } else { reads_below(it) }
+                if owner.holds("Ready") || owner.is(Kind::HELM_RELEASE) {
+                    reads_a_changed_file(owner, world, subject)
+                } else {
+                    reads_below(it)
+                }
             });
         Unrehearsed { object: owner.id(), why, reached }
     });

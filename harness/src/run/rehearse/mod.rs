@@ -7,6 +7,7 @@ mod labs;
 mod limits;
 mod past;
 mod play;
+mod releases;
 mod stand_in;
 mod subject;
 mod turns;
@@ -55,6 +56,11 @@ pub async fn rehearse(
     observer: &dyn Observer,
     interrupt: &CancellationToken,
 ) -> Result<Rehearsal> {
+    request
+        .versions
+        .iter()
+        .filter(|(it, _)| *it == Component::Helm)
+        .try_for_each(|(_, spec)| releases::require(spec))?;
     let change = unless_interrupted(interrupt, Change::read(&request)).await?;
     let (mut subject, mut notes) = (change.subject()?, Vec::from_iter(change.note()));
     let manifests = subject.manifests(|it| &it.base).into_iter().map(|(manifest, _)| manifest).collect_vec();

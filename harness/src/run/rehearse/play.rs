@@ -115,10 +115,10 @@ pub async fn play(setting: &Setting<'_>, subject: &Arc<Subject>, past: &Past, or
         changes: rehearsal::changes(&play),
         unrehearsed,
         stand_ins: props.stand_ins.listed.lock().clone(),
-        kustomizations: flux::owners(worlds.base).count(),
+        kustomizations: worlds.base.of(Kind::KUSTOMIZATION).count(),
         order_matters: order_matters(&touched, &worlds),
         is_reached: !touched.is_empty(),
-        notes: past.notes(&worlds),
+        notes: [past.notes(&worlds), super::releases::notes(&worlds, subject)].concat(),
         base: hand.base.clone(),
     };
     if hand.is_flux_down(&head) {
@@ -165,6 +165,10 @@ impl<'a> Stagehand<'a> {
         };
         let source_flags = vec![format!("--watch-label-selector={SERVED}"), "--min-retry-delay=100ms".into()];
         hand.restart(Controller::Source, source_flags).await?;
+        if lab.workspace.programs.versions.helm.is_some() {
+            let flags = vec![format!("--watch-label-selector={SERVED},!{HELD}"), "--min-retry-delay=100ms".into()];
+            hand.restart(Controller::Helm, flags).await?;
+        }
         hand.follow_flags(&World::default()).await?;
         for kind in [Kind::CONFIG_MAP, Kind::SECRET] {
             lab.recorder.watch_kind(kind).await?;
@@ -206,7 +210,7 @@ impl<'a> Stagehand<'a> {
         }
         let local = roots.iter().filter(|root| limits::out_of_reach(**root, &world).is_none());
         self.vital = local.flat_map(|root| [root.id(), root.source()]).collect();
-        self.vital.extend(Controller::ALL.map(flux::deployment_id));
+        self.vital.extend(lab.controllers.all().map(flux::deployment_id));
         self.vital.extend(world.all().filter(|it| it["kind"] == "FluxInstance").map(Object::id));
 
         self.adapter.state.lock().stage = Stage::Free;

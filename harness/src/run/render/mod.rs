@@ -2,6 +2,7 @@
 //!
 //! No artifact and no program under test has a part in it, since a fault in one would then hide itself.
 
+mod chart;
 mod encrypted;
 mod ignore;
 mod manifest;
@@ -9,6 +10,7 @@ pub(super) mod overlay;
 mod recipe;
 mod renderer;
 mod substitute;
+mod template;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,10 +20,13 @@ use futures::{StreamExt, TryStreamExt};
 use globset::{GlobBuilder, GlobMatcher};
 use itertools::Itertools;
 use parking_lot::Mutex;
+use serde::Serialize;
 use tokio::sync::OnceCell;
 
+use self::chart::Release;
 use self::recipe::{Recipe, values_in};
 use self::renderer::{Renderer, Unrenderable};
+use self::template::Templated;
 use crate::flux::Ownership;
 use crate::flux::kustomize::Kustomizations;
 use crate::judge::declared::{Render, renders_needed};
@@ -37,6 +42,13 @@ const SIDE_BY_SIDE: usize = 4;
 /// The objects of a recipe, or why it has none.
 type Rendered = Result<Arc<Contents>, String>;
 
+/// Either kind of recipe.
+#[derive(Serialize)]
+enum Task {
+    Kustomization(Recipe),
+    Release(Release),
+}
+
 struct Contents {
     declared: Vec<Declared>,
     secrets: Vec<Object>,
@@ -48,11 +60,15 @@ pub struct Renders(Mutex<HashMap<String, Arc<OnceCell<Rendered>>>>);
 
 impl Renders {
     pub async fn record_declarations(&self, lab: &Lab, format: ScenarioFormat) -> Result<()> {
-        let (renders, keys) = {
+        let (renders, keys, charts) = {
             let history = &lab.journal().read().history;
-            (renders_needed(history), age_keys(history))
+            (renders_needed(history), age_keys(history), chart::published(history))
         };
-        let recipes: Vec<_> = renders.iter().map(Recipe::of).collect();
+        let task = |render: &Render| match render.owner.is(Kind::HELM_RELEASE) {
+            true => Release::of(render, &charts, &lab.workspace.programs.versions).map(Task::Release),
+            false => Recipe::of(render).map(Task::Kustomization),
+        };
+        let recipes: Vec<_> = renders.iter().map(task).collect();
         let renderer = Renderer::new(lab, keys);
         let jobs: Vec<_> =
             renders.iter().zip(&recipes).map(|(it, recipe)| self.render(it, recipe, &renderer)).collect();
@@ -78,7 +94,7 @@ impl Renders {
     async fn render<'a>(
         &self,
         Render { owner, revision, .. }: &Render,
-        recipe: &'a Result<Recipe, String>,
+        recipe: &'a Result<Task, String>,
         renderer: &Renderer<'a>,
     ) -> Result<Rendered> {
         let recipe = match recipe {
@@ -87,9 +103,19 @@ impl Renders {
         };
         let cached = self.0.lock().entry(sha256(serde_json::to_vec(recipe)?)).or_default().clone();
         let render = || async {
-            renderer.lab.activity.wait_for(format!("kustomize to render {}", owner.id()));
-            match renderer.render(recipe).await {
-                Ok(objects) => Ok(Ok(Arc::new(Contents::of(objects)))),
+            renderer.lab.activity.wait_for(format!("the render of {}", owner.id()));
+            let contents = match recipe {
+                Task::Kustomization(recipe) => {
+                    renderer.render(recipe).await.map(|built| Contents::of(built, kustomized))
+                }
+                Task::Release(release) => {
+                    template::render(release, renderer).await.map(|Templated { objects, varying }| {
+                        Contents::of(objects, |object| template::declared(object, release, &varying))
+                    })
+                }
+            };
+            match contents {
+                Ok(contents) => Ok(Ok(Arc::new(contents))),
                 Err(error) => error.downcast().map(|Unrenderable(why)| Err(why)),
             }
         };
@@ -103,7 +129,7 @@ fn recorded(declared: &Declared, lab: &Lab, format: ScenarioFormat) -> Declared 
     let mut declared = declared.clone();
     // No invariant of format 1 reads them, and they can double the size of a history.
     declared.manifest.take_if(|_| format == ScenarioFormat::One);
-    // kustomize gives `targetNamespace` to every kind that it does not know to be cluster-wide.
+    // A render gives the target namespace to every kind that it does not know to be cluster-wide.
     if lab.access.backstage.discovery().is_namespaced(&declared.id.kind, &declared.id.group) == Some(false) {
         declared.id.namespace.clear();
     }
@@ -111,18 +137,16 @@ fn recorded(declared: &Declared, lab: &Lab, format: ScenarioFormat) -> Declared 
 }
 
 impl Contents {
-    fn of(mut objects: Vec<Object>) -> Self {
-        let declared = objects
-            .iter()
-            .map(|it| Declared {
-                id: it.id(),
-                excluded: Kustomizations.exclusion(it).is_some(),
-                manifest: manifest::as_applied(it),
-            })
-            .collect();
+    fn of(mut objects: Vec<Object>, declare: impl Fn(&Object) -> Declared) -> Self {
+        let declared = objects.iter().map(declare).collect();
         objects.retain(|object| object.is(Kind::SECRET));
         Self { declared, secrets: objects }
     }
+}
+
+fn kustomized(built: &Object) -> Declared {
+    let excluded = Kustomizations.exclusion(built).is_some();
+    Declared { id: built.id(), excluded, varies: false, manifest: manifest::as_applied(built) }
 }
 
 /// Every age key that the cluster has had. What a commit declares does not depend on whether Flux still has its key.

@@ -148,9 +148,6 @@ struct LayerSelector {
 impl Recipe {
     /// An error says why there can be no render.
     pub fn of(Render { owner: kustomization, revision, inputs }: &Render) -> Result<Self, String> {
-        if !kustomization.is(Kind::KUSTOMIZATION) {
-            return Err(format!("there is no renderer for {}", kustomization.id()));
-        }
         let source = Kustomizations.source(kustomization);
         if !Kind::SOURCES.iter().any(|kind| source.is(*kind)) {
             return Err(format!("its source is {source}, and only a GitRepository or an OCIRepository is understood"));
@@ -163,7 +160,7 @@ impl Recipe {
 }
 
 impl Files {
-    fn of(fetched: &Fetched, revision: &str) -> Result<Self, String> {
+    pub fn of(fetched: &Fetched, revision: &str) -> Result<Self, String> {
         let spec: SourceSpec = understood(&fetched.source, &fetched.spec, NO_EFFECT_IN_SOURCES)?;
         let include = |(include, included): (&Include, &Option<_>)| {
             let name = include.repository.get("name").map_or("", String::as_str);
@@ -211,7 +208,7 @@ pub fn values_in(holder: &Object) -> impl Iterator<Item = (String, String)> {
     entries.map(move |(name, value)| (name.clone(), plain(value.as_str().unwrap_or_default())))
 }
 
-fn understood<T: DeserializeOwned>(id: &ObjectId, spec: &Value, no_effect: &str) -> Result<T, String> {
+pub fn understood<T: DeserializeOwned>(id: &ObjectId, spec: &Value, no_effect: &str) -> Result<T, String> {
     let mut fields = spec.as_object().cloned().unwrap_or_default();
     fields.retain(|name, _| !no_effect.split(' ').any(|listed| listed == name));
     serde_json::from_value(fields.into()).map_err(|error| {

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::recipe::{Build, Files, Recipe};
+use super::recipe::{CommonMetadata, Files, Recipe};
 use super::substitute::expand;
 use super::{encrypted, ignore, overlay};
 use crate::flux::kustomize::{opts_out_of_decryption, opts_out_of_substitution};
@@ -37,8 +37,7 @@ impl<'a> Renderer<'a> {
 
     pub async fn render(&self, recipe: &'a Recipe) -> Result<Vec<Object>> {
         let Recipe { files, build, .. } = recipe;
-        let artifact = self.artifacts.lock().entry(files).or_default().clone();
-        let mut tree = artifact.get_or_try_init(|| self.artifact(files)).await?.clone();
+        let mut tree = self.files(files).await?;
         let folder = join("", &build.path);
         overlay::write(&mut tree, &folder, build).map_err(Unrenderable)?;
         if build.decryption.is_some() {
@@ -55,6 +54,11 @@ impl<'a> Renderer<'a> {
     }
 
     /// What source-controller should have stored.
+    pub async fn files(&self, files: &'a Files) -> Result<Tree> {
+        let artifact = self.artifacts.lock().entry(files).or_default().clone();
+        artifact.get_or_try_init(|| self.artifact(files)).await.cloned()
+    }
+
     async fn artifact(&self, files: &Files) -> Result<Tree> {
         let unknown =
             || Unrenderable(format!("{} is in none of the lab's repositories, nor in its registry", files.id));
@@ -68,17 +72,23 @@ impl<'a> Renderer<'a> {
         Ok(files.ignore.as_ref().map(|patterns| ignore::apply(&tree, patterns)).unwrap_or(tree))
     }
 
-    async fn kustomize(&self, tree: &Tree, folder: &str) -> Result<String> {
-        let root = tempfile::tempdir_in(self.lab.workspace.path().join("tmp"))?;
-        write_files(tree, root.path()).context("cannot write the files to render")?;
-        let mut command = self.lab.workspace.command(&self.lab.workspace.programs.kustomize);
-        // Without git it cannot fetch a remote base, which the lab's controller may not do either.
-        command.env("PATH", "").args(["build", "--load-restrictor=LoadRestrictionsNone"]).arg(root.path().join(folder));
-        let output = Tethered::output(&mut command).await.context("cannot run kustomize")?;
-        ensure!(output.status.code().is_some(), "kustomize was killed while rendering ({})", output.status);
+    pub async fn kustomize(&self, tree: &Tree, folder: &str) -> Result<String> {
+        let arguments = ["build", "--load-restrictor=LoadRestrictionsNone", &format!("./{folder}")].map(String::from);
+        self.run_in(tree, &self.lab.workspace.programs.kustomize, &arguments).await
+    }
+
+    /// Runs a program in a folder that has these files, and returns what it prints.
+    pub async fn run_in(&self, tree: &Tree, program: &Path, arguments: &[String]) -> Result<String> {
+        let name = program.file_name().unwrap_or_default().display();
+        let root = self.lab.workspace.unpack(tree).context("cannot write the files to render")?;
+        let mut command = self.lab.workspace.command(program);
+        // Without git, kustomize cannot fetch a remote base, which the lab's controller may not do either.
+        command.env("PATH", "").current_dir(root.path()).args(arguments);
+        let output = Tethered::output(&mut command).await.with_context(|| format!("cannot run {name}"))?;
+        ensure!(output.status.code().is_some(), "{name} was killed while rendering ({})", output.status);
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr).replace(&*root.path().to_string_lossy(), ".");
-            bail!(Unrenderable(format!("kustomize: {}", crate::model::text::tail(&complaint, 5))));
+            bail!(Unrenderable(format!("{name}: {}", crate::model::text::tail(&complaint, 5))));
         }
         Ok(String::from_utf8_lossy(&output.stdout).into())
     }
@@ -115,7 +125,7 @@ impl<'a> Renderer<'a> {
         }
         let objects = crate::model::yaml::unlisted(object).into_iter();
         let applied = objects.filter(|object| object.id().group != "kustomize.config.k8s.io");
-        Ok(applied.map(|object| finish(&object, build)).collect::<Result<_, _>>()?)
+        Ok(applied.map(|object| finish(&object, &build.common_metadata)).collect::<Result<_, _>>()?)
     }
 
     async fn decrypt(&self, what: &str, content: &[u8], format: FileFormat) -> Result<Vec<u8>> {
@@ -124,12 +134,7 @@ impl<'a> Renderer<'a> {
     }
 }
 
-fn write_files(tree: &Tree, root: &Path) -> std::io::Result<()> {
-    tree.folders().try_for_each(|path| std::fs::create_dir(root.join(path)))?;
-    tree.files().try_for_each(|(path, content)| std::fs::write(root.join(path), content))
-}
-
-fn finish(object: &Object, Build { common_metadata, .. }: &Build) -> Result<Object, Unrenderable> {
+pub fn finish(object: &Object, common_metadata: &CommonMetadata) -> Result<Object, Unrenderable> {
     if object.name().is_empty() {
         return Err(Unrenderable(format!("a {} has no name, or one that is not text", object.text("/kind"))));
     }

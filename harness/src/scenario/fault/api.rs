@@ -16,6 +16,7 @@ use crate::lab::proxy::{Effect, Hook, Rule};
 use crate::model::history::{Actor, Request, Verb};
 use crate::model::object::ObjectPattern;
 use crate::model::text::Span;
+use crate::model::version::Controller;
 use crate::scenario::Problem;
 
 /// Interferes with requests to the API server, in exactly one way: `respond`, `delay` or `action`.
@@ -124,9 +125,13 @@ impl Fault for Api {
         }
         if self.from == Actor::Admin || (self.kills() && self.from.controller().is_none()) {
             let problem = Problem::new(format!("this fault cannot be aimed at the {}", self.from)).at("from");
-            return Err(problem.help("use `kustomize` or `source`"));
+            return Err(problem.help("use `kustomize`, `source` or `helm`"));
         }
         Ok(())
+    }
+
+    fn victim(&self) -> Option<Controller> {
+        self.from.controller()
     }
 
     fn inject(&self, name: String, lab: Arc<Lab>) -> BoxFuture<'_, Result<Lift>> {

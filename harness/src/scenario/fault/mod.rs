@@ -23,6 +23,7 @@ use serde::Deserialize;
 use super::{Id, Problem};
 use crate::lab::Lab;
 use crate::model::history::Fires;
+use crate::model::version::Controller;
 
 /// Ends a fault when awaited, and returns once it is out of force.
 pub type Lift = BoxFuture<'static, Result<()>>;
@@ -34,6 +35,11 @@ pub trait Fault: Sync {
 
     fn validate(&self) -> Result<(), Problem> {
         Ok(())
+    }
+
+    /// The controller that it names.
+    fn victim(&self) -> Option<Controller> {
+        None
     }
 
     /// Returns once the fault is in force.

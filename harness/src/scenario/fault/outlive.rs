@@ -20,6 +20,10 @@ impl Fault for OutliveDeployment {
         format!("{} outlives its Deployment", self.0)
     }
 
+    fn victim(&self) -> Option<Controller> {
+        Some(self.0)
+    }
+
     fn inject(&self, name: String, lab: Arc<Lab>) -> BoxFuture<'_, Result<Lift>> {
         let controller = self.0;
         Box::pin(async move {

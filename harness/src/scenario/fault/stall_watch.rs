@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::{Fault, Lift, lift_by};
 use crate::lab::Lab;
 use crate::model::history::Actor;
+use crate::model::version::Controller;
 
 /// Watches of one kind stay open but hear nothing. Lifting delivers what they missed, in order.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -25,6 +26,10 @@ pub struct StallWatch {
 impl Fault for StallWatch {
     fn summary(&self) -> String {
         format!("{}'s watch of {} stalls", self.from, self.kind)
+    }
+
+    fn victim(&self) -> Option<Controller> {
+        self.from.controller()
     }
 
     fn inject(&self, name: String, lab: Arc<Lab>) -> BoxFuture<'_, Result<Lift>> {

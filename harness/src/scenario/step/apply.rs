@@ -62,7 +62,7 @@ impl Action for Apply {
     }
 
     async fn perform(&self, stage: &mut Stage) -> Result<()> {
-        let (lab, text) = (&stage.lab, stage.fill_git_urls(self.text()));
+        let (lab, text) = (&stage.lab, stage.fill_addresses(self.text()));
         lab.journal().keep_secrets_in(&text);
         apply_all_as(self.manager(), &lab.access.admin, &lab.activity, &crate::model::yaml::objects(&text)?).await?;
         lab.settler.settle().await.map(drop)

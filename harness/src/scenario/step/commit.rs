@@ -64,9 +64,9 @@ impl Action for Commit {
         let mut edits = BTreeMap::new();
         for (path, content) in &self.0 {
             let edit = match content {
-                Some(TextOr::Text(text)) => Edit::Write(stage.fill_git_urls(text).into()),
+                Some(TextOr::Text(text)) => Edit::Write(stage.fill_addresses(text).into()),
                 Some(TextOr::Other(Special::Encrypted(text))) => {
-                    let text = stage.fill_git_urls(text);
+                    let text = stage.fill_addresses(text);
                     Edit::Write(encrypt(path, &text, &lab).await?)
                 }
                 Some(TextOr::Other(Special::Symlink(target))) => Edit::Link(target),

@@ -14,7 +14,9 @@ impl Action for Inject {
 
     fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
         let one_of = || format!("add one of: {}", Self::KEYS.join(", "));
-        self.fault().ok_or_else(|| Problem::new("`inject` takes exactly one fault").help(one_of()))?.validate()?;
+        let fault = self.fault().ok_or_else(|| Problem::new("`inject` takes exactly one fault").help(one_of()))?;
+        fault.validate()?;
+        fault.victim().into_iter().try_for_each(|controller| outline.require_controller(controller))?;
         if self.fires == Fires::Never {
             outline.add_check(&self.name)?;
         }

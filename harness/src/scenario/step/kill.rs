@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::{Action, Stage};
 use crate::model::version::Controller;
+use crate::scenario::{Outline, Problem};
 
 /// Kills a controller with SIGKILL. It stays down until a `restart`.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -14,6 +15,10 @@ pub struct Kill(Controller);
 impl Action for Kill {
     fn summary(&self) -> String {
         format!("kill {}", self.0)
+    }
+
+    fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        outline.require_controller(self.0)
     }
 
     async fn perform(&self, Stage { lab, .. }: &mut Stage) -> Result<()> {

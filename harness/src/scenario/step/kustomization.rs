@@ -31,6 +31,6 @@ impl Action for Kustomization {
     }
 
     async fn perform(&self, stage: &mut Stage) -> Result<()> {
-        Driver(&stage.lab).put_kustomization(&kustomization_id(&self.name), &stage.with_git_urls(&self.spec)?).await
+        Driver(&stage.lab).put_kustomization(&kustomization_id(&self.name), &stage.with_addresses(&self.spec)?).await
     }
 }

@@ -8,6 +8,7 @@ mod detach;
 mod expect;
 mod git_ref;
 mod guard;
+mod helm_release;
 mod inject;
 mod kill;
 mod kustomization;
@@ -86,6 +87,7 @@ steps! {
     Detach(detach::Detach),
     Expect(expect::Expect),
     Guard(guard::Guard),
+    HelmRelease(helm_release::HelmRelease),
     Inject(Box<inject::Inject>),
     Join(detach::Join),
     Kill(kill::Kill),

@@ -33,7 +33,7 @@ impl Action for Patch {
     }
 
     async fn perform(&self, stage: &mut Stage) -> Result<()> {
-        let (lab, patch) = (&stage.lab, stage.with_git_urls(&self.merge)?.into());
+        let (lab, patch) = (&stage.lab, stage.with_addresses(&self.merge)?.into());
         let manager = self.field_manager.as_deref().unwrap_or(PATCH_MANAGER);
         lab.access.admin.merge_as(manager, &lab.recorder.resolve(&self.object).await?, &patch).await?;
         lab.settler.settle().await.map(drop)

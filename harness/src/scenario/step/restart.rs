@@ -49,6 +49,7 @@ impl Action for Restart {
     }
 
     fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
+        outline.require_controller(self.controller)?;
         outline
             .extras
             .releases

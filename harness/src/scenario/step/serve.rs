@@ -17,7 +17,7 @@ use crate::lab::net::http::{Network, Request, Server, reply};
 use crate::model::archive::{gzip, tar};
 use crate::model::repo_path::RepoPath;
 use crate::model::text::sha256;
-use crate::scenario::{fill_git_urls, fill_lab_values};
+use crate::scenario::{REGISTRY_ADDRESS, fill_git_urls, fill_lab_values};
 
 /// Serves files below `((served.url))`. Their text may use that, `((served.sha256.PATH))` of an archive,
 /// `((lab.os))` and `((lab.arch))`.
@@ -77,18 +77,22 @@ impl FileServer {
 }
 
 impl Stage {
-    pub(super) fn fill_git_urls(&self, text: &str) -> String {
-        fill_git_urls(text, |repository| self.lab.sources.git.url(repository))
+    pub(super) fn fill_addresses(&self, text: &str) -> String {
+        let text = fill_git_urls(text, |repository| self.lab.sources.git.url(repository));
+        match self.lab.sources.registry_address() {
+            Some(address) => text.replace(REGISTRY_ADDRESS, address),
+            None => text,
+        }
     }
 
     /// The same for each text in `fields`.
-    pub(super) fn with_git_urls(&self, fields: &Map<String, Value>) -> Result<Map<String, Value>> {
-        Ok(serde_json::from_str(&self.fill_git_urls(&serde_json::to_string(fields)?))?)
+    pub(super) fn with_addresses(&self, fields: &Map<String, Value>) -> Result<Map<String, Value>> {
+        Ok(serde_json::from_str(&self.fill_addresses(&serde_json::to_string(fields)?))?)
     }
 
     /// Puts in the values that only a running lab has.
     pub(super) fn fill(&self, text: &str) -> Result<String> {
-        fill_lab_values(&self.fill_git_urls(text), |name| {
+        fill_lab_values(&self.fill_addresses(text), |name| {
             let digest =
                 |served: &FileServer| Some(sha256(served.files.lock().get(name.strip_prefix("served.sha256.")?)?));
             Ok(match (name, &self.served) {

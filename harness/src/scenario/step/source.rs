@@ -11,16 +11,16 @@ use crate::model::object::Kind;
 use crate::scenario::driver::Driver;
 use crate::scenario::{Outline, Problem};
 
-/// Creates or updates a source and waits for its fetch. A new revision wakes its Kustomizations.
+/// Creates or updates a source and waits for its fetch. A new revision wakes what uses it.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
-    /// A Kustomization of the same name uses it by default.
+    /// A Kustomization or a HelmRelease of the same name uses it by default.
     name: String,
     #[serde(default)]
     kind: SourceKind,
-    /// The whole spec, over these defaults: the scenario's repository and `main`, or its registry and `latest`, and
-    /// an interval that never fires.
+    /// The whole spec, over these defaults: the scenario's repository and `main`, its registry and `latest`, or its
+    /// Helm repository, and an interval that never fires.
     /// `ref.commit` takes a tag or a branch, and pins the commit that it names now. `url` may be
     /// `((git.url.NAME))`.
     #[serde(default)]
@@ -30,9 +30,12 @@ pub struct Source {
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 enum SourceKind {
     #[default]
-    GitRepository,
+    #[serde(rename = "GitRepository")]
+    Git,
     #[serde(rename = "OCIRepository")]
-    OciRepository,
+    Oci,
+    #[serde(rename = "HelmRepository")]
+    Helm,
 }
 
 impl Action for Source {
@@ -45,13 +48,14 @@ impl Action for Source {
     }
 
     async fn perform(&self, stage: &mut Stage) -> Result<()> {
-        let (lab, mut spec) = (&stage.lab, stage.with_git_urls(&self.spec)?);
+        let (lab, mut spec) = (&stage.lab, stage.with_addresses(&self.spec)?);
         if let Some(Value::String(commit)) = spec.get_mut("ref").and_then(|reference| reference.get_mut("commit")) {
             *commit = lab.sources.git.resolve(commit).await?;
         }
         let kind = match self.kind {
-            SourceKind::GitRepository => Kind::GIT_REPOSITORY,
-            SourceKind::OciRepository => Kind::OCI_REPOSITORY,
+            SourceKind::Git => Kind::GIT_REPOSITORY,
+            SourceKind::Oci => Kind::OCI_REPOSITORY,
+            SourceKind::Helm => Kind::HELM_REPOSITORY,
         };
         Driver(lab).put_source(&kustomization_id(&self.name).sibling(kind), &spec).await
     }

@@ -10,10 +10,14 @@ const BIN: &str = "usr/local/bin/kustomize-controller";
 
 type Layer<'a> = &'a [(&'a str, &'a str)];
 
-/// Stores bytes under their digest, and describes them.
 fn store(world: &World, kind: &str, media_type: &str, bytes: Vec<u8>) -> Value {
+    store_in(world, REPOSITORY, kind, media_type, bytes)
+}
+
+/// Stores bytes under their digest, and describes them.
+fn store_in(world: &World, repository: &str, kind: &str, media_type: &str, bytes: Vec<u8>) -> Value {
     let (digest, size) = (format!("sha256:{}", sha256(&bytes)), bytes.len());
-    world.server.put(&format!("/v2/{REPOSITORY}/{kind}/{digest}"), bytes);
+    world.server.put(&format!("/v2/{repository}/{kind}/{digest}"), bytes);
     json!({"mediaType": format!("application/vnd.oci.image.{media_type}"), "digest": digest, "size": size})
 }
 
@@ -60,6 +64,24 @@ async fn a_released_controller_comes_from_its_image() {
     // What `tools path` prints can be given back, and needs no version.
     let by_path = Spec::Program { path: installed.path, stands_for: None };
     assert_eq!(world.tools().controller(Controller::Kustomize, &by_path).await.unwrap().crds, installed.crds);
+}
+
+#[tokio::test]
+async fn helm_controller_comes_from_its_own_release() {
+    let world = World::new().await;
+    let process =
+        json!({"os": "linux", "architecture": package::processor(), "config": {"Entrypoint": ["/helm-controller"]}})
+            .to_string();
+    let blob =
+        |media_type, bytes: Vec<u8>| store_in(&world, "ghcr.io/fluxcd/helm-controller", "blobs", media_type, bytes);
+    let layers = [blob("layer.v1.tar+gzip", tarball(&[("helm-controller", "it installs charts")]))];
+    let manifest = json!({"schemaVersion": 2, "config": blob("config.v1+json", process.into()), "layers": layers});
+    world.server.put("/v2/ghcr.io/fluxcd/helm-controller/manifests/v1.5.5", manifest.to_string());
+    let (release, crds) = ("github.com/fluxcd/helm-controller/releases/download/v1.5.5", crd("helm", "released"));
+    world.publish(release, "helm-controller.crds.yaml", "helm-controller_1.5.5_checksums.txt", crds.as_bytes());
+
+    let installed = world.tools().controller(Controller::Helm, &spec("v1.5.5")).await.unwrap();
+    assert_eq!((program_text(&installed.path), installed.crds), ("it installs charts".into(), crds));
 }
 
 #[rstest]

@@ -31,3 +31,25 @@ async fn a_cli_without_released_controllers_is_no_release() {
     let error = world.tools().shipped_with(&flux.to_str().unwrap().parse().unwrap()).await.unwrap_err();
     assert!(error.to_string().ends_with("installs no release of kustomize-controller"), "{error}");
 }
+
+#[rstest::rstest]
+#[case::bare("{}", &[], None)]
+#[case::named("{}", &["helm/refused-delete"], Some("v1.5.5"))]
+#[case::named_by_the_row("{scenarios: [helm]}", &[], Some("v1.5.5"))]
+#[case::chosen("{helm: [v1.4.5]}", &[], Some("v1.4.5"))]
+#[tokio::test]
+async fn helm_controller_runs_only_where_it_is_asked_for_and_needed(
+    #[case] row: &str,
+    #[case] what: &[&str],
+    #[case] expected: Option<&str>,
+) {
+    let world = World::new().await;
+    let file = world.write("matrix.yaml", &format!("{{format: 1, rows: [{row}]}}"));
+    let what: Vec<_> = what.iter().map(ToString::to_string).collect();
+    for plan in Matrix::read(&file).unwrap().plans(&what, &world.tools()).await.unwrap() {
+        let helm = plan.versions.helm.as_ref().map(ToString::to_string);
+        assert_eq!(helm.as_deref(), expected.filter(|_| plan.scenario.needs_helm()));
+        let is_left_out = plan.skip_reason().is_some_and(|why| why.contains("pass --helm"));
+        assert_eq!(is_left_out, plan.scenario.needs_helm() && expected.is_none());
+    }
+}

@@ -54,6 +54,19 @@ async fn installs_a_utility() {
 }
 
 #[tokio::test]
+async fn installs_helm_from_its_own_host() {
+    let (world, platform) = (World::new().await, package::platform('-'));
+    let name = format!("helm-v4.2.0-{platform}.tar.gz");
+    world.publish(
+        "get.helm.sh",
+        &name,
+        &format!("{name}.sha256sum"),
+        &tarball(&[(&format!("{platform}/helm"), "renders")]),
+    );
+    assert_eq!(program_text(&world.tools().utility(Utility::Helm).await.unwrap()), "renders");
+}
+
+#[tokio::test]
 async fn refuses_a_file_that_does_not_match_its_checksum() {
     let world = World::new().await;
     let path = publish_flux(&world, &[("flux", "the CLI")]);

@@ -108,7 +108,7 @@ mod tests {
         let mut story = Story::synced(&[]);
         let (uid, objects) = (
             story.uid(&kustomization_id("apps")),
-            Some(vec![Declared { id: map("a"), excluded: true, manifest: None }]),
+            Some(vec![Declared { id: map("a"), excluded: true, varies: false, manifest: None }]),
         );
         story.event(Event::Declaration(Declaration {
             uid,

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::SystemTime;
 
 use crate::flux::health::HealthRules;
-use crate::flux::{HealthChecks, Owner};
+use crate::flux::{self, HealthChecks, Owner};
 use crate::judge::declared::Declarations;
 use crate::model::history::{Cause, Change, Event, Failure, Harm, History, Moment, Verb};
 use crate::model::kstatus::{Health, Status};
@@ -69,13 +69,28 @@ fn doubts(history: &History) -> BTreeMap<(ObjectId, ObjectId), Doubt> {
             let turns = |is: fn(Owner) -> bool| is(owner) && !Owner::find(&id, moment.world).is_some_and(is);
             let begin = || Round::begin(owner, &moment, &declarations, &asked_for);
             if turns(|it| it.claims_success()) {
-                let round = rounds.remove(&id).unwrap_or_else(begin);
+                let mut round = rounds.remove(&id).unwrap_or_else(begin);
+                if let HealthChecks::Written(waits_for) = owner.health_checks() {
+                    round.suspects.retain(|id, _| moment.world.get(id).is_some_and(|live| waits_for(&owner, live)));
+                }
                 claimed.push((id, Round { claim: Some(moment.index), ..round }));
             } else if turns(|it| it.is_checking_health()) {
                 rounds.insert(id, begin());
             } else if owner.condition("Ready").is_some_and(|ready| ready.status == "False") {
                 // The next reconcile may check other objects, or none.
                 rounds.remove(&id);
+            }
+        }
+        Event::Request(request) if flux::has_applied(request) => {
+            let owner = request.owner.as_ref().and_then(|id| Owner::find(id, moment.world));
+            let owner = owner.filter(|it| matches!(it.health_checks(), HealthChecks::Written(_)));
+            if let Some(round) = owner.and_then(|owner| rounds.get_mut(&owner.id())) {
+                // After a write that changes nothing, no new version follows.
+                let live = moment.world.get(&request.object);
+                round.suspect(
+                    &request.object,
+                    live.filter(|it| Some(it.resource_version()) == request.resource_version),
+                );
             }
         }
         Event::Settled => {
@@ -105,16 +120,21 @@ impl Round {
                     |id: &&ObjectId| world.get(id).is_some_and(|live| owner.rules.hands_off(live).is_none());
                 declarations.to_create(owner, *now).filter(is_applied).cloned().collect()
             }
+            HealthChecks::Written(_) => Vec::new(),
             HealthChecks::Listed(listed) => {
                 listed.into_iter().filter(|id| world.get(id).is_some() || asked_for.contains(id)).collect()
             }
         };
         let mut round = Self { rules: owner.health_rules(), suspects: BTreeMap::new(), claim: None };
         for id in checked.into_iter().filter(|id| *id != owner.id()) {
-            round.suspects.insert(id.clone(), Status::Unknown.because("it has not been seen"));
-            round.see(&id, world.get(&id));
+            round.suspect(&id, world.get(&id));
         }
         round
+    }
+
+    fn suspect(&mut self, id: &ObjectId, version: Option<&Object>) {
+        self.suspects.insert(id.clone(), Status::Unknown.because("it has not been seen"));
+        self.see(id, version);
     }
 
     fn see(&mut self, id: &ObjectId, version: Option<&Object>) {

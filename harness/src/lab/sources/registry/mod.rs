@@ -1,5 +1,6 @@
 //! A real OCI registry, behind a front that can spoil its layers on their way to source-controller.
 
+mod charts;
 mod server;
 
 use std::collections::HashMap;
@@ -14,9 +15,12 @@ use oci_client::errors::OciDistributionError;
 use oci_client::manifest::OciImageManifest;
 use oci_client::secrets::RegistryAuth;
 use parking_lot::Mutex;
+use percent_encoding::percent_decode_str;
 
+use self::charts::{Chart, Shelf};
 use self::server::Backing;
 use super::switch::{Spoil, Switch};
+use crate::flux::helm::chart_tag;
 use crate::lab::Activity;
 use crate::lab::cluster::Host;
 use crate::lab::net::http::{PlainClient, Request, Response, Server, full, reply};
@@ -30,6 +34,7 @@ use crate::model::tree::Tree;
 
 pub const LATEST: &str = "latest";
 const REPOSITORY: &str = "manifests";
+const CHARTS: &str = "charts";
 
 pub struct Registry {
     pub front: Arc<Front>,
@@ -45,6 +50,7 @@ pub struct Front {
     origin: String,
     /// The digests that are layers, and not configurations.
     layers: Mutex<Vec<String>>,
+    charts: Mutex<Shelf>,
     client: PlainClient,
     journal: Journal,
     activity: Activity,
@@ -54,28 +60,53 @@ impl Registry {
     pub(super) async fn start(host: &Host, crane: &Build, folder: &Path, recorder: &Recorder) -> Result<Self> {
         let (journal, activity) = (recorder.journal.clone(), recorder.activity.clone());
         let backing = Backing::start(host, crane, folder, &activity).await?;
-        let (faults, layers, client) = Default::default();
-        let front = Arc::new(Front { faults, origin: backing.address.clone(), layers, client, journal, activity });
+        let (faults, layers, charts, client) = Default::default();
+        let front =
+            Arc::new(Front { faults, origin: backing.address.clone(), layers, charts, client, journal, activity });
         let serving = front.clone();
         let server = Server::start(&host.network(), None, move |request| serving.clone().serve(request)).await?;
         Ok(Self { front, server, published: Mutex::default(), _backing: backing })
     }
 
+    pub fn address(&self) -> &str {
+        &self.server.address
+    }
+
     pub fn url(&self) -> String {
-        format!("oci://{}/{REPOSITORY}", self.server.address)
+        format!("oci://{}/{REPOSITORY}", self.address())
+    }
+
+    pub fn charts_url(&self, scheme: &str) -> String {
+        format!("{scheme}://{}/{CHARTS}", self.address())
     }
 
     /// Pushes files as `flux push artifact` does.
     pub async fn publish(&self, tag: &str, files: Tree) -> Result<()> {
-        crate::tools::tls::provider();
-        let config =
-            ClientConfig { protocol: ClientProtocol::Http, use_monolithic_push: true, ..ClientConfig::default() };
-        let client = oci_client::Client::try_from(config)?;
-        let reference = format!("{}/{REPOSITORY}:{tag}", self.front.origin).parse()?;
-        let layer = gzip(&files.to_tar()?)?;
-        self.front.layers.lock().push(sha256(&layer));
-        let layer = ImageLayer::new(layer, "application/vnd.cncf.flux.content.v1.tar+gzip".into(), None);
+        let layer =
+            ImageLayer::new(gzip(&files.to_tar()?)?, "application/vnd.cncf.flux.content.v1.tar+gzip".into(), None);
         let config = Config::new("{}", "application/vnd.cncf.flux.config.v1+json".into(), None);
+        self.push(&format!("{REPOSITORY}:{tag}"), layer, config, files, tag.into()).await
+    }
+
+    /// Packages a chart, pushes it as `helm push` does, and adds it to the Helm repository.
+    pub async fn publish_chart(&self, folder: &Tree) -> Result<()> {
+        let chart = Chart::package(folder)?;
+        self.front.charts.lock().add(&chart)?;
+        let layer = ImageLayer::new(chart.archive, "application/vnd.cncf.helm.chart.content.v1.tar+gzip".into(), None);
+        let config = Config::new(chart.metadata.to_string(), "application/vnd.cncf.helm.config.v1+json".into(), None);
+        // A tag cannot hold a plus sign.
+        let place = format!("{CHARTS}/{}:{}", chart.name, chart.version.replace('+', "_"));
+        self.push(&place, layer, config, chart.files, chart_tag(&chart.name, &chart.version)).await
+    }
+
+    /// The history calls it `tag`.
+    async fn push(&self, place: &str, layer: ImageLayer, config: Config, files: Tree, tag: String) -> Result<()> {
+        crate::tools::tls::provider();
+        let settings =
+            ClientConfig { protocol: ClientProtocol::Http, use_monolithic_push: true, ..ClientConfig::default() };
+        let client = oci_client::Client::try_from(settings)?;
+        let reference = format!("{}/{place}", self.front.origin).parse()?;
+        self.front.layers.lock().push(sha256(&layer.data));
         let manifest = OciImageManifest::build(std::slice::from_ref(&layer), &config, None);
         for (blob, digest) in [(layer.data, &manifest.layers[0].digest), (config.data, &manifest.config.digest)] {
             match client.push_blob(&reference, blob, digest).await {
@@ -88,7 +119,7 @@ impl Registry {
 
         let digest = client.fetch_manifest_digest(&reference, &RegistryAuth::Anonymous).await?;
         self.published.lock().insert(digest.trim_start_matches("sha256:").into(), files);
-        self.front.journal.record(Event::Published { tag: tag.into(), digest });
+        self.front.journal.record(Event::Published { tag, digest });
         Ok(())
     }
 
@@ -104,6 +135,10 @@ impl Front {
             return Ok(reply(StatusCode::METHOD_NOT_ALLOWED, ""));
         }
         let path = request.uri().path();
+        if let Some(file) = path.strip_prefix(&format!("/{CHARTS}/")) {
+            let file = self.charts.lock().file(&percent_decode_str(file).decode_utf8_lossy());
+            return Ok(file.map_or_else(|| reply(StatusCode::NOT_FOUND, ""), |file| reply(StatusCode::OK, file)));
+        }
         let mut forwarded =
             http::Request::builder().method(request.method()).uri(format!("http://{}{path}", self.origin));
         for accepted in request.headers().get_all(ACCEPT) {

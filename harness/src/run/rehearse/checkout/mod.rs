@@ -1,6 +1,7 @@
 //! The user's repository at the base and at the head, and what can be told from its files without running Flux.
 
 pub mod change;
+mod charts;
 pub mod entry;
 pub mod git;
 pub mod offline;

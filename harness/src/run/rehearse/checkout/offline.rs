@@ -9,6 +9,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::charts;
 use super::settings::Settings;
 use super::snapshot::texts;
 use crate::flux::kustomize::opts_out_of_decryption;
@@ -47,6 +48,8 @@ pub fn prepare(original: &Tree, settings: &Settings) -> Offline {
                 offline.tree.insert(path, local);
                 offline.trimmed.extend((!dropped.is_empty()).then(|| (path.into(), dropped)));
             }
+        } else if charts::DESCRIPTIONS.contains(&name) {
+            offline.tree.insert(path, charts::without_remote_dependencies(&text));
         } else if text.contains(CIPHERTEXT)
             && let Some(plain) = with_stand_in_values(&text, settings)
         {

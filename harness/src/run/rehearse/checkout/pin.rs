@@ -25,7 +25,8 @@ impl Pin {
         let tags = manifests.iter().filter(is_flux).map(|source| source.text("/spec/ref/tag"));
         let distributions =
             instance_settings(manifests.iter().copied()).filter_map(|it| it["distribution"]["version"].as_str());
-        let controllers = Controller::ALL.into_iter().try_fold(Versions::default(), deployed);
+        let controllers =
+            [Controller::Kustomize, Controller::Source].into_iter().try_fold(Versions::default(), deployed);
         controllers
             .map(Box::new)
             .map(Self::Controllers)
@@ -35,7 +36,9 @@ impl Pin {
     pub async fn versions(&self, tools: &Tools) -> anyhow::Result<Versions> {
         let versions = match self {
             Self::Controllers(versions) => Versions::clone(versions),
-            Self::Flux(version) => tools.shipped_with(&Spec::Release(version.clone())).await?,
+            Self::Flux(version) => {
+                Versions { helm: None, ..tools.shipped_with(&Spec::Release(version.clone())).await? }
+            }
         };
         let is_supported = versions.kustomize.version().is_some_and(|it| it >= Version::new(1, 7, 0));
         anyhow::ensure!(is_supported, "the lab runs kustomize-controller v1.7 and later");

@@ -75,6 +75,8 @@ impl Settings {
         let upper = name.to_uppercase();
         let made_up = upper.rsplit(|c: char| !c.is_alphanumeric()).find_map(|part| {
             Some(match part {
+                // The values of a HelmRelease have to be a map.
+                "YAML" | "YML" => format!("{{{word}: true}}"),
                 "CIDR" | "SUBNET" => "192.0.2.0/24".into(),
                 "IP" | "IPS" | "ADDR" | "ADDRESS" | "VIP" => format!("198.51.100.{number}"),
                 "PORT" => format!("{}", 8000 + u16::from(number)),

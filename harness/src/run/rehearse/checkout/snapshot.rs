@@ -1,4 +1,4 @@
-//! The files of one revision with the manifests in them, and which of those a Kustomization can reach.
+//! The files of one revision with the manifests in them, and which of those an owner can reach.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -46,9 +46,13 @@ impl Snapshot {
         self.documents.get(path).map_or(&[], AsRef::as_ref)
     }
 
-    pub fn reach(&self, kustomization: &Object) -> Reach<'_> {
+    pub fn reach(&self, owner: &Object) -> Reach<'_> {
         let mut reach = Reach::default();
-        self.enter(kustomization, &mut reach);
+        if owner.is(Kind::HELM_RELEASE) {
+            reach.files = super::charts::files(&owner["spec"]["chart"]["spec"], self);
+        } else {
+            self.enter(owner, &mut reach);
+        }
         reach
     }
 

@@ -1,15 +1,18 @@
 //! CRDs for the kinds that a chart or a person installed in the real cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use futures::future::try_join_all;
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::StandIns;
+use crate::judge::rehearsal::is_stand_in;
 use crate::lab::Lab;
-use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::run::rehearse::checkout::settings::Scope;
 use crate::run::rehearse::subject::Subject;
 
@@ -18,6 +21,10 @@ pub const WHAT: &str = "This kind accepts any object";
 const CLUSTER_WIDE: &str = "GatewayClass VolumeSnapshotClass NodeFeatureRule CiliumLoadBalancerIPPool \
     CiliumL2AnnouncementPolicy CiliumBGPClusterConfig CiliumBGPPeerConfig CiliumBGPAdvertisement \
     CiliumClusterwideNetworkPolicy NodePool EC2NodeClass";
+
+#[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+static UNKNOWN_KIND: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"no matches for kind "(\w+)" in version "([^"/]+\.[^"/]+)/(\w+)""#).unwrap());
 
 #[derive(Default)]
 struct Usage {
@@ -47,10 +54,7 @@ pub async fn provide(lab: &Lab, stand_ins: &StandIns, subject: &Subject, sides: 
     let written: BTreeMap<_, _> = anywhere.filter_map(|(_, it)| Some((defined_by(it)?, it))).collect();
     let manifests = used.iter().map(|(key @ (kind, group), usage)| {
         let real = written.get(key);
-        let is_cluster_wide = usage.lacks_namespace
-            || kind.strip_prefix("Cluster").is_some_and(|rest| rest.starts_with(char::is_uppercase))
-            || CLUSTER_WIDE.split_whitespace().contains(kind.as_str());
-        let guessed = if is_cluster_wide { Scope::Cluster } else { Scope::Namespaced };
+        let guessed = if usage.lacks_namespace { Scope::Cluster } else { scope_by_name(kind) };
         let given = subject.settings.crds.get(&format!("{kind}.{group}")).map(Scope::to_string);
         let scope = given.or(real.map(|it| it.text("/spec/scope").into())).unwrap_or(guessed.to_string());
         let mut manifest = crd(kind, group, usage.versions.iter().map(String::as_str), &scope);
@@ -60,12 +64,47 @@ pub async fn provide(lab: &Lab, stand_ins: &StandIns, subject: &Subject, sides: 
         }
         manifest
     });
-    let manifests = manifests.unique_by(|it| it["metadata"]["name"].to_string());
-    let created = try_join_all(manifests.map(|manifest| stand_ins.create(WHAT, manifest)).collect_vec()).await?;
+    create(lab, stand_ins, manifests.collect()).await.map(drop)
+}
+
+/// What a chart needs shows only once Helm has complained of it. Returns whether that has added any kind.
+///
+/// A kind that `base` has had is left out, since the change has then really taken it away.
+pub async fn provide_for_charts(
+    complaints: &str,
+    base: &World,
+    lab: &Lab,
+    stand_ins: &StandIns,
+    subject: &Subject,
+) -> Result<bool> {
+    let served: BTreeSet<_> = lab.access.backstage.resources().await?.into_iter().map(|it| it.group).collect();
+    let made_up =
+        lab.journal().read().world.of(Kind::CRD).filter(|it| is_stand_in(it)).filter_map(defined_by).collect_vec();
+    let taken = base.of(Kind::CRD).filter_map(defined_by).chain(made_up.clone()).collect_vec();
+    let unknown = UNKNOWN_KIND.captures_iter(complaints).map(|it| it.extract().1).filter(|[kind, group, _]| {
+        let is_open = !served.contains(*group) || made_up.iter().any(|(_, it)| it == group);
+        is_open && !taken.contains(&(kind.to_string(), group.to_string()))
+    });
+    let manifests = unknown.map(|[kind, group, version]| {
+        let given = subject.settings.crds.get(&format!("{kind}.{group}")).map(Scope::to_string);
+        crd(kind, group, [version], &given.unwrap_or(scope_by_name(kind).to_string()))
+    });
+    create(lab, stand_ins, manifests.collect()).await
+}
+
+fn scope_by_name(kind: &str) -> Scope {
+    let says_so = kind.strip_prefix("Cluster").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    if says_so || CLUSTER_WIDE.split_whitespace().contains(kind) { Scope::Cluster } else { Scope::Namespaced }
+}
+
+/// Returns whether there was any that the API server took.
+async fn create(lab: &Lab, stand_ins: &StandIns, crds: Vec<Value>) -> Result<bool> {
+    let crds = crds.into_iter().unique_by(|it| it["metadata"]["name"].to_string());
+    let created = try_join_all(crds.map(|manifest| stand_ins.create(WHAT, manifest)).collect_vec()).await?;
     for crd in created.iter().flatten() {
         lab.activity.until(|| lab.access.backstage.discovery().unserved(crd)).await?;
     }
-    Ok(())
+    Ok(created.iter().any(Option::is_some))
 }
 
 fn defined_by(crd: &Object) -> Option<(String, String)> {

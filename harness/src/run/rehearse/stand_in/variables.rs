@@ -1,4 +1,4 @@
-//! The ConfigMaps and Secrets that Kustomizations take variables from, where Flux has not applied them.
+//! The ConfigMaps and Secrets that owners take variables or values from, where Flux has not applied them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -57,9 +57,11 @@ pub async fn provide(
     for (holder, users) in users {
         let live = world.get(&holder);
         let is_real = live.is_some_and(|it| !is_stand_in(it));
-        let known: BTreeSet<_> = users.iter().flat_map(|user| defined(*user, world)).collect();
-        let names =
-            users.iter().filter(|_| !is_real).flat_map(|user| needed(*user, subject)).filter(|it| !known.contains(it));
+        // A HelmRelease asks each holder for a key of its own.
+        let known: BTreeSet<_> =
+            users.iter().filter(|it| !it.is(Kind::HELM_RELEASE)).flat_map(|user| defined(*user, world)).collect();
+        let names = users.iter().filter(|_| !is_real).flat_map(|user| needed(*user, &holder, subject));
+        let names = names.filter(|it| !known.contains(it));
         let encode = |value: String| if holder.is(Kind::SECRET) { BASE64.encode(value) } else { value };
         let data: BTreeMap<_, _> = names.map(|name| (name.clone(), encode(subject.settings.value_of(&name)))).collect();
         let metadata = json!({"name": holder.name, "namespace": holder.namespace});
@@ -78,7 +80,11 @@ fn defined(owner: Owner, world: &World) -> Vec<String> {
 }
 
 /// A variable with a default keeps that, unless its real value is given.
-fn needed(owner: Owner, subject: &Subject) -> Vec<String> {
+fn needed(owner: Owner, holder: &ObjectId, subject: &Subject) -> Vec<String> {
+    if owner.is(Kind::HELM_RELEASE) {
+        let references = owner.items("/spec/valuesFrom").iter().filter(|it| it["name"] == holder.name);
+        return references.map(|it| it["valuesKey"].as_str().unwrap_or("values.yaml").into()).collect();
+    }
     let sides = subject.repositories.values().flat_map(|served| served.files.both());
     let files =
         sides.flat_map(|side| side.reach(&owner).files.into_iter().filter_map(|path| side.tree.file(&path).cloned()));

@@ -1,4 +1,4 @@
-//! `inventory`: what a Kustomization tracks.
+//! `inventory`: what a Kustomization or a HelmRelease tracks.
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -6,14 +6,13 @@ use serde::Deserialize;
 
 use super::Complaint;
 use super::wildcard::expand;
-use crate::flux::Ownership;
-use crate::flux::kustomize::Kustomizations;
+use crate::flux::Owner;
 use crate::lab::Lab;
 use crate::model::history::Cause;
 use crate::model::object::{Object, Objects, World};
 use crate::scenario::Problem;
 
-/// What the Kustomization tracks.
+/// What the Kustomization tracks, or what the newest and the deployed revision of the HelmRelease list.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Inventory {
@@ -35,8 +34,8 @@ impl Inventory {
         Ok(())
     }
 
-    pub(super) async fn check(&self, kustomization: &Object, world: &World, lab: &Lab) -> Result<Vec<Complaint>> {
-        let (name, tracked) = (kustomization.id(), Kustomizations.inventory(kustomization));
+    pub(super) async fn check(&self, owner: &Object, world: &World, lab: &Lab) -> Result<Vec<Complaint>> {
+        let (name, tracked) = (owner.id(), Owner::of(owner).map(|it| it.tracked(world)).unwrap_or_default());
         let entries = || tracked.iter().cloned().collect();
         let exactly = expand(self.is.iter().flatten(), entries, lab).await?;
         let mut missing = [expand(&self.has, entries, lab).await?, exactly.clone()].concat();

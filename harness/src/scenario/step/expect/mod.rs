@@ -1,6 +1,7 @@
 //! What a scenario expects of the cluster.
 
 mod health;
+mod history;
 mod inventory;
 mod objects;
 mod prediction;
@@ -24,11 +25,14 @@ use super::text_rule::TextRule;
 use super::wait::validate_expressions;
 use crate::flux;
 use crate::flux::health::Expressions;
-use crate::flux::kustomize::{kustomization_id, source_named_as};
+use crate::flux::helm::release_id;
+use crate::flux::kustomize::kustomization_id;
 use crate::judge::evidence;
 use crate::lab::Lab;
 use crate::model::history::{Cause, Failure, Harm, History};
-use crate::model::object::{Object, ObjectId, ObjectName, Objects, World};
+use crate::model::object::{Kind, Object, ObjectId, ObjectName, Objects, World};
+use crate::model::version::Controller;
+use crate::scenario::driver::source_named_as;
 use crate::scenario::{Id, Outline, Problem};
 
 /// Everything that is given has to hold.
@@ -41,6 +45,8 @@ struct Expectation {
     describes: Option<Id>,
     /// The Kustomization that `reason`, `message`, `events` and `inventory` are about.
     kustomization: Option<String>,
+    /// Or the HelmRelease that those and `history` are about.
+    helm_release: Option<String>,
     /// Or the source that the first three are about.
     source: Option<String>,
     /// The reason of its Ready condition.
@@ -50,7 +56,9 @@ struct Expectation {
     /// Its Kubernetes events, each as `Reason: message`.
     events: Option<TextRule>,
     inventory: Option<Inventory>,
-    /// The logs of both controllers.
+    /// The status of each revision that Helm has stored, the oldest first, as in `helm history`.
+    history: Option<Vec<history::Status>>,
+    /// The logs of all controllers.
     log: Option<TextRule>,
     /// Each is live, if perhaps terminating.
     #[serde(default)]
@@ -120,10 +128,13 @@ impl Expectation {
     }
 
     fn subject(&self, world: &World) -> Option<ObjectId> {
-        self.kustomization
-            .as_deref()
-            .map(kustomization_id)
-            .or_else(|| Some(source_named_as(&kustomization_id(self.source.as_ref()?), world)))
+        let source = |name: &str| {
+            let other = source_named_as(&kustomization_id(name), Kind::OCI_REPOSITORY, world);
+            Some(other.sibling(Kind::HELM_REPOSITORY)).filter(|id| world.get(id).is_some()).unwrap_or(other)
+        };
+        let owner =
+            self.kustomization.as_deref().map(kustomization_id).or(self.helm_release.as_deref().map(release_id));
+        owner.or(self.source.as_deref().map(source))
     }
 
     fn names(&self) -> impl Iterator<Item = &ObjectName> {
@@ -134,6 +145,7 @@ impl Expectation {
 
     fn validate(&self, outline: &Outline) -> Result<(), Problem> {
         let of_subject = [
+            ("history", self.history.is_some()),
             ("inventory", self.inventory.is_some()),
             ("reason", self.reason.is_some()),
             ("message", self.message.is_some()),
@@ -141,24 +153,28 @@ impl Expectation {
         ];
         let of_subject = of_subject.into_iter().find_map(|(key, is_given)| is_given.then_some(key));
         let checks_more = self.names().next().is_some() || self.log.is_some() || self.deleted_as_predicted_by.is_some();
-        match (&self.kustomization, &self.source, of_subject) {
-            (Some(_), Some(_), _) => {
-                Err(Problem::new("this is about both a Kustomization and a source").help("use two steps"))
+        let subjects = [&self.kustomization, &self.helm_release, &self.source];
+        match (&subjects.into_iter().flatten().collect::<Vec<_>>()[..], of_subject) {
+            ([first, second, ..], _) => {
+                Err(Problem::new(format!("this is about both `{first}` and `{second}`")).help("use two steps"))
             }
-            (None, None, Some(key)) | (None, _, Some(key @ "inventory")) => {
-                Err(Problem::new(format!("`{key}` is about a Kustomization")).at(key).help("add `kustomization: NAME`"))
+            (_, Some(key @ "history")) if self.helm_release.is_none() => {
+                Err(Problem::new("`history` is about a HelmRelease").at(key).help("add `helmRelease: NAME`"))
             }
-            (Some(name), _, None) | (_, Some(name), None) => {
-                Err(Problem::new(format!("nothing is expected of `{name}`"))
-                    .at(name)
-                    .help("add `reason` or `inventory`"))
+            (subjects, Some(key)) if subjects.is_empty() || (key == "inventory" && self.source.is_some()) => {
+                let help = "add `kustomization: NAME` or `helmRelease: NAME`";
+                Err(Problem::new(format!("`{key}` is about a Kustomization or a HelmRelease")).at(key).help(help))
             }
-            (None, None, None) if !checks_more => {
+            ([name], None) => Err(Problem::new(format!("nothing is expected of `{name}`"))
+                .at(name)
+                .help("add `reason` or `inventory`")),
+            ([], None) if !checks_more => {
                 Err(Problem::new("this checks nothing")
                     .help("add `exists`, `gone`, `survives`, `cel` or `kustomization`"))
             }
             _ => Ok(()),
         }?;
+        self.helm_release.iter().try_for_each(|_| outline.require_controller(Controller::Helm))?;
         if [&self.message, &self.events, &self.log].into_iter().flatten().any(TextRule::is_empty) {
             return Err(Problem::new("a rule for text checks nothing").help("add `has` or `lacks`"));
         }
@@ -199,12 +215,14 @@ impl Expectation {
         }
         let Some(live) = world.get(&id) else {
             // Its events outlive it.
-            let needs_it = self.reason.is_some() || self.message.is_some() || self.inventory.is_some();
+            let needs_it =
+                self.reason.is_some() || self.message.is_some() || self.inventory.is_some() || self.history.is_some();
             complaints.extend(needs_it.then(|| Complaint::new(Cause::Missing, format!("{id} does not exist"), &id)));
             return Ok(complaints);
         };
         complaints.extend(self.reason.as_ref().and_then(|reason| said::as_reason(reason, live)));
         complaints.extend(self.message.as_ref().and_then(|rule| said::in_conditions(rule, live)));
+        complaints.extend(self.history.as_ref().and_then(|wanted| history::check(wanted, live, world)));
         if let Some(inventory) = &self.inventory {
             complaints.extend(inventory.check(live, world, lab).await?);
         }

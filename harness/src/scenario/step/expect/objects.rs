@@ -32,7 +32,7 @@ pub fn survive(mut ids: Vec<ObjectId>, world: &World, history: &History) -> Opti
 
 /// How each object stands, as in "live, applied by Kustomization/flux-system/apps, in no inventory".
 pub fn describe(ids: &[ObjectId], world: &World) -> Vec<String> {
-    let inventories: Vec<_> = flux::owners(world).map(|live| (live.id().to_string(), live.inventory())).collect();
+    let inventories: Vec<_> = flux::owners(world).map(|live| (live.id().to_string(), live.tracked(world))).collect();
     let describe = |id| {
         let trackers: Vec<_> =
             inventories.iter().filter(|(_, all)| all.contains(id)).map(|(name, _)| name.as_str()).collect();

@@ -1,4 +1,4 @@
-//! The `target` of a rule in a Kustomization, which selects objects as kustomize does.
+//! The `target` of a rule in a Kustomization or a HelmRelease, which selects objects as kustomize does.
 
 use regex::Regex;
 use serde_json::Value;
