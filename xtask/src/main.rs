@@ -86,7 +86,7 @@ fn main() -> Result<()> {
     match job {
         Job::Test => test::run(&shell),
         Job::Kind(engine) => kind::run(&shell, &build(&shell)?, &engine),
-        Job::Helm(options) => helm::run(&shell, &build(&shell)?, &options),
+        Job::Helm(options) => helm::run(&shell, &release(&shell)?, &options),
         Job::Parity(Long { engine, saved }) => parity::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Nightly(Long { engine, saved }) => nightly::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Trust(saved) => trust::run(&shell, &release(&shell)?, &saved),
