@@ -91,9 +91,8 @@ impl FinalObject {
         if let [Some(wanted), Some(got)] = [self, got].map(|it| Owner::of(&it.object)) {
             let reason = |owner: Owner| owner.condition("Ready").map(|ready| ready.reason.to_owned());
             // A release can get to the same end by an install or by an upgrade.
-            let differs = reason(wanted) != reason(got) && wanted.claims_success() != got.claims_success();
-            let differs = differs || (reason(wanted) != reason(got) && !wanted.is(Kind::HELM_RELEASE));
-            aspects.extend(reason(wanted).filter(|_| differs).map(Aspect::Reason));
+            let matters = !wanted.is(Kind::HELM_RELEASE) || wanted.claims_success() != got.claims_success();
+            aspects.extend(reason(wanted).filter(|_| matters && reason(wanted) != reason(got)).map(Aspect::Reason));
         }
         aspects
     }

@@ -55,8 +55,8 @@ pub fn all(history: &History) -> Vec<Write<'_>> {
 fn may_be_in_use(spec: Owner, live: Owner) -> bool {
     let (phase, reported) = live.phase().unwrap_or((Phase::Idle, None));
     spec.is_terminating()
-        || reported.is_some_and(|reported| match phase != Phase::Idle {
-            true => spec.generation() == reported,
-            false => spec.generation() >= reported && !live.is_terminating(),
+        || reported.is_some_and(|reported| match phase {
+            Phase::Beginning | Phase::Later => spec.generation() == reported,
+            Phase::Idle => spec.generation() >= reported && !live.is_terminating(),
         })
 }

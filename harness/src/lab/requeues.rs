@@ -51,7 +51,7 @@ impl Requeues {
     }
 
     /// From now on they are not.
-    pub fn are_new(&self, controller: Controller, requeued: usize, recorder: &Recorder) -> bool {
+    fn are_new(&self, controller: Controller, requeued: usize, recorder: &Recorder) -> bool {
         let is_start = |event: &Event| matches!(event, Event::Controller { controller: it, change: ControllerChange::Started { .. } } if *it == controller);
         let start =
             recorder.journal.read().history.events().rfind(|(_, event)| is_start(event)).map_or(0, |(at, _)| at);

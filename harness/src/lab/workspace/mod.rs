@@ -35,7 +35,6 @@ impl Workspace {
         self.dir.path()
     }
 
-    /// It has none of the user's configuration or credentials.
     /// A folder with these files, which goes when it is dropped.
     pub fn unpack(&self, tree: &Tree) -> std::io::Result<TempDir> {
         let root = tempfile::tempdir_in(self.path().join("tmp"))?;
@@ -44,6 +43,7 @@ impl Workspace {
         Ok(root)
     }
 
+    /// It has none of the user's configuration or credentials.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         command::isolated(self.path(), program)
     }
