@@ -171,6 +171,7 @@ impl Settler {
             history: &state.history,
             world: &state.world,
             rhythm: &state.rhythm,
+            recollection: &state.recollection,
             working,
             held: &held,
             moving: &moving,

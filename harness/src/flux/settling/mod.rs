@@ -7,6 +7,7 @@ mod awaited;
 pub mod cascade;
 mod load;
 mod owed;
+mod recollection;
 mod rhythm;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use std::collections::BTreeSet;
 
 pub use self::load::{Load, Pace, Paces};
 pub use self::owed::requeued;
+pub use self::recollection::Recollection;
 pub use self::rhythm::Rhythm;
 use super::{Owner, describe, is_reconciled, owner_of};
 use crate::model::history::{History, Request, Verb};
@@ -26,6 +28,7 @@ pub struct Situation<'a> {
     pub history: &'a History,
     pub world: &'a World,
     pub rhythm: &'a Rhythm,
+    pub recollection: &'a Recollection,
     /// The controllers that have started their workers.
     pub working: &'a [Controller],
     /// The requests that a fault keeps until the scenario lifts it.

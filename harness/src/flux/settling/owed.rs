@@ -1,7 +1,6 @@
 //! Finds a reconcile that a controller is bound to make and has not begun or ended yet.
 
 use super::{Blocked, Situation};
-use crate::flux::Starts;
 use crate::flux::{self, FluxObject, Work, describe};
 use crate::model::history::{ControllerChange, Event, History};
 use crate::model::object::{Kind, Object, ObjectId, World};
@@ -10,7 +9,7 @@ use crate::model::version::Controller;
 /// `world` is that of `situation`, with each object that only repeats itself showing its last result.
 pub fn first(controller: Controller, situation: &Situation, world: &World, blocked: &Blocked) -> Option<String> {
     let (description, heard) = (describe(controller), |kind: &str| (situation.heard)(controller, kind));
-    let flags = Starts::of(situation.history).flags(controller, usize::MAX);
+    let flags = situation.recollection.flags(controller);
     let sees =
         |object: &&Object| flags.let_it_see(object, description.reconciles().iter().any(|kind| object.is(*kind)));
     let objects = |kinds: &'static [Kind]| {
@@ -24,7 +23,8 @@ pub fn first(controller: Controller, situation: &Situation, world: &World, block
             .and_then(|id| world.get(&id))
             .filter(sees);
         let work = description.owed(object, source, world)?;
-        let has_had_its_turn = erred_since_woken(situation.history, object, source)
+        let has_had_its_turn = situation.recollection.has_erred(&object.id())
+            && erred_since_woken(situation.history, object, source)
             && (work != Work::Resume || erred_last(situation.history, object));
         (!has_had_its_turn).then(|| format!("{controller} to {work} {}", object.id()))
     });

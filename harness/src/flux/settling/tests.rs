@@ -70,10 +70,13 @@ fn outlook(change: fn(&mut Case)) -> Result<Outlook, String> {
     story.sync("apps", "1", &[map("a")]);
     let mut case = Case { story, held: Vec::new(), moving: Vec::new(), heard: Some(u64::MAX), detached: [].into() };
     change(&mut case);
+    let mut recollection = Recollection::default();
+    case.story.history.events().for_each(|(_, event)| recollection.follow(event));
     let situation = Situation {
         history: &case.story.history,
         world: &case.story.history.replay(|_| {}),
         rhythm: &Rhythm::default(),
+        recollection: &recollection,
         working: &[Controller::Kustomize],
         held: &case.held,
         moving: &case.moving,

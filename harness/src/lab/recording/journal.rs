@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::flux::helm::storage;
-use crate::flux::settling::Rhythm;
+use crate::flux::settling::{Recollection, Rhythm};
 use crate::judge::redact::Redactor;
 use crate::model::history::{Change, Entry, Event, FaultChange, History, Request};
 use crate::model::object::{Object, World};
@@ -29,6 +29,7 @@ pub struct State {
     pub deleted: HashSet<String>,
     pub redactor: Redactor,
     pub rhythm: Rhythm,
+    pub recollection: Recollection,
     began: Option<Instant>,
     /// How many entries the lab's earlier histories had.
     forgotten: usize,
@@ -43,6 +44,7 @@ impl State {
             _ => None,
         };
         self.rhythm.follow(&event, before.as_ref());
+        self.recollection.follow(&event);
         self.history.entries.push(Entry { at: micros as f64 / 1e6, event });
         self.history.entries.len() - 1
     }

@@ -49,6 +49,17 @@ impl Object {
         self["kind"] == kind.kind && group_of(self.text("/apiVersion")) == kind.group
     }
 
+    /// As `Value::pointer`, which allocates twice for each key. Settling asks this of every object.
+    pub fn pointer(&self, pointer: &str) -> Option<&Value> {
+        let Some(plain) = pointer.strip_prefix('/').filter(|it| !it.contains('~')) else {
+            return self.0.pointer(pointer);
+        };
+        plain.split('/').try_fold(&*self.0, |value, key| match value {
+            Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+            _ => value.get(key),
+        })
+    }
+
     /// The string at a JSON pointer, or the empty string.
     pub fn text(&self, pointer: &str) -> &str {
         self.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
