@@ -1,7 +1,8 @@
 //! Running programs in a lab, with none of the user's configuration or credentials.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use tokio::process::Command;
@@ -19,6 +20,12 @@ pub fn isolated(lab: &Path, program: impl AsRef<OsStr>) -> Command {
     command.env("PATH", path).env("HOME", lab.join("home")).env("TMPDIR", lab.join("tmp"));
     command.env("GIT_CONFIG_NOSYSTEM", "1");
     command
+}
+
+pub fn git(lab: &Path) -> Command {
+    // To look for a program on another PATH, the standard library forks, which copies the harness's page tables.
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| which::which("git").unwrap_or("git".into()));
+    isolated(lab, &*PROGRAM)
 }
 
 /// The standard output of a command that has to succeed.

@@ -18,7 +18,7 @@ use super::switch::Switch;
 use crate::lab::Activity;
 use crate::lab::net::http::{Network, Server};
 use crate::lab::recording::journal::Journal;
-use crate::lab::workspace::command::{isolated, stdout};
+use crate::lab::workspace::command::{self, stdout};
 use crate::model::history::Event;
 use crate::model::repo_path::RepoPath;
 use crate::model::text::sha256;
@@ -75,7 +75,7 @@ impl State {
 impl Repository {
     async fn create(lab: &Path, name: &str) -> Result<Self> {
         let init = ["init", "--quiet", "--template=", "--initial-branch", MAIN, &folder(name)];
-        stdout(isolated(lab, "git").args(init)).await.context("git 2.28 or later has to be installed")?;
+        stdout(command::git(lab).args(init)).await.context("git 2.28 or later has to be installed")?;
         Ok(Self { branch: MAIN.into(), heads: BTreeMap::new() })
     }
 }
@@ -260,7 +260,7 @@ impl Git {
     }
 
     fn git_in(&self, repository: &str) -> Command {
-        let mut command = isolated(&self.lab, "git");
+        let mut command = command::git(&self.lab);
         command.args(["-C", &folder(repository)]);
         command
     }

@@ -14,7 +14,7 @@ use crate::lab::Activity;
 use crate::lab::net::http::{Network, Request, Response, Server, cut, full, reply};
 use crate::lab::recording::journal::Journal;
 use crate::lab::sources::switch::Switch;
-use crate::lab::workspace::command::{isolated, stdout};
+use crate::lab::workspace::command::{self, stdout};
 use crate::model::text::tail;
 use crate::tools::process::Tethered;
 
@@ -41,10 +41,9 @@ impl Breakdown {
 
     pub(super) async fn prepare(self, lab: &Path) -> Result<()> {
         let Some(decoy) = self.decoy() else { return Ok(()) };
-        stdout(isolated(lab, "git").args(["init", "--quiet", "--template=", "--initial-branch=elsewhere", decoy]))
-            .await?;
+        stdout(command::git(lab).args(["init", "--quiet", "--template=", "--initial-branch=elsewhere", decoy])).await?;
         if self == (Self::Decoy { has_commit: true }) {
-            let mut git = isolated(lab, "git");
+            let mut git = command::git(lab);
             git.args(["-C", decoy, "-c", "user.name=fluxquake", "-c", "user.email=fluxquake@example.invalid"]);
             stdout(git.args(["commit", "--allow-empty", "--message=Elsewhere"])).await?;
         }
@@ -87,7 +86,7 @@ async fn handle(
 }
 
 async fn backend(lab: &Path, path: &str, head: &Parts, body: &[u8]) -> Result<http::Response<Bytes>> {
-    let mut command = isolated(lab, "git");
+    let mut command = command::git(lab);
     // A pinned commit need not be the tip of a branch.
     command.args(["-c", "uploadpack.allowAnySHA1InWant=true", "http-backend"]);
     command.env("GIT_PROJECT_ROOT", lab).env("GIT_HTTP_EXPORT_ALL", "1");
