@@ -147,8 +147,11 @@ fn in_session<E: Into<ExitCode>>(
         output,
         interrupt: CancellationToken::new(),
     };
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    // The labs need most of the cores, and spare workers would only wake each other.
+    runtime.worker_threads(std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)));
     // An unoptimized build moves whole futures across the stack.
-    let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(16 << 20).enable_all().build()?;
+    let runtime = runtime.thread_stack_size(16 << 20).enable_all().build()?;
     let exit = runtime.block_on(async {
         for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
             let (mut signals, interrupt) = (signal(kind)?, session.interrupt.clone());
