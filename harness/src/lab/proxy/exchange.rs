@@ -18,6 +18,7 @@ use super::{Open, Shared, protobuf};
 use crate::flux;
 use crate::lab::api::discovery::Resource;
 use crate::lab::net::http::{self as web, Response};
+use crate::lab::recording::recorder::version_of;
 use crate::model::history::{Actor, Change, Event, Request, Verb};
 use crate::model::object::fields;
 use crate::model::object::{Kind, Object, ObjectId};
@@ -38,8 +39,12 @@ pub async fn handle(proxy: Arc<Shared>, port: Actor, request: web::Request) -> R
     let identified = identify(&proxy, &head, &body).await?;
     let described = identified
         .map(|(route, resource)| (describe(sender(&proxy, port, &head), route, &resource, &head, &body), resource));
-    let Some((request, resource)) = described.filter(|(request, _)| is_recorded(&proxy, request)) else {
-        return Ok(proxy.upstream.send(head, body).await?.map(|body| body.map_err(Into::into).boxed_unsync()));
+    let (request, resource) = match described {
+        Some((request, resource)) if is_recorded(&proxy, &request) => (request, resource),
+        Some((request, _)) if request.verb == Verb::Create || request.verb == Verb::Patch => {
+            return pass_over(&proxy, head, body).await;
+        }
+        _ => return Ok(proxy.upstream.send(head, body).await?.map(|body| body.map_err(Into::into).boxed_unsync())),
     };
     if !matches!(request.verb, Verb::List | Verb::Watch) {
         proxy.recorder.watch(&resource, &request.object).await?;
@@ -53,6 +58,15 @@ pub async fn handle(proxy: Arc<Shared>, port: Actor, request: web::Request) -> R
         Some((fault, effect)) => exchange.disturb(&fault, effect, head, body).await,
         None => exchange.forward(head, body).await,
     }
+}
+
+/// For a write that is not recorded. The recorder only learns that it need not look for it.
+async fn pass_over(proxy: &Shared, head: Parts, body: Bytes) -> Result<Response> {
+    let (head, body) = proxy.upstream.send(head, body).await?.into_parts();
+    let body = body.collect().await?.to_bytes();
+    let version = protobuf::version_in(&body).or_else(|| version_of(&serde_json::from_slice(&body).ok()?));
+    version.inspect(|version| proxy.recorder.pass_over(*version));
+    Ok(Response::from_parts(head, web::full(body)))
 }
 
 /// An owner's `kubeConfig` can lead its controller to the port for commands.
@@ -225,7 +239,7 @@ impl Exchange {
         let rules = flux::applier(self.request.actor).filter(|rules| rules.applies_with(self.request.verb));
         let owner = self.request.owner.clone().or_else(|| rules?.owner_of(&reply));
         let uid = reply["metadata"]["uid"].as_str().or(reply["details"]["uid"].as_str()).map(String::from);
-        let resource_version = reply["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok());
+        let resource_version = version_of(&reply);
         self.proxy.journal.amend(self.index, |request| {
             (request.uid, request.resource_version, request.owner) = (uid, resource_version, owner)
         });

@@ -1,4 +1,4 @@
-//! Reads the name of an object that is sent as protobuf, as Helm sends its records.
+//! Reads the name and the version of an object that is sent as protobuf, as Helm sends its records.
 
 use prost::Message;
 
@@ -21,10 +21,20 @@ struct AnyObject {
 struct Metadata {
     #[prost(string, tag = "1")]
     name: String,
+    #[prost(string, tag = "6")]
+    resource_version: String,
 }
 
 pub fn name_in(body: &[u8]) -> Option<String> {
-    Some(Envelope::decode(body.strip_prefix(MAGIC)?).ok()?.object?.metadata?.name)
+    Some(metadata_in(body)?.name)
+}
+
+pub fn version_in(body: &[u8]) -> Option<u64> {
+    metadata_in(body)?.resource_version.parse().ok()
+}
+
+fn metadata_in(body: &[u8]) -> Option<Metadata> {
+    Envelope::decode(body.strip_prefix(MAGIC)?).ok()?.object?.metadata
 }
 
 #[cfg(test)]
@@ -32,8 +42,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn finds_the_name_among_other_fields() {
-        let secret = b"k8s\0\n\x0c\n\x02v1\x12\x06Secret\x12\x0e\n\x08\n\x01a\x1a\x03app\x1a\x02ty";
+    fn finds_the_name_and_the_version_among_other_fields() {
+        let secret = b"k8s\0\n\x0c\n\x02v1\x12\x06Secret\x12\x11\n\x0b\n\x01a\x1a\x03app\x32\x017\x1a\x02ty";
         assert_eq!([name_in(secret), name_in(b"{}")], [Some("a".into()), None]);
+        assert_eq!(version_in(secret), Some(7));
     }
 }

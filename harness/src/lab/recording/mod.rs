@@ -2,5 +2,6 @@
 
 pub mod audit;
 pub mod journal;
+mod ledger;
 mod listing;
 pub mod recorder;

@@ -14,11 +14,12 @@ use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::journal::Journal;
+use super::ledger::Ledger;
 use super::listing::Listing;
 use crate::flux;
 use crate::lab::Activity;
 use crate::lab::api::discovery::Resource;
-use crate::lab::api::{Api, JSON, METADATA_ONLY};
+use crate::lab::api::{Api, JSON, METADATA_ONLY, get};
 use crate::model::history::Change;
 use crate::model::object::{Kind, ObjectId, ObjectName, ObjectPattern};
 use crate::model::version::Controller;
@@ -31,6 +32,7 @@ pub struct Recorder {
     /// By kind and group.
     watches: tokio::sync::Mutex<BTreeMap<(String, String), Watch>>,
     wanted: Wanted,
+    ledger: Arc<Mutex<Ledger>>,
 }
 
 type Watch = (Arc<KindWatch>, AbortOnDropHandle<()>);
@@ -51,11 +53,19 @@ fn is_chatter(id: &ObjectId) -> bool {
 
 impl Recorder {
     pub fn new(api: Api, journal: Journal, activity: Activity) -> Self {
-        Self { api, journal, activity, watches: tokio::sync::Mutex::default(), wanted: Wanted::default() }
+        let (watches, wanted, ledger) = Default::default();
+        Self { api, journal, activity, watches, wanted, ledger }
     }
 
     pub fn records(&self, id: &ObjectId) -> bool {
         self.wanted.covers(id)
+    }
+
+    /// Takes note of a write to an Event or a Lease that is not recorded.
+    pub fn pass_over(&self, version: u64) {
+        if self.wanted.0.lock().is_empty() {
+            self.ledger.lock().enter(version);
+        }
     }
 
     /// Returns once the journal has this object, whose name may have a `*`, and will get its changes.
@@ -67,11 +77,14 @@ impl Recorder {
             self.wanted.0.lock().push(id.try_into()?);
         }
         if is_new || watches.get(&key).is_none_or(|(_, task)| task.is_finished()) {
-            let (api, journal, wanted) = (self.api.clone(), self.journal.clone(), self.wanted.clone());
-            watches.insert(
-                key,
-                self.start(KindWatch { api, journal, wanted, resource: resource.clone().into() }.into()).await?,
-            );
+            let watch = KindWatch {
+                api: self.api.clone(),
+                journal: self.journal.clone(),
+                wanted: self.wanted.clone(),
+                ledger: self.ledger.clone(),
+                resource: resource.clone().into(),
+            };
+            watches.insert(key, self.start(watch.into()).await?);
         }
         Ok(())
     }
@@ -106,10 +119,8 @@ impl Recorder {
 
     /// An object whose last change the journal lacks, unless `excused` accepts it.
     pub async fn lagging(&self, excused: impl Fn(&ObjectId) -> bool) -> Result<Option<ObjectId>> {
-        let kinds: Vec<_> = self.watches.lock().await.values().map(|(kind, _)| kind.clone()).collect();
-        let listings = try_join_all(kinds.iter().map(|kind| kind.fetch(METADATA_ONLY))).await?;
-        let mut unrecorded = listings.iter().flatten().flat_map(|listing| listing.unrecorded(&self.journal.read()));
-        let Some(late) = unrecorded.find(|id| !excused(id)) else { return Ok(None) };
+        let unrecorded = self.unrecorded().await?;
+        let Some(late) = unrecorded.into_iter().find(|id| !excused(id)) else { return Ok(None) };
         // A kind that was not served for a while has no watch.
         let mut watches = self.watches.lock().await;
         if let Some(watch) = watches.get_mut(&(late.kind.clone(), late.group.clone())).filter(|it| it.1.is_finished()) {
@@ -118,16 +129,42 @@ impl Recorder {
         Ok(Some(late))
     }
 
+    async fn unrecorded(&self) -> Result<Vec<ObjectId>> {
+        let present = self.present_version().await?;
+        let (kinds, have_ended): (Vec<_>, Vec<_>) =
+            self.watches.lock().await.values().map(|(kind, task)| (kind.clone(), task.is_finished())).unzip();
+        let mut unrecorded = Vec::new();
+        if have_ended.contains(&true) || !self.ledger.lock().is_complete_at(present) {
+            let listings = try_join_all(kinds.iter().map(|kind| kind.fetch(METADATA_ONLY))).await?;
+            unrecorded.extend(listings.iter().flatten().flat_map(|listing| listing.unrecorded(&self.journal.read())));
+        }
+        if unrecorded.is_empty() {
+            self.ledger.lock().close_at(present);
+        }
+        Ok(unrecorded)
+    }
+
+    /// That of the last write of any kind. Every list says it, and this one is always empty.
+    async fn present_version(&self) -> Result<u64> {
+        let list = get(self.api.client(), "/api/v1/namespaces/kube-public/podtemplates", METADATA_ONLY).await?;
+        version_of(&list).context("the API server gives a list without a resource version")
+    }
+
     async fn start(&self, kind: Arc<KindWatch>) -> Result<Watch> {
         let version = kind.list(Change::Found).await.inspect_err(|error| self.activity.raise(format!("{error:#}")))?;
         Ok((kind.clone(), self.activity.guard(kind.follow(version))))
     }
 }
 
+pub fn version_of(object: &Value) -> Option<u64> {
+    object["metadata"]["resourceVersion"].as_str()?.parse().ok()
+}
+
 struct KindWatch {
     api: Api,
     journal: Journal,
     wanted: Wanted,
+    ledger: Arc<Mutex<Ledger>>,
     /// In a version that is served.
     resource: Mutex<Resource>,
 }
@@ -139,19 +176,23 @@ impl KindWatch {
             let resource = self.resource.lock().clone();
             let path = format!("{}?watch=true&resourceVersion={version}", resource.path(""));
             let request = http::Request::get(path).body(Vec::new())?;
-            let is_wanted = |object: &Value| self.wanted.covers(&resource.id_of(object));
             // However a watch ends, the list that follows either catches up or gives the real cause.
             if let Ok(events) = self.api.client().request_events::<Value>(request).await {
                 let mut events = std::pin::pin!(events);
                 while let Some(Ok(event)) = events.next().await {
-                    match event {
-                        WatchEvent::Added(object) | WatchEvent::Modified(object) if is_wanted(&object) => {
-                            self.journal.observe(object, Change::Created);
-                        }
-                        WatchEvent::Deleted(object) if is_wanted(&object) => self.journal.observe_deletion(object),
+                    let (object, is_gone) = match event {
+                        WatchEvent::Added(object) | WatchEvent::Modified(object) => (object, false),
+                        WatchEvent::Deleted(object) => (object, true),
+                        WatchEvent::Bookmark(_) => continue,
                         WatchEvent::Error(_) => break,
-                        _ => {}
+                    };
+                    let version = version_of(&object);
+                    match (self.wanted.covers(&resource.id_of(&object)), is_gone) {
+                        (true, false) => self.journal.observe(object, Change::Created),
+                        (true, true) => self.journal.observe_deletion(object),
+                        (false, _) => {}
                     }
+                    version.inspect(|version| self.ledger.lock().enter(*version));
                 }
             }
             listed = self.list(Change::Created).await?;
