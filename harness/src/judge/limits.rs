@@ -31,9 +31,11 @@ fn unrendered_build(history: &History) -> Option<String> {
 
 fn unseen_cluster(history: &History) -> Option<String> {
     let by_flux = history.requests().filter(|(_, request)| flux::applier(request.actor).is_some());
-    let seen: HashSet<_> = by_flux.map(|(_, request)| &request.object).collect();
-    let mut remote = owner_versions(history).filter(|it| it.is_remote());
-    remote.find_map(|owner| {
+    let (remote, local): (Vec<_>, Vec<_>) = owner_versions(history).partition(|it| it.is_remote());
+    // Flux lists even what it has skipped without a request, and keeps that while a new `kubeConfig` fails.
+    let inherited = local.into_iter().filter(|_| !remote.is_empty()).flat_map(Owner::inventory);
+    let seen: HashSet<_> = by_flux.map(|(_, request)| request.object.clone()).chain(inherited).collect();
+    remote.into_iter().find_map(|owner| {
         let unseen = owner.inventory().into_iter().chain(owner.records()).find(|id| !seen.contains(id))?;
         Some(format!(
             "{} applied {unseen} through a kubeConfig that does not lead through the lab's proxy, so nothing that it \
@@ -183,6 +185,14 @@ mod tests {
                 .unwrap()
                 .contains("applied ConfigMap/app/b through a kubeConfig")
         );
+    }
+
+    #[test]
+    fn what_was_tracked_before_a_kubeconfig_came_is_no_blind_spot() {
+        let mut story = Story::synced(&[]);
+        story.attempt("apps", "2", Some(&[map("skipped")])).finish("apps", &[map("skipped")]);
+        story.kustomization("apps", json!({"kubeConfig": {"secretRef": "absent"}}));
+        assert_eq!(unseen_cluster(&story.history), None);
     }
 
     #[test]
