@@ -61,6 +61,23 @@ jobs:
           name: findings-${{ matrix.shard }}
           path: fluxquake-findings
 
+  generated:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - run: echo "Tonight's seed is $GITHUB_RUN_NUMBER." | tee -a "$GITHUB_STEP_SUMMARY"
+      - uses: ./
+        with:
+          args: >-
+            run --generated 1000 --seed ${{ github.run_number }} --shard ${{ matrix.shard }}/${{ strategy.job-total }}
+            --results fluxquake-results
+          artifact: generated-${{ matrix.shard }}
+
   faulty:
     runs-on: ubuntu-latest
     timeout-minutes: 180
@@ -68,6 +85,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: cargo xtask faulty
+      - run: cargo xtask faulty --generated
 
   helm:
     runs-on: ubuntu-latest

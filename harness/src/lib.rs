@@ -16,6 +16,8 @@ mod lab;
 
 mod scenario;
 
+mod generator;
+
 mod results;
 
 mod run;

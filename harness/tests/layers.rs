@@ -8,8 +8,21 @@ use regex::Regex;
 use rstest::rstest;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 12] =
-    ["model", "flux", "judge", "tools", "lab", "scenario", "results", "run", "compare", "explore", "report", "cli"];
+const LAYERS: [&str; 13] = [
+    "model",
+    "flux",
+    "judge",
+    "tools",
+    "lab",
+    "scenario",
+    "generator",
+    "results",
+    "run",
+    "compare",
+    "explore",
+    "report",
+    "cli",
+];
 const PURE: [&str; 4] = ["model", "flux", "judge", "report"];
 const INPUT_AND_OUTPUT: &str = r"\b(fs|net|process|env|thread|tokio|kube|reqwest|hyper|rustix|tempfile|tracing|fastrand)::|\bstd::(fs|net|process|env|thread)\b|\b(stdin|stdout|stderr)\(|\be?print(ln)?!|\b(Instant|SystemTime|Timestamp)::now\b|\basync\b";
 

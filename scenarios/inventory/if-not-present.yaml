@@ -6,6 +6,7 @@ known:
   - kustomize: "<1.8.5"
     fails: [pruned, no-orphan]
     why: An object that a reconcile skips drops out of the inventory.
+    through: [ssa-if-not-present]
 defence: Upgrade to v1.8.5.
 namespaces: [app]
 steps:

@@ -6,6 +6,7 @@ known:
   - kustomize: "<1.8.5"
     fails: [spared, no-wrong-delete]
     why: Pruning does not look at the `ssa` policy.
+    through: [ssa-ignore|person-ignores]
 defence: "Upgrade to v1.8.5, or use `reconcile: disabled`."
 namespaces: [app]
 steps:

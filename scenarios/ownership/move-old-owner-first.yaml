@@ -5,6 +5,7 @@ tags: [ownership, prune]
 known:
   - fails: [moved-survives, no-wrong-delete]
     why: A Kustomization prunes without asking whether another declares the object.
+    through: [move-old-owner-first]
 defence: "Move in two commits: add it to the new Kustomization, and remove it from the old once that has adopted it."
 namespaces: [app]
 steps:

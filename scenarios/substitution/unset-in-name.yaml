@@ -6,6 +6,7 @@ known:
   - kustomize: "<1.9.0"
     fails: [result, workload-survives]
     why: An unset variable becomes empty text, which renames the object.
+    through: [unset-variable]
 defence: Upgrade to v1.9.0, turn on the StrictPostBuildSubstitutions feature gate, or give the variable a default.
 namespaces: [app]
 steps:

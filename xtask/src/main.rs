@@ -49,6 +49,9 @@ enum Job {
     Faulty {
         /// Only those whose names contain one of these.
         only: Vec<String>,
+        /// Gate with 60 generated workloads in place of the catalogue, and only the fields of a Kustomization.
+        #[arg(long)]
+        generated: bool,
         /// The program to gate with, in place of a release build.
         #[arg(long)]
         fluxquake: Option<PathBuf>,
@@ -91,7 +94,10 @@ fn main() -> Result<()> {
         Job::Nightly(Long { engine, saved }) => nightly::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Trust(saved) => trust::run(&shell, &release(&shell)?, &saved),
         Job::Mutants { only, arguments } => mutants::run(&shell, only, &arguments),
-        Job::Faulty { only, fluxquake } => faulty::run(&shell, &fluxquake.map_or_else(|| release(&shell), Ok)?, &only),
+        Job::Faulty { only, generated, fluxquake } => {
+            let run = if generated { faulty::generated::run } else { faulty::run };
+            run(&shell, &fluxquake.map_or_else(|| release(&shell), Ok)?, &only)
+        }
         Job::Bench { only, engine } => bench::run(&shell, &release(&shell)?, &engine, &only),
         Job::Peer { fluxquake } => bench::peer::run(&shell, &fluxquake),
         Job::Generate { check } => generate::run(&shell, &build(&shell)?, check),

@@ -30,9 +30,9 @@ pub struct BatchOptions {
     /// Start the runs in the order that this seed gives.
     #[arg(long, value_name = "SEED")]
     shuffle: Option<u64>,
-    /// Judge as if no scenario declared anything as known.
+    /// Judge as if no scenario declared anything as known, and let generated workloads run into those bugs.
     #[arg(long)]
-    ignore_known: bool,
+    pub ignore_known: bool,
     /// How long one step may take. Default: 2m. A gate gives the candidate less where the baseline was quick.
     #[arg(long, value_name = "TIME")]
     pub timeout: Option<Span>,

@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use super::Session;
+use super::generated::Generated;
 use super::output::Output;
 use super::selection::Selection;
 use crate::explore::{Audience, Explorer, Reproducer, Shelf};
@@ -27,6 +28,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
 #[command(mut_arg("what", |what| what.help("The scenarios to add faults to, as for `run`. Default: workloads, or helm-workloads with --helm")))]
+#[command(mut_arg("seed", |seed| seed.help("Decides the order of plans that are equally promising, and the generated workloads")))]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
@@ -36,9 +38,8 @@ pub struct Args {
     /// Where to write findings. Earlier ones there are kept.
     #[arg(long, value_name = "DIR", default_value = "fluxquake-findings")]
     out: PathBuf,
-    /// Decides the order of plans that are equally promising.
-    #[arg(long, value_name = "N", default_value = "0")]
-    seed: u64,
+    #[command(flatten)]
+    generated: Generated,
     /// Try only part I of N of the plans, counted from 1.
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -53,14 +54,16 @@ pub struct Args {
 pub async fn run(mut args: Args, session: &Session) -> Result<Exit> {
     ensure!(!args.budget.0.is_zero(), "--budget has to be more than zero");
     ensure!(args.budget.0 <= MAX_BUDGET, "--budget is too long: it may be at most a year");
-    if args.selection.what.is_empty() {
+    if args.selection.what.is_empty() && !args.generated.are_all_there_is(&args.selection) {
         let theme = if args.selection.asks_for_helm() { HELM_WORKLOADS } else { WORKLOADS };
         args.selection.what.push(theme.into());
     }
-    let (plans, _) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
+    let plans = args.generated.plans(&args.selection, &session.tools, true, |it| vec![it.clone()]);
+    let (plans, _) = session.unless_interrupted(plans).await?;
+    args.generated.announce(&plans, session);
     let explorer = Explorer {
         budget: args.budget.0,
-        seed: args.seed,
+        seed: args.generated.seed,
         shard: args.shard.unwrap_or(Shard::WHOLE),
         jobs: args.jobs.map(NonZeroUsize::get),
         timeout: args.timeout.0,

@@ -12,14 +12,15 @@ use serde_json::json;
 
 use super::Session;
 use super::batch::BatchOptions;
+use super::generated::{Generated, Shrinking};
 use super::report::write;
 use super::selection::Selection;
 use crate::compare::Rounds;
-use crate::compare::gate::{Decision, Trial};
+use crate::compare::gate::{Decision, DifferenceKind, Trial};
 use crate::model::backend::Backend;
 use crate::model::text::count;
 use crate::model::verdict::Exit;
-use crate::model::version::{Component, Spec};
+use crate::model::version::{Component, Spec, Versions};
 use crate::report;
 use crate::results::Shard;
 use crate::run::{PlannedRun, default_jobs};
@@ -29,6 +30,10 @@ use crate::tools::Tools;
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    generated: Generated,
+    #[command(flatten)]
+    shrinking: Shrinking,
     /// What is trusted, such as kustomize=v1.10.3 or release=v2.8.8. A list sets several components.
     #[arg(long, value_name = "C=SPEC", value_delimiter = ',', required = true)]
     baseline: Vec<Override>,
@@ -82,12 +87,25 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         std::fs::read_dir(folder)
             .with_context(|| format!("cannot read the baseline's results in {}", folder.display()))?;
     }
-    let (mut plans, matrix) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
+    let sides =
+        async { Ok([specs(&args.baseline, &session.tools).await?, specs(&args.candidate, &session.tools).await?]) };
+    let sides = session.unless_interrupted(sides).await?;
+    let on_each_side = |row: &Versions| {
+        let overridden =
+            |specs: &Specs| specs.iter().fold(row.clone(), |it, (component, spec)| it.with(*component, spec.clone()));
+        sides.iter().map(overridden).collect()
+    };
+    let plans = args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, on_each_side);
+    let (mut plans, matrix) = session.unless_interrupted(plans).await?;
+    args.generated.announce(&plans, session);
     if args.baseline.iter().chain(&args.candidate).any(|it| matches!(it, Override::Component(Component::Helm, _))) {
         plans = plans.into_iter().map(PlannedRun::allowing_helm).collect();
     }
-    let baseline = session.unless_interrupted(side(&args.baseline, &plans, &session.tools)).await?;
-    let candidate = session.unless_interrupted(side(&args.candidate, &plans, &session.tools)).await?;
+    let [baseline, candidate] = sides.map(|specs| {
+        let overridden =
+            |plan: &PlannedRun| specs.iter().fold(plan.clone(), |it, (component, spec)| it.with(*component, spec));
+        plans.iter().map(overridden).collect::<Vec<_>>()
+    });
 
     let shard = args.shard.unwrap_or(Shard::WHOLE);
     let batch = Arc::new(args.batch.open(session, shard, false)?);
@@ -103,7 +121,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     };
 
     let announce = || session.output.say("\nRunning the differences again.");
-    let mut results = trial.run(&mut Rounds::new(batch.clone()), [baseline, candidate], announce).await?;
+    let mut results = trial.run(&mut Rounds::new(batch.clone()), [baseline, candidate.clone()], announce).await?;
     let decision = Decision::of(&results).context("these are not the results of a gate")?;
     results.gate = Some(json!(decision));
     batch.store.save_results(&results)?;
@@ -112,14 +130,22 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         let taken = count(batch.taken_over.load(Ordering::Relaxed), "verdict");
         session.output.say(format_args!("\nTook {taken} of the baseline from {}.", folder.display()));
     }
+    let regressed = decision.by_pair().filter(|(_, all)| all.iter().any(|it| it.kind == DifferenceKind::Regression));
+    let failed = regressed.map(|(pair, _)| &pair.candidate[0]).filter(|run| run.has_verdict());
+    let mut json = json!(results);
+    if let Some(more) = args.generated.conclude(&args.shrinking, (&candidate, shard), failed, &batch, session).await? {
+        json["generated"] = more;
+    }
     let text = report::gate::text(&decision);
-    session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json!(results));
+    session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
     write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision)))?;
     Ok(decision.exit())
 }
 
-/// The plans with one side's versions in place. Later overrides win.
-async fn side(overrides: &[Override], plans: &[PlannedRun], tools: &Tools) -> Result<Vec<PlannedRun>> {
+/// What one side lays over the versions of each row. Later ones win.
+type Specs = Vec<(Component, Spec)>;
+
+async fn specs(overrides: &[Override], tools: &Tools) -> Result<Specs> {
     let mut specs = Vec::new();
     for choice in overrides {
         match choice {
@@ -131,7 +157,5 @@ async fn side(overrides: &[Override], plans: &[PlannedRun], tools: &Tools) -> Re
             }
         }
     }
-    let overridden =
-        |plan: &PlannedRun| specs.iter().fold(plan.clone(), |plan, (component, spec)| plan.with(*component, spec));
-    Ok(plans.iter().map(overridden).collect())
+    Ok(specs)
 }

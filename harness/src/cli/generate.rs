@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use super::Cli;
-use super::output::print;
+use super::output::{Output, print};
 use crate::model::verdict::Exit;
 
 #[derive(clap::Args)]
@@ -23,10 +23,13 @@ enum What {
     Commands,
     /// The catalogue, as Markdown.
     Catalogue,
+    /// Generated workloads, as scenario files.
+    Workloads(super::workloads::Args),
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let text = match args.what {
+        What::Workloads(ref args) => return super::workloads::write(args, output),
         What::Schema => serde_json::to_string_pretty(&crate::scenario::schema())?,
         What::Completions { shell } => {
             let mut script = Vec::new();

@@ -6,6 +6,7 @@ mod check;
 mod explore;
 mod gate;
 mod generate;
+mod generated;
 mod list;
 mod logging;
 mod matrix;
@@ -18,6 +19,7 @@ mod run;
 mod selection;
 mod status;
 mod tools;
+mod workloads;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -78,7 +80,7 @@ enum Command {
     Status(status::Args),
     /// Manage the programs that runs need.
     Tools(tools::Args),
-    /// Print the scenario schema, shell completions or a reference page.
+    /// Print the scenario schema, shell completions or a reference page, or write generated workloads.
     Generate(generate::Args),
 }
 
@@ -116,7 +118,7 @@ fn dispatch(Cli { command, output, tools, .. }: Cli) -> Result<ExitCode> {
         Command::Check(args) => check::run(&args, output).map(Into::into),
         Command::New(args) => new::run(&args, output).map(Into::into),
         Command::Status(args) => status::run(&args, output).map(Into::into),
-        Command::Generate(args) => generate::run(&args).map(Into::into),
+        Command::Generate(args) => generate::run(&args, output).map(Into::into),
         Command::Run(args) => in_session(tools, output, async |session| run::run(args, session).await),
         Command::Rehearse(args) => in_session(tools, output, async |session| rehearse::run(args, session).await),
         Command::Report(args) => report::run(&args, output).map(Into::into),

@@ -11,10 +11,11 @@ use serde_json::json;
 
 use super::Session;
 use super::batch::BatchOptions;
+use super::generated::{Generated, Shrinking};
 use super::selection::Selection;
 use crate::lab::Lab;
 use crate::model::text::{count, shell_word};
-use crate::model::verdict::Exit;
+use crate::model::verdict::{Exit, Outcome};
 use crate::report::terminal;
 use crate::results::{Part, Results, RunResult, Shard};
 use crate::run::{self, PlannedRun};
@@ -26,6 +27,10 @@ const MAX_KEPT: usize = 8;
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    generated: Generated,
+    #[command(flatten)]
+    shrinking: Shrinking,
     /// Make each run N times.
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
@@ -47,8 +52,11 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let began = Instant::now();
-    let (plans, _) = session.unless_interrupted(args.selection.plans(&session.tools)).await?;
-    let (plans, mut part) = share(plans, args.repeat, args.shard.unwrap_or(Shard::WHOLE));
+    let all = args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, |it| vec![it.clone()]);
+    let (all, _) = session.unless_interrupted(all).await?;
+    args.generated.announce(&all, session);
+    let shard = args.shard.unwrap_or(Shard::WHOLE);
+    let (plans, mut part) = share(all.clone(), args.repeat, shard);
     if args.install_only {
         return session.unless_interrupted(install(&plans, session)).await;
     }
@@ -71,9 +79,13 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     // Even for an empty shard, which a report would miss.
     batch.store.save_results(&results)?;
     ensure!(results.planned() > 0, "this shard has no runs");
+    let (failed, mut json) = (results.runs.iter().filter(|run| run.outcome == Outcome::Fail), json!(results));
+    if let Some(more) = args.generated.conclude(&args.shrinking, (&all, shard), failed, &batch, session).await? {
+        json["generated"] = more;
+    }
     let summary = terminal::summary(&results);
     let (seconds, folder) = (began.elapsed().as_secs_f64(), batch.store.root().display());
-    session.output.either(format_args!("\n{summary}\ntook {seconds:.1}s; results: {folder}"), json!(results));
+    session.output.either(format_args!("\n{summary}\ntook {seconds:.1}s; results: {folder}"), json);
     if session.interrupt.is_cancelled() {
         session.output.say(format_args!("interrupted; {}", batch.how_to_resume()));
     }

@@ -1,17 +1,15 @@
 //! A scenario as data, so that faults can be put in and steps taken out.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::layout;
 use crate::judge::invariants;
 use crate::model::format::ScenarioFormat;
 use crate::run::{Player, Recording, Reuse};
-use crate::scenario::{self, Scenario};
+use crate::scenario::{self, Scenario, layout};
 
 /// Longer than any run.
 const HELD_RETRIES: &str = "1h";
@@ -136,8 +134,7 @@ impl Draft {
 
     /// Read from its text, so that what runs is exactly what a finding would hold.
     pub fn scenario(&self, title: &str) -> Result<Scenario> {
-        let (name, text) = ("scenario.yaml", self.text(title)?);
-        Ok(scenario::load(name.into(), name.into(), Path::new(name), &|_| Ok(text.clone().into()))?)
+        Ok(scenario::from_text("scenario.yaml".into(), &self.text(title)?)?)
     }
 
     pub async fn play(&self, player: &Player, reuse: Reuse) -> Result<Recording> {

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::flux::{self, Owner};
+use crate::judge::behaviour::content;
 use crate::model::history::{Change, History, Request};
 use crate::model::object::{Kind, Object, ObjectId};
 
@@ -96,21 +97,6 @@ impl FinalObject {
         }
         aspects
     }
-}
-
-/// What people and git put into an object, without what the cluster and the harness add.
-fn content(object: &Object) -> Value {
-    let mut content = object.as_object().cloned().unwrap_or_default();
-    content.remove("status");
-    if let Some(Value::Object(metadata)) = content.get_mut("metadata") {
-        metadata.retain(|key, value| {
-            if let Some(entries) = value.as_object_mut() {
-                entries.remove(flux::REQUESTED_AT);
-            }
-            ["labels", "annotations", "finalizers"].contains(&key.as_str()) && *value != Value::Object(Map::new())
-        });
-    }
-    content.into()
 }
 
 fn compare(path: &mut Vec<String>, wanted: Option<&Value>, got: Option<&Value>, aspects: &mut Vec<Aspect>) {

@@ -36,16 +36,13 @@ impl<'a> Findings<'a> {
     }
 
     /// Takes the cases of one plan. Returns the findings that it belongs to, and what none of them explains.
-    pub async fn add(&mut self, cases: &[Case], workload: &'a Workload) -> Result<(Vec<PathBuf>, Option<String>)> {
-        if let Some(case) = self.first_unexplained(cases) {
-            self.investigate(case, cases, workload).await?;
-        }
+    pub fn attribute(&mut self, cases: &[Case]) -> (Vec<PathBuf>, Option<String>) {
         let mut scenarios = Vec::new();
         for group in self.groups.iter_mut().filter(|it| cases.iter().any(|case| case.symptom == it.case.symptom)) {
             group.finding.plans += 1;
             scenarios.push(group.finding.scenario.clone());
         }
-        Ok((scenarios, self.first_unexplained(cases).map(Case::suspicion)))
+        (scenarios, self.first_unexplained(cases).map(Case::suspicion))
     }
 
     fn first_unexplained<'c>(&self, cases: &'c [Case]) -> Option<&'c Case> {
@@ -55,11 +52,14 @@ impl<'a> Findings<'a> {
         cases.iter().find(|case| !self.groups.iter().any(|group| explains(group, case)))
     }
 
+    /// Returns whether the cases of this plan had anything new to look into.
+    ///
     /// A finding is written as soon as it is confirmed, so that an interruption loses none.
-    async fn investigate(&mut self, case: &Case, all: &[Case], workload: &'a Workload) -> Result<()> {
+    pub async fn investigate(&mut self, all: &[Case], workload: &'a Workload) -> Result<bool> {
+        let Some(case) = self.first_unexplained(all) else { return Ok(false) };
         let player = &workload.player;
         let (Some(run), true) = tokio::join!(case.confirm(player), case.needs_its_faults(player)) else {
-            return Ok(());
+            return Ok(true);
         };
         let check = case.symptom.check;
         let (scenario, report) = self.shelf.reserve(check)?;
@@ -69,7 +69,7 @@ impl<'a> Findings<'a> {
         self.audience.found(&finding);
         let symptoms = all.iter().map(|case| case.symptom.clone()).collect();
         self.groups.push(Group { symptoms, case: case.clone(), workload, finding });
-        Ok(())
+        Ok(true)
     }
 
     /// A finding stays as it is unless the smaller one is confirmed too.
@@ -77,7 +77,7 @@ impl<'a> Findings<'a> {
         let shelf = self.shelf;
         let shrink = |Group { mut case, workload, mut finding, .. }| async move {
             let shrunk = shrink(&case, &workload.player, deadline).await;
-            let smaller = case.with(shrunk.draft);
+            let smaller = case.with(shrunk.smallest);
             if let Some(run) = smaller.confirm(&workload.player).await {
                 (case, finding.run, finding.minimal) = (smaller, run, shrunk.is_minimal);
             }

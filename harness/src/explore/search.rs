@@ -1,12 +1,14 @@
 //! Tries plans on recorded workloads, side by side: every single fault, and then pairs of harmless ones.
 
 use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use futures::{StreamExt, TryStreamExt, stream};
-use tokio::sync::Mutex;
+use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use futures::{FutureExt, StreamExt, stream};
 
+use super::case::Case;
 use super::fault::Fault;
 use super::findings::Findings;
 use super::workload::{Reading, Workload};
@@ -21,36 +23,80 @@ pub struct Subject<'a> {
     pub coverage: RefCell<&'a mut Coverage>,
 }
 
+impl Subject<'_> {
+    fn note(&self, faults: &[Fault], verdict: Verdict, findings: Vec<PathBuf>, message: Option<String>) {
+        let faults = faults.iter().map(|fault| format!("{fault}, in {}", self.workload.step(fault.step()))).collect();
+        self.coverage.borrow_mut().tried.push(Trial { faults, verdict, findings, message });
+    }
+}
+
+/// A plan that has shown symptoms, and waits for its turn to be confirmed.
+struct Suspect<'s, 'a> {
+    subject: &'s Subject<'a>,
+    faults: Vec<Fault>,
+    cases: Vec<Case>,
+}
+
 pub struct Search<'a> {
     explorer: &'a Explorer,
     deadline: Instant,
     began: Instant,
     plans: Cell<u32>,
-    /// Held while one is confirmed, so that plans with the same symptom wait to hear of it.
-    findings: Mutex<Findings<'a>>,
     found: Cell<usize>,
     is_over: Cell<bool>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(explorer: &'a Explorer, deadline: Instant) -> Self {
-        let findings = Mutex::new(Findings::new(&explorer.shelf, &*explorer.audience));
         let (plans, found, is_over) = Default::default();
-        Self { explorer, deadline, began: Instant::now(), plans, findings, found, is_over }
+        Self { explorer, deadline, began: Instant::now(), plans, found, is_over }
     }
 
+    /// The search goes on while what it has come across is confirmed.
     pub async fn run(self, subjects: &[Subject<'a>], jobs: usize) -> Result<Findings<'a>> {
+        let (suspects, queue) = unbounded();
+        let search = self.try_plans(subjects, jobs, suspects).map(Ok);
+        tokio::try_join!(search, self.confirm(queue, jobs)).map(|((), findings)| findings)
+    }
+
+    /// One at a time, so that a plan with the same symptom as an earlier one needs no runs of its own.
+    /// `overtime` is how many may begin after the deadline.
+    async fn confirm(
+        &self,
+        mut queue: UnboundedReceiver<Suspect<'_, 'a>>,
+        mut overtime: usize,
+    ) -> Result<Findings<'a>> {
+        let mut all = Findings::new(&self.explorer.shelf, &*self.explorer.audience);
+        while let Some(Suspect { subject, faults, cases }) = queue.next().await {
+            let is_late = Instant::now() > self.deadline;
+            if !is_late || overtime > 0 {
+                let was_new = all.investigate(&cases, subject.workload).await?;
+                overtime -= usize::from(was_new && is_late);
+            }
+            let (findings, unexplained) = all.attribute(&cases);
+            self.found.set(all.count());
+            let verdict = if unexplained.is_some() { Verdict::Unconfirmed } else { Verdict::Harmful };
+            subject.note(&faults, verdict, findings, unexplained);
+        }
+        Ok(all)
+    }
+
+    async fn try_plans<'s>(
+        &self,
+        subjects: &'s [Subject<'a>],
+        jobs: usize,
+        suspects: UnboundedSender<Suspect<'s, 'a>>,
+    ) {
         let singles = order::singles(subjects.iter().flat_map(|it| self.singles(it)).collect(), self.explorer.seed);
         let total = singles.len();
         let harmless = RefCell::new(Vec::new());
         self.each(singles.into_iter(), jobs, async |(subject, fault)| {
             self.announce(&format!("of {total} single faults"));
-            let verdict = self.attempt(subject, std::slice::from_ref(&fault)).await?;
+            let is_harmless = self.attempt(subject, vec![fault.clone()], &suspects).await;
             subject.coverage.borrow_mut().untried.entry(fault.sort()).and_modify(|left| *left -= 1);
-            harmless.borrow_mut().extend((verdict == Verdict::Harmless).then_some((subject, fault)));
-            Ok(())
+            harmless.borrow_mut().extend(is_harmless.then_some((subject, fault)));
         })
-        .await?;
+        .await;
 
         let mut harmless = harmless.into_inner();
         // They ended in any order, and the seed alone is to decide.
@@ -61,10 +107,9 @@ impl<'a> Search<'a> {
         });
         self.each(pairs, jobs, async |((subject, first), (_, second))| {
             self.announce("with pairs of faults");
-            self.attempt(subject, &[first.clone(), second.clone()]).await.map(drop)
+            self.attempt(subject, vec![first.clone(), second.clone()], &suspects).await;
         })
-        .await?;
-        Ok(self.findings.into_inner())
+        .await;
     }
 
     /// This shard's single faults for a workload, all of them noted as untried.
@@ -78,16 +123,11 @@ impl<'a> Search<'a> {
         derived.singles.into_iter().map(|single| (subject, single)).collect()
     }
 
-    async fn each<T>(
-        &self,
-        plans: impl Iterator<Item = T>,
-        jobs: usize,
-        work: impl AsyncFn(T) -> Result<()>,
-    ) -> Result<()> {
+    async fn each<T>(&self, plans: impl Iterator<Item = T>, jobs: usize, work: impl AsyncFn(T)) {
         stream::iter(plans.take_while(|_| self.has_time()))
             .map(|plan| work(plan))
             .buffer_unordered(jobs)
-            .try_collect()
+            .collect()
             .await
     }
 
@@ -101,24 +141,27 @@ impl<'a> Search<'a> {
         !self.is_over.get() && !self.explorer.interrupt.is_cancelled()
     }
 
-    async fn attempt(&self, subject: &Subject<'a>, faults: &[Fault]) -> Result<Verdict> {
-        let (verdict, findings, message) = match subject.workload.judge(faults).await {
-            Err(error) => (Verdict::Error, Vec::new(), Some(format!("{error:#}"))),
-            Ok(Reading::NotReached) => (Verdict::NotReached, Vec::new(), None),
-            Ok(Reading::Symptoms(cases)) if cases.is_empty() => (Verdict::Harmless, Vec::new(), None),
+    /// Returns whether the plan is harmless.
+    async fn attempt<'s>(
+        &self,
+        subject: &'s Subject<'a>,
+        faults: Vec<Fault>,
+        suspects: &UnboundedSender<Suspect<'s, 'a>>,
+    ) -> bool {
+        let reading = subject.workload.judge(&faults).await;
+        self.plans.update(|plans| plans + 1);
+        let (verdict, message) = match reading {
+            Err(error) => (Verdict::Error, Some(format!("{error:#}"))),
+            Ok(Reading::NotReached) => (Verdict::NotReached, None),
+            Ok(Reading::Symptoms(cases)) if cases.is_empty() => (Verdict::Harmless, None),
             Ok(Reading::Symptoms(cases)) => {
-                let mut all = self.findings.lock().await;
-                let (findings, unexplained) = all.add(&cases, subject.workload).await?;
-                self.found.set(all.count());
-                let verdict = if unexplained.is_some() { Verdict::Unconfirmed } else { Verdict::Harmful };
-                (verdict, findings, unexplained)
+                // Nobody listens only after an error, which ends the search too.
+                let _ = suspects.unbounded_send(Suspect { subject, faults, cases });
+                return false;
             }
         };
-        self.plans.update(|plans| plans + 1);
-        let faults =
-            faults.iter().map(|fault| format!("{fault}, in {}", subject.workload.step(fault.step()))).collect();
-        subject.coverage.borrow_mut().tried.push(Trial { faults, verdict, findings, message });
-        Ok(verdict)
+        subject.note(&faults, verdict, Vec::new(), message);
+        verdict == Verdict::Harmless
     }
 
     fn announce(&self, stage: &str) {

@@ -1,5 +1,6 @@
 //! Judges a history. Nothing here touches a cluster, so a saved history can be judged again.
 
+pub mod behaviour;
 pub mod declared;
 mod deletions;
 pub mod evidence;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::explanation::explain;
 use super::markdown::{block, programs, table, text};
-use crate::explore::{CONFIRMATIONS, Coverage, Exploration, Reproducer, Trial, Verdict};
-use crate::model::text::{count, printable, shell_word};
+use crate::explore::{CONFIRMATIONS, Coverage, Exploration, Reduction, Reproducer, Trial, Verdict};
+use crate::model::text::{count, printable, shell_word, some_of};
 
 const MAX_LINES: usize = 20;
 /// Of one list of plans. The JSON has them all.
@@ -35,6 +35,20 @@ pub fn summary(whole: &Exploration) -> String {
     printable(&lines.join("\n"))
 }
 
+/// What the `failures` of generated workloads have been shrunk to.
+pub fn reductions(all: &[Reduction], failures: usize) -> String {
+    let mut lines = Vec::new();
+    for Reduction { features, workloads, run, .. } in all {
+        let features: Vec<_> = features.iter().map(|feature| feature.to_string()).collect();
+        lines.push(format!("\nSHRUNK {}   {}   in {}", features.join(" + "), run.setting(), some_of(workloads)));
+        lines.extend(explain(run, MAX_LINES).lines().map(|line| format!("  {line}")));
+        lines.push(format!("  again: {}", run.again));
+    }
+    let left = failures - all.iter().map(|it| it.workloads.len()).sum::<usize>();
+    lines.extend((left > 0).then(|| format!("\n{} did not come again, or had no time left.", count(left, "failure"))));
+    printable(&lines.join("\n"))
+}
+
 pub fn page(whole: &Exploration) -> String {
     let mut page =
         format!("# fluxquake exploration\n\n{} Seed {}, shard {}.\n", totals(whole), whole.seed, whole.shard);
@@ -56,7 +70,7 @@ pub fn page(whole: &Exploration) -> String {
 /// Fit to file upstream. `scenario` is the text of its scenario.
 pub fn finding(finding: &Reproducer, scenario: &str) -> String {
     let run = &finding.run;
-    let size = if finding.minimal { " No single step, object or fault can be left out." } else { "" };
+    let size = if finding.minimal { " No single step, object, field or fault can be left out." } else { "" };
     [
         format!("# {} fails with {}\n", finding.check, text(&run.setting())),
         format!("## What should happen\n\n{}.\n", text(&run.title)),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(test)]
 use crate::flux::story::map;
+use crate::judge::behaviour::{self, State};
 use crate::judge::{self, narrate};
 use crate::model::backend::Backend;
 use crate::model::format::ScenarioFormat;
@@ -59,6 +60,9 @@ pub struct RunResult {
     pub again: String,
     /// The folder with its history and logs.
     pub saved: Option<PathBuf>,
+    /// What a gate compares besides the checks. Only generated workloads have them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub states: Option<Vec<State>>,
     /// Its place in a gate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
@@ -142,6 +146,7 @@ impl RunResult {
         let evidence: BTreeSet<_> = failures.iter().flat_map(|(_, failure)| failure.evidence.iter().copied()).collect();
         self.evidence = evidence.into_iter().map(|index| Line::at(history, index)).collect();
         self.failed = failures.iter().map(|(id, _)| id.clone()).collect();
+        self.states = self.states.map(|_| behaviour::states(history));
         self.notes = judge::notes(history, &self.failed);
         self.findings = failures.into_iter().map(Finding::new).collect();
 

@@ -50,14 +50,25 @@ impl Store {
 
     /// All of it has to be redacted already. The history comes last, since it marks the run as finished.
     pub fn save_run(&self, run: RunResult, history: History, logs: &[(String, String)]) -> Result<RunResult> {
-        let folder = folder(&self.root, &run);
-        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let folder = self.create_folder(&run)?;
         for (name, log) in logs {
             file::write(&folder.join(name), log.as_bytes())?;
         }
         let saved = Saved { format: Format, run, history };
         file::write(&folder.join(Saved::FILE), &serde_json::to_vec(&saved)?)?;
         Ok(RunResult { saved: Some(folder), ..saved.run })
+    }
+
+    /// For a scenario that has no file yet. Returns where it is now.
+    pub fn save_scenario(&self, run: &RunResult, text: &str) -> Result<PathBuf> {
+        let path = self.create_folder(run)?.join("scenario.yaml");
+        file::write(&path, text.as_bytes()).map(|()| path)
+    }
+
+    fn create_folder(&self, run: &RunResult) -> Result<PathBuf> {
+        let folder = folder(&self.root, run);
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        Ok(folder)
     }
 
     /// An earlier verdict on the same scenario text and the same programs.
@@ -67,9 +78,8 @@ impl Store {
 
     /// The same from another results folder. It is copied, so that this one can stand alone.
     pub fn take_over(&self, other: &Path, wanted: &RunResult) -> Result<Option<RunResult>> {
-        let (from, to) = (folder(other, wanted), folder(&self.root, wanted));
         let Some(run) = finished_in(other, wanted) else { return Ok(None) };
-        fs::create_dir_all(&to).with_context(|| format!("cannot create {}", to.display()))?;
+        let (from, to) = (folder(other, wanted), self.create_folder(wanted)?);
         for entry in fs::read_dir(&from).with_context(|| format!("cannot read {}", from.display()))? {
             let name = entry?.file_name();
             file::write(&to.join(&name), &fs::read(from.join(&name))?)?;

@@ -6,13 +6,18 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 use super::RunResult;
+use crate::generator::GENERATED;
 use crate::model::version::{Component, Range};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Waiver {
+    /// `generated` stands for every generated workload, since their names change with the seed.
     pub scenario: String,
     pub check: String,
+    /// Limits it to the differences whose detail has this text.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    containing: String,
     /// Limits it to these versions of the candidate.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     candidate: BTreeMap<Component, Range>,
@@ -25,9 +30,11 @@ pub struct Waiver {
 pub struct Reason(String);
 
 impl Waiver {
-    pub fn covers(&self, candidate: &RunResult, check: &str) -> bool {
+    pub fn covers(&self, candidate: &RunResult, check: &str, detail: &str) -> bool {
         let is_within = |(component, range): (&Component, &Range)| candidate.versions.is_within(*component, range);
-        self.scenario == candidate.scenario && self.check == check && self.candidate.iter().all(is_within)
+        let names_it =
+            self.scenario == candidate.scenario || (self.scenario == GENERATED && candidate.states.is_some());
+        names_it && self.check == check && detail.contains(&self.containing) && self.candidate.iter().all(is_within)
     }
 }
 

@@ -141,7 +141,7 @@ impl Batch {
         plan: &PlannedRun,
         programs: Arc<Programs>,
         pool: &Pool,
-        blank: RunResult,
+        mut blank: RunResult,
         began: Instant,
     ) -> Result<RunResult> {
         if let Some(folder) = &plan.earlier_results
@@ -149,6 +149,9 @@ impl Batch {
         {
             self.taken_over.fetch_add(1, Ordering::Relaxed);
             return Ok(earlier);
+        }
+        if plan.workload.is_some() {
+            blank.again = plan.command(&self.store.save_scenario(&blank, plan.scenario.text())?.to_string_lossy());
         }
         let label = format!("{}   {}", blank.scenario, blank.setting());
         let activity = Activity::default();

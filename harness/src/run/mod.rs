@@ -20,6 +20,7 @@ pub use self::jobs::default_jobs;
 pub use self::labs::{Labs, Player, Reuse};
 pub use self::play::{Recording, unless_interrupted};
 pub use self::render::Renders;
+use crate::generator::{GENERATED, Workload};
 use crate::model::backend::Backend;
 use crate::model::version::{Component, Spec, Versions};
 use crate::results::{RunKey, RunResult};
@@ -29,6 +30,8 @@ use crate::scenario::Scenario;
 #[derive(Clone)]
 pub struct PlannedRun {
     pub scenario: Arc<Scenario>,
+    /// What the scenario was generated from, if it was.
+    pub workload: Option<Workload>,
     pub backend: Backend,
     pub versions: Versions,
     /// Counted from 1.
@@ -43,7 +46,12 @@ impl PlannedRun {
     /// helm-controller runs only if the scenario needs it.
     pub fn new(scenario: Arc<Scenario>, backend: Backend, mut versions: Versions) -> Self {
         versions.helm.take_if(|_| !scenario.needs_helm());
-        Self { scenario, backend, versions, repetition: 1, timeout: None, earlier_results: None }
+        Self { scenario, workload: None, backend, versions, repetition: 1, timeout: None, earlier_results: None }
+    }
+
+    pub fn generated(workload: Workload, backend: Backend, versions: Versions) -> anyhow::Result<Self> {
+        let plan = Self::new(workload.scenario()?.into(), backend, versions);
+        Ok(Self { workload: Some(workload), ..plan })
     }
 
     /// A component that does not run stays out.
@@ -84,14 +92,15 @@ impl PlannedRun {
             known: known_at.keys().cloned().collect(),
             known_at,
             why: entries().filter_map(|(_, entry)| entry.why.clone()).collect(),
-            again: self.command(),
+            again: self.command(&self.scenario.selector),
+            states: self.scenario.document.tags.iter().any(|tag| tag == GENERATED).then(Vec::new),
             ..RunResult::blank(self.key())
         }
     }
 
     /// The command that makes this run again.
-    fn command(&self) -> String {
-        let mut words = vec!["fluxquake".into(), "run".into(), self.scenario.selector.clone()];
+    fn command(&self, selector: &str) -> String {
+        let mut words = vec!["fluxquake".into(), "run".into(), selector.to_owned()];
         words
             .extend(self.versions.notable().flat_map(|(component, spec)| [format!("--{component}"), spec.to_string()]));
         if self.backend != Backend::default() {

@@ -13,6 +13,9 @@ pub struct Known {
     pub fails: Vec<String>,
     /// The cause, in a sentence.
     pub why: Option<String>,
+    /// The features with which a generated workload would run into it. `a|b` is either. The generator leaves out the last.
+    #[serde(default)]
+    pub through: Vec<String>,
     kustomize: Option<Range>,
     source: Option<Range>,
     helm: Option<Range>,

@@ -77,6 +77,11 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
     })
 }
 
+/// For one that fluxquake has written, and that uses no shared steps.
+pub fn from_text(name: String, text: &str) -> Result<Scenario, Invalid> {
+    load(name.clone(), name, Path::new("scenario.yaml"), &|_| Ok(text.into()))
+}
+
 /// Reads the next of a scenario's texts, and for each `use` in it the ones that follow.
 pub fn inline<'a>(texts: &mut impl Iterator<Item = &'a String>) -> anyhow::Result<(Map<String, Value>, Vec<Value>)> {
     let mut keys: Map<String, Value> = yaml::parse(texts.next().context("a shared file is missing")?)?;

@@ -6,6 +6,7 @@ mod conditions;
 pub mod driver;
 mod fault;
 mod invalid;
+pub mod layout;
 mod load;
 mod outline;
 mod placeholder;
@@ -20,7 +21,7 @@ use serde_saphyr::Spanned;
 
 pub use self::conditions::{Known, Needs};
 pub use self::invalid::{Invalid, Problem};
-pub use self::load::load;
+pub use self::load::{from_text, load};
 pub use self::outline::{Id, Outline};
 pub use self::placeholder::{REGISTRY_ADDRESS, fill_git_urls, fill_lab_values};
 use self::step::Step;
@@ -86,6 +87,11 @@ impl Scenario {
     /// Its other keys, and its steps with the shared ones in place, as plain data.
     pub fn as_written(&self) -> anyhow::Result<(Map<String, Value>, Vec<Value>)> {
         load::inline(&mut self.texts.iter())
+    }
+
+    /// Of its own file.
+    pub fn text(&self) -> &str {
+        self.texts.first().map_or("", String::as_str)
     }
 
     pub fn needs_helm(&self) -> bool {

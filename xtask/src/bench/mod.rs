@@ -23,6 +23,7 @@ pub enum Part {
     Peer,
     Jobs,
     Catalogue,
+    Generated,
     Explore,
     Overhead,
     Growth,
@@ -76,6 +77,13 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> R
         let each = total / runs.iter().filter(|run| run["outcome"] != "skip").count() as f64;
         row("The catalogue, for each scenario", &format!("{each:.2} s, {total:.0} s in all"), "3 s", each <= 3.0);
     }
+    if is_wanted(Part::Generated) {
+        let [generated, written] =
+            ["--generated=60", "--shard=1/2"].map(|runs| seconds_for_a_step(shell, fluxquake, runs));
+        let (generated, written) = (generated?, written?);
+        let measured = format!("{:.0} ms against {:.0} ms", generated * 1000.0, written * 1000.0);
+        row("A step of a generated workload, against one of the catalogue", &measured, "no more", generated <= written);
+    }
     if is_wanted(Part::Explore) {
         let fault_free = seconds(&format!("run {WORKLOAD} --repeat={REPEATS}"))? / f64::from(REPEATS);
         let each = seconds_for_a_plan(shell, fluxquake)?;
@@ -93,6 +101,24 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine, only: &[Part]) -> R
         rehearsal::against_flux(shell, fluxquake)?;
     }
     if is_wanted(Part::RehearsalGrowth) { rehearsal::growth(shell, fluxquake) } else { Ok(()) }
+}
+
+/// The whole time, over the steps that the scenarios have played.
+fn seconds_for_a_step(shell: &Shell, fluxquake: &Path, runs: &str) -> Result<f64> {
+    let began = Instant::now();
+    let results = cmd!(shell, "{fluxquake} run {runs} --output=json").quiet().ignore_stderr().read()?;
+    let (seconds, results) = (began.elapsed().as_secs_f64(), serde_json::from_str::<serde_json::Value>(&results)?);
+    let mut steps = 0;
+    for folder in results["runs"].as_array().into_iter().flatten().filter_map(|run| run["saved"].as_str()) {
+        let saved: serde_json::Value = serde_json::from_str(&shell.read_file(Path::new(folder).join("history.json"))?)?;
+        steps += saved["history"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|it| it["event"]["step"]["at"].is_object())
+            .count();
+    }
+    Ok(seconds / steps as f64)
 }
 
 /// With the runs that confirm findings, which are part of the search.

@@ -1,5 +1,6 @@
 //! Measures what the gate notices, with controllers that each ignore one part of Flux's API.
 
+pub mod generated;
 mod go_structs;
 mod real;
 mod surface;
@@ -31,7 +32,7 @@ pub fn run(shell: &Shell, fluxquake: &Path, only: &[String]) -> Result<()> {
     for component in ["kustomize", "source"] {
         let real = Real::installed(shell, fluxquake, component)?;
         let mut defects = surface::of(component, &shell.read_file(&real.crds)?)?;
-        defects.retain(|defect| only.is_empty() || only.iter().any(|part| defect.name.contains(part)));
+        defects.retain(|defect| defect.is_among(only));
         for (defect, listed) in defects.iter().filter_map(|defect| Some((defect, defect.out_of_reach()?))) {
             ensure!(coverage.contains(&format!("`{listed}`")), "{COVERAGE} gives no reason for `{listed}`");
             println!("not covered  {}", defect.name);
@@ -107,7 +108,11 @@ impl Gate<'_> {
         let printed: Value = serde_json::from_str(&gate.ignore_status().ignore_stderr().quiet().read()?)?;
         let differences =
             printed["gate"]["differences"].as_array().with_context(|| format!("no decision: {}", printed["error"]))?;
-        let Some(regression) = differences.iter().find(|it| it["kind"] == "regression") else { return Ok(false) };
+        let Some(regression) =
+            differences.iter().find(|it| it["kind"] == "regression" || it["kind"] == "changed-behaviour")
+        else {
+            return Ok(false);
+        };
         let [scenario, check] = ["scenario", "check"].map(|key| regression[key].as_str().unwrap_or_default());
         println!("blocked      {} by {scenario}: {check}", defect.name);
         Ok(true)

@@ -72,6 +72,11 @@ impl Defect {
         Some(OUT_OF_REACH.into_iter().find(is_it)?.split_once(' ')?.1)
     }
 
+    /// Whether its name holds one of these, if there is any.
+    pub fn is_among(&self, parts: &[String]) -> bool {
+        parts.is_empty() || parts.iter().any(|part| self.name.contains(part))
+    }
+
     pub fn is_named_in(&self, scenario: &str) -> bool {
         let (owner, what) = self.name.split_once(' ').unwrap_or_default();
         match &self.flaw {

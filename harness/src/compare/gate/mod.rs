@@ -1,5 +1,6 @@
 //! Decides whether a candidate may ship, from the runs of it and of a baseline.
 
+mod behaviour;
 mod pair;
 #[cfg(test)]
 mod tests;
@@ -47,8 +48,8 @@ impl Decision {
         let mut differences: Vec<_> = pairs.iter().flat_map(|pair| pair.differences(&waivers)).collect();
         differences.sort_by_key(|difference| difference.kind);
         waivers.retain(|waiver| {
-            let waives = |it: &Difference| it.scenario == waiver.scenario && it.check.as_ref() == Some(&waiver.check);
-            !differences.iter().any(|it| it.kind == DifferenceKind::Waived && waives(it))
+            let mut with_it_alone = pairs.iter().flat_map(|pair| pair.differences(std::slice::from_ref(waiver)));
+            !with_it_alone.any(|difference| difference.kind == DifferenceKind::Waived)
         });
         let compared = pairs.iter().filter(|pair| pair.is_compared()).count();
         Self { compared, left_out, differences, unused_waivers: waivers, not_covered: NOT_COVERED, pairs }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::behaviour::{Divergence, divergences};
 use crate::model::history::Location;
 use crate::model::text::{count, some_of};
 use crate::model::verdict::{Exit, Outcome};
@@ -47,6 +48,8 @@ pub enum DifferenceKind {
     Flaky,
     /// An error that is not shown to be the candidate's fault, or a skip on the candidate alone.
     NoVerdict,
+    /// The settled states differ, and no check explains that.
+    ChangedBehaviour,
     Regression,
 }
 
@@ -55,7 +58,7 @@ impl DifferenceKind {
         match self {
             Self::Fixed | Self::Uncompared | Self::Waived => Exit::Success,
             Self::Flaky | Self::NoVerdict => Exit::NoVerdict,
-            Self::Regression => Exit::Failure,
+            Self::ChangedBehaviour | Self::Regression => Exit::Failure,
         }
     }
 }
@@ -126,12 +129,12 @@ impl Pair {
             (None, None) => match (baseline.has_verdict(), candidate.has_verdict()) {
                 (true, false) => vec![self.whole(DifferenceKind::NoVerdict, "skipped on the candidate", candidate)],
                 (false, true) => vec![self.whole(DifferenceKind::Uncompared, "skipped on the baseline", baseline)],
-                _ => self.of_checks(),
+                _ => Some(self.of_checks()).filter(|it| !it.is_empty()).unwrap_or_else(|| self.of_states()),
             },
         };
-        for regression in differences.iter_mut().filter(|it| it.kind == DifferenceKind::Regression) {
+        for regression in differences.iter_mut().filter(|it| it.kind.exit() == Exit::Failure) {
             let check = regression.check.as_deref().unwrap_or_default();
-            if let Some(waiver) = waivers.iter().find(|waiver| waiver.covers(candidate, check)) {
+            if let Some(waiver) = waivers.iter().find(|waiver| waiver.covers(candidate, check, &regression.detail)) {
                 (regression.kind, regression.detail) = (DifferenceKind::Waived, waiver.reason.to_string());
             }
         }
@@ -176,6 +179,21 @@ impl Pair {
             Some(Difference { objects, ..self.difference(tally.kind()?, Some(check), detail) })
         };
         alike.into_iter().map(|(tally, objects)| (tally, objects.collect())).filter_map(difference).collect()
+    }
+
+    /// Each side has to agree with itself, or the difference is flaky.
+    fn of_states(&self) -> Vec<Difference> {
+        let (first, mut seen) = (&self.baseline[0], BTreeSet::new());
+        let all = self.candidate.iter().chain(&self.baseline).flat_map(|run| divergences(first, run));
+        let difference = |it: Divergence| {
+            let tally = self.tally(|run| it.shows_in(run));
+            let (kind, detail) = match tally.kind() {
+                Some(DifferenceKind::Regression) => (DifferenceKind::ChangedBehaviour, it.to_string()),
+                _ => (DifferenceKind::Flaky, format!("{it}, but only {tally}")),
+            };
+            Difference { objects: vec![it.object.into()], ..self.difference(kind, Some(&it.check().into()), detail) }
+        };
+        all.filter(|it| seen.insert((it.object, it.aspect))).map(difference).collect()
     }
 
     fn tally(&self, happened: impl Fn(&RunResult) -> bool) -> Tally {

@@ -1,6 +1,6 @@
 use rstest::rstest;
 
-use super::DifferenceKind::{Fixed, Flaky, NoVerdict, Regression, Uncompared, Waived};
+use super::DifferenceKind::{ChangedBehaviour, Fixed, Flaky, NoVerdict, Regression, Uncompared, Waived};
 use super::*;
 use crate::model::history::Location;
 use crate::model::verdict::Outcome;
@@ -107,4 +107,28 @@ fn a_waiver_covers_only_what_it_names(#[case] candidate: &str, #[case] fields: &
 fn a_waiver_needs_a_reason(#[values("", ", reason: ' '")] reason: &str) {
     let error = crate::model::yaml::parse::<Waiver>(&format!("{{scenario: a, check: x{reason}}}")).unwrap_err();
     assert!(error.to_string().contains("reason"), "{error}");
+}
+
+/// A digit for each run: the value that it gives a field.
+#[rstest]
+#[case("11", "11", "x", &[])]
+#[case("11", "22", "x", &[ChangedBehaviour])]
+#[case("11", "21", "x", &[Flaky])]
+#[case("12", "11", "x", &[Flaky])]
+#[case("11", "22", "/data/n", &[Waived])]
+fn settled_states_are_compared(
+    #[case] baseline: &str,
+    #[case] candidate: &str,
+    #[case] waived: &str,
+    #[case] expected: &[DifferenceKind],
+) {
+    let mut pair = pair("ok ok", "ok ok");
+    for (run, value) in
+        pair.baseline.iter_mut().chain(&mut pair.candidate).zip(baseline.chars().chain(candidate.chars()))
+    {
+        run.states =
+            serde_json::from_value(json!([{"at": "first", "changes": {"ConfigMap/app/a": {"/data/n": value}}}])).ok();
+    }
+    let waiver = json!({"scenario": "generated", "check": "same-data", "containing": waived, "reason": "intended"});
+    assert_eq!(kinds(&Decision::of_pairs(vec![pair], vec![serde_json::from_value(waiver).unwrap()], 0)), expected);
 }

@@ -10,10 +10,11 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{DifferenceKind, Pair};
+use super::Pair;
 use crate::compare::Rounds;
 use crate::model::backend::Backend;
 use crate::model::text::sha256;
+use crate::model::verdict::Exit;
 use crate::results::{Part, Results, RunResult, Shard, Waiver};
 use crate::run::PlannedRun;
 
@@ -54,7 +55,7 @@ impl Trial {
     ) -> Result<Results> {
         let mut all =
             baseline.into_iter().zip(candidate).map(Case::new).unique_by(|it| it.pair.id.clone()).collect_vec();
-        // A new helm-controller cannot change a scenario in which it does not run.
+        // The same programs cannot differ, as in a scenario without Helm when only helm-controller is new.
         if all.iter().any(Case::has_two_settings) {
             all.retain(|it| it.has_two_settings() || it.baseline.skip_reason().is_some());
         }
@@ -129,8 +130,7 @@ impl Trial {
     }
 
     fn is_blocked_by(&self, pair: &Pair) -> bool {
-        !pair.candidate.is_empty()
-            && pair.differences(&self.waivers).iter().any(|it| it.kind == DifferenceKind::Regression)
+        !pair.candidate.is_empty() && pair.differences(&self.waivers).iter().any(|it| it.kind.exit() == Exit::Failure)
     }
 }
 

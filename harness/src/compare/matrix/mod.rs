@@ -11,6 +11,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::row::Row;
+use crate::model::backend::Backend;
 use crate::model::format::Format;
 use crate::model::version::{Component, Versions};
 use crate::model::yaml;
@@ -50,6 +51,17 @@ impl Matrix {
             row.pin(tools, &mut published).await?;
         }
         Ok(())
+    }
+
+    /// Those of every row, each once. It has to be pinned.
+    pub async fn settings(&self, tools: &Tools) -> Result<Vec<(Backend, Versions)>> {
+        let mut all = Vec::new();
+        for row in &self.rows {
+            all.extend(
+                row.settings(tools).await?.into_iter().map(|(on, versions)| (on, Versions { helm: None, ..versions })),
+            );
+        }
+        Ok(all.into_iter().unique().collect())
     }
 
     /// Each run once, by scenario. `what` narrows the rows that name scenarios, and fills in the others.

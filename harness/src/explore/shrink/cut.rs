@@ -18,6 +18,8 @@ pub enum Cut {
     Objects(Vec<ObjectId>),
     /// One that declares no object.
     File(String),
+    /// From every spec that a step gives.
+    Field(String),
 }
 
 /// Objects are cut `group` at a time.
@@ -25,10 +27,13 @@ pub fn all(draft: &Draft, group: usize) -> Vec<Cut> {
     let faults = Some(draft.faults()).filter(|faults| faults.len() > 1).unwrap_or_default();
     let own_steps = draft.lines.iter().enumerate().filter(|(_, line)| line.role == Role::Workload);
     let other_files = files(draft).filter(|(_, text)| documents(text).all(|document| declared(&document).is_none()));
+    let specs = draft.lines.iter().filter_map(|line| line.step.as_object()?.values().next()?["spec"].as_object());
+    let fields = specs.flat_map(Map::keys);
     let cuts = (faults.into_iter().map(|words| Cut::Fault(words.into())))
         .chain(own_steps.map(|(position, _)| Cut::Step(position)))
         .chain(objects(draft).chunks(group).map(|objects| Cut::Objects(objects.into())).collect::<Vec<_>>())
-        .chain(other_files.map(|(path, _)| Cut::File(path.clone())));
+        .chain(other_files.map(|(path, _)| Cut::File(path.clone())))
+        .chain(fields.unique().map(|key| Cut::Field(key.clone())));
     // Two cuts may come to the same.
     cuts.unique_by(|cut| apply(draft, &[cut]).lines.iter().map(|line| line.step.to_string()).collect::<String>())
         .collect_vec()
@@ -41,6 +46,7 @@ pub fn objects(draft: &Draft) -> Vec<ObjectId> {
 
 pub fn apply(draft: &Draft, cuts: &[&Cut]) -> Draft {
     let mut lines: Vec<_> = draft.lines.iter().cloned().map(Some).collect();
+    let mut fields = Vec::new();
     for cut in cuts {
         match cut {
             Cut::Fault(words) => {
@@ -51,10 +57,13 @@ pub fn apply(draft: &Draft, cuts: &[&Cut]) -> Draft {
                 let objects = objects.iter().collect();
                 commits(&mut lines).flat_map(Map::values_mut).for_each(|file| remove_objects(file, &objects));
             }
+            Cut::Field(key) => fields.push(key),
             Cut::File(path) => commits(&mut lines).for_each(|files| drop(files.remove(path))),
         }
     }
     create_when_first_needed(draft, &mut lines);
+    let steps = lines.iter_mut().flatten().filter_map(|line| line.step.as_object_mut()?.values_mut().next());
+    steps.filter_map(Value::as_object_mut).for_each(|step| fields.iter().for_each(|key| remove_field(step, key)));
     Draft { lines: tidy_commits(lines.into_iter().flatten()), setting: draft.setting.clone() }
 }
 
@@ -108,6 +117,15 @@ fn commits(lines: &mut [Option<Line>]) -> impl Iterator<Item = &mut Map<String, 
 fn files(draft: &Draft) -> impl Iterator<Item = (&String, &str)> {
     let entries = draft.lines.iter().filter_map(|line| line.step["commit"].as_object()).flatten();
     entries.filter_map(|(path, content)| Some((path, content.as_str()?)))
+}
+
+/// A spec that is left with nothing is removed.
+fn remove_field(step: &mut Map<String, Value>, key: &str) {
+    step.retain(|name, value| {
+        let Some(spec) = value.as_object_mut().filter(|_| name == "spec") else { return true };
+        spec.remove(key);
+        !spec.is_empty()
+    });
 }
 
 /// A file that is left with nothing is removed.
@@ -175,6 +193,14 @@ pub mod tests {
             {"reconcile": "apps"},
         ]);
         assert_eq!(apply(&three_commits(), &cuts).steps(), expected);
+    }
+
+    #[test]
+    fn a_field_goes_from_every_spec() {
+        let step = |spec| json!({"kustomization": {"name": "apps", "spec": spec}});
+        let draft = Draft::example(json!([step(json!({"force": true})), step(json!({"force": true, "wait": true}))]));
+        let expected = json!([{"kustomization": {"name": "apps"}}, step(json!({"wait": true}))]);
+        assert!(all(&draft, 1).iter().any(|cut| apply(&draft, &[cut]).steps() == expected));
     }
 
     #[test]

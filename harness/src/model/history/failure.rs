@@ -64,6 +64,7 @@ pub enum Cause {
     WrongHealth,
     RuleFailed,
     NotPredicted,
+    WrongField,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! What a scenario expects of the cluster.
 
+mod fields;
 mod health;
 mod history;
 mod inventory;
@@ -16,6 +17,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use self::fields::Fields;
 use self::health::Statuses;
 use self::inventory::Inventory;
 use self::rule::CelRule;
@@ -75,6 +77,8 @@ struct Expectation {
     /// The canary that was planted in each can be read back.
     #[serde(default)]
     intact: Vec<ObjectName>,
+    #[serde(default)]
+    fields: Fields,
     #[serde(default)]
     status: Statuses,
     /// For `status`.
@@ -140,7 +144,7 @@ impl Expectation {
     fn names(&self) -> impl Iterator<Item = &ObjectName> {
         let lists = [&self.exists, &self.gone, &self.survives, &self.terminating];
         let all = lists.into_iter().flatten().chain(self.cel.iter().map(|cel| &cel.object)).chain(self.status.names());
-        all.map(|objects| &objects.0).chain(&self.intact)
+        all.chain(self.fields.names()).map(|objects| &objects.0).chain(&self.intact)
     }
 
     fn validate(&self, outline: &Outline) -> Result<(), Problem> {
@@ -179,6 +183,7 @@ impl Expectation {
             return Err(Problem::new("a rule for text checks nothing").help("add `has` or `lacks`"));
         }
         validate_expressions(&self.health_check_exprs)?;
+        self.fields.validate()?;
         self.intact.iter().try_for_each(|holder| outline.require_canary(&holder.to_string()))?;
         self.deleted_as_predicted_by.iter().try_for_each(|id| outline.require_command(id))?;
         self.inventory.iter().try_for_each(Inventory::validate)?;
@@ -191,6 +196,7 @@ impl Expectation {
         let world = lab.settler.settle().await?;
         let mut complaints = self.about_subject(lab, &world).await?;
         complaints.extend(self.about_objects(lab, &world).await?);
+        complaints.extend(self.fields.check(&world, lab).await?);
         complaints.extend(self.status.check(&self.health_check_exprs, &world, lab).await?);
         if let Some(rule) = &self.log {
             complaints.extend(said::in_logs(rule, lab)?);

@@ -71,7 +71,7 @@ fn values_read(rule: &str, object: &Value) -> Vec<String> {
 }
 
 /// A long value is left out and not cut, since a part of a secret might not be recognised as one.
-fn shown(value: &Value) -> String {
+pub(super) fn shown(value: &Value) -> String {
     let text = value.to_string();
     if text.len() <= 2000 { text } else { format!("{} bytes of JSON", text.len()) }
 }

@@ -1,14 +1,31 @@
-//! Writes a scenario the way people do: files as blocks of text, and every other step on one line.
+//! Writes a scenario the way people do: files as blocks of text, and every other step on one line if it fits.
 
-use crate::model::format::ScenarioFormat;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 use serde_saphyr::{FlowMap, FlowSeq};
 
+use crate::model::format::ScenarioFormat;
+
 /// These say what a step is about, and so come first. Other keys follow in alphabetical order.
-const LEADING_KEYS: [&str; 9] =
-    ["name", "id", "kustomization", "controller", "from", "verb", "object", "containing", "nth"];
+const LEADING_KEYS: [&str; 13] = [
+    "apiVersion",
+    "kind",
+    "name",
+    "metadata",
+    "id",
+    "kustomization",
+    "reason",
+    "controller",
+    "from",
+    "verb",
+    "object",
+    "containing",
+    "nth",
+];
+
+/// A longer step gets a line for each of its keys.
+const WIDTH: usize = 110;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -38,16 +55,32 @@ pub fn scenario<'a>(
     let mut document = vec![("format", Node::Number(ScenarioFormat::NEWEST.into())), ("title", Node::Text(title))];
     document.extend(setting.iter().map(|(key, value)| (key.as_str(), in_line(value))));
     document.push(("steps", Node::Items(steps.map(step).collect())));
+    write(&Entries(document))
+}
+
+/// A YAML document of one line.
+pub fn line(value: &Value) -> String {
+    write(&in_line(value)).expect("all JSON is YAML")
+}
+
+fn write(node: &impl Serialize) -> Result<String> {
     let options = serde_saphyr::ser_options! { compact_list_indent: false, folded_wrap_chars: usize::MAX };
-    Ok(serde_saphyr::to_string_with_options(&Entries(document), options)?)
+    Ok(serde_saphyr::to_string_with_options(node, options)?)
 }
 
 fn step(step: &Value) -> Node<'_> {
     let entries = step.as_object().into_iter().flatten().map(|(kind, value)| match kind.as_str() {
         "commit" | "serve" => (kind.as_str(), Node::AsItIs(value)),
-        kind => (kind, in_line(value)),
+        kind => (kind, fitting(value)),
     });
     Node::Entries(Entries(entries.collect()))
+}
+
+fn fitting(value: &Value) -> Node<'_> {
+    match value {
+        Value::Object(fields) if value.to_string().len() > WIDTH => Node::Entries(entries(fields, fitting)),
+        _ => in_line(value),
+    }
 }
 
 /// Only the outermost collection is marked. The style reaches all that it holds.
@@ -61,14 +94,16 @@ fn in_line(value: &Value) -> Node<'_> {
 
 fn ordered(value: &Value) -> Node<'_> {
     match value {
-        Value::Object(fields) => {
-            let mut entries: Vec<_> = fields.iter().map(|(key, value)| (key.as_str(), ordered(value))).collect();
-            entries.sort_by_key(|(key, _)| LEADING_KEYS.iter().position(|it| it == key).unwrap_or(usize::MAX));
-            Node::Entries(Entries(entries))
-        }
+        Value::Object(fields) => Node::Entries(entries(fields, ordered)),
         Value::Array(items) => Node::Items(items.iter().map(ordered).collect()),
         scalar => Node::AsItIs(scalar),
     }
+}
+
+fn entries<'a>(fields: &'a Map<String, Value>, node: fn(&'a Value) -> Node<'a>) -> Entries<'a> {
+    let mut entries: Vec<_> = fields.iter().map(|(key, value)| (key.as_str(), node(value))).collect();
+    entries.sort_by_key(|(key, _)| LEADING_KEYS.iter().position(|it| it == key).unwrap_or(usize::MAX));
+    Entries(entries)
 }
 
 #[cfg(test)]
