@@ -34,6 +34,10 @@ use crate::scenario::{self, Scenario, layout};
 /// The tag of each generated scenario, and the theme in its name.
 pub const GENERATED: &str = "generated";
 
+pub fn is_generated(scenario: &Scenario) -> bool {
+    scenario.document.tags.iter().any(|tag| tag == GENERATED)
+}
+
 /// Any part of its features makes a workload too, with the same details. That is how a failure is shrunk.
 #[derive(Clone, Debug)]
 pub struct Workload {

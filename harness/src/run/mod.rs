@@ -20,7 +20,7 @@ pub use self::jobs::default_jobs;
 pub use self::labs::{Labs, Player, Reuse};
 pub use self::play::{Recording, unless_interrupted};
 pub use self::render::Renders;
-use crate::generator::{GENERATED, Workload};
+use crate::generator::{Workload, is_generated};
 use crate::model::backend::Backend;
 use crate::model::version::{Component, Spec, Versions};
 use crate::results::{RunKey, RunResult};
@@ -93,7 +93,7 @@ impl PlannedRun {
             known_at,
             why: entries().filter_map(|(_, entry)| entry.why.clone()).collect(),
             again: self.command(&self.scenario.selector),
-            states: self.scenario.document.tags.iter().any(|tag| tag == GENERATED).then(Vec::new),
+            states: is_generated(&self.scenario).then(Vec::new),
             ..RunResult::blank(self.key())
         }
     }

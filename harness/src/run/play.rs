@@ -8,6 +8,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::{PlannedRun, Renders};
+use crate::generator::is_generated;
 use crate::judge::has_crashed;
 use crate::judge::redact::{Redaction, Redactor};
 use crate::lab::TimedOut;
@@ -124,7 +125,8 @@ async fn play(
         let context = begin(step.summary(), Some(at));
         stage.at = Some(at.clone());
         activity.bound(timeout, step.perform(&mut stage)).await.context(context)?;
-        if stage.is_cut_short {
+        // A generated workload's later steps rest on what its model foresaw, and could only break off.
+        if stage.is_cut_short || (is_generated(scenario) && has_failed_a_check(&lab.journal().read().history)) {
             break;
         }
     }
@@ -139,6 +141,10 @@ async fn play(
     activity.bound(timeout, async { lab.canaries.read_all(&lab.settler.settle_if_changed().await?).await }).await?;
     activity.bound(timeout, audit(&lab.recorder, &lab.settler)).await?;
     activity.bound(timeout, renders.record_declarations(lab, scenario.document.format)).await
+}
+
+fn has_failed_a_check(history: &History) -> bool {
+    history.events().any(|(_, event)| matches!(event, Event::Checked { failure: Some(_), .. }))
 }
 
 async fn set_up(scenario: &Scenario, lab: &Lab) -> Result<()> {

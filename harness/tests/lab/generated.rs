@@ -14,7 +14,8 @@ const WORKLOADS_IN_CI: &str = "20";
 #[test]
 fn flux_the_model_and_the_renderer_agree() {
     let count = std::env::var("FLUXQUAKE_GENERATED").unwrap_or_else(|_| WORKLOADS_IN_CI.into());
-    let report = Bench::new().json(&["run", "--generated", &count, "--seed=1", "--shrink=0s", "--results=results"]);
+    let bench = Bench::new();
+    let report = bench.json(&["run", "--generated", &count, "--seed=1", "--shrink=0s", "--results=results"]);
     assert_eq!(report.verdicts(), vec!["pass"; count.parse().unwrap()]);
     let compared: Vec<_> = (0..report.runs.len()).flat_map(|run| compare(&report.events(run))).collect();
     let disagreements: Vec<_> = compared.iter().filter_map(|it| it.as_ref().err().map(String::as_str)).collect();
@@ -27,7 +28,7 @@ fn a_failure_is_shrunk_to_a_scenario_that_fails_by_itself() {
     let bench = Bench::wrapping("exec \"$0\" \"$@\" --no-cross-namespace-refs");
     let crds = bench.program("kustomize").with_file_name("config/crd/bases/crds.yaml");
     let faulty = ["--kustomize=./manager", &format!("--crds=kustomize={}", crds.display())];
-    let report = bench.json(&[&["run", "--generated=8", "--fail-fast", "--results=results"], &faulty[..]].concat());
+    let report = bench.json(&[&["run", "--generated=6", "--shard=6/6", "--results=shard"], &faulty[..]].concat());
     let shrunk = &report.json["generated"]["shrunk"][0];
     assert_eq!((report.exit, &shrunk["features"]), (1, &serde_json::json!(["source-elsewhere"])));
 
