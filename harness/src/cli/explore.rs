@@ -22,7 +22,7 @@ use crate::results::Shard;
 /// The catalogue's theme of scenarios without faults.
 const WORKLOADS: &str = "workloads";
 const HELM_WORKLOADS: &str = "helm-workloads";
-const MAX_BUDGET: Duration = Duration::from_hours(366 * 24);
+pub const MAX_BUDGET: Duration = Duration::from_hours(366 * 24);
 /// How often progress is printed where it cannot be drawn.
 const LOG_INTERVAL: Duration = Duration::from_secs(20);
 

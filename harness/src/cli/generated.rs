@@ -1,12 +1,11 @@
 //! The flags that add generated workloads to a command, and what it then says of them.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::Session;
+use super::explore::MAX_BUDGET;
 use super::selection::Selection;
 use crate::compare::matrix::Matrix;
 use crate::explore::Shrinker;
@@ -96,7 +95,7 @@ impl Generated {
         let failed = failed.unique_by(|run| (&run.scenario, run.backend, &run.versions));
         let failures = failed.filter_map(|run| Some((plan_of(run)?, run))).collect_vec();
         let shrinker = Shrinker {
-            budget: shrink.0.min(Duration::from_hours(366 * 24)),
+            budget: shrink.0.min(MAX_BUDGET),
             jobs: batch.settings.jobs,
             timeout: batch.settings.timeout,
             folder: batch.store.root().join("shrunk"),

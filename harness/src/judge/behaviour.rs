@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::flux::{self, Owner};
 use crate::model::history::{Event, History};
-use crate::model::object::{Object, ObjectId, World};
+use crate::model::object::{Object, ObjectId, World, fields};
 
 /// What has changed since the check before. `null` is what has gone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,8 +84,8 @@ pub fn content(object: &Object) -> Value {
 
 fn flatten(pointer: String, value: &Value, aspects: &mut Aspects) {
     match value {
-        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
-            flatten(format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")), field, aspects);
+        Value::Object(entries) => entries.iter().for_each(|(key, field)| {
+            flatten(fields::child(&pointer, key), field, aspects);
         }),
         // SOPS makes another ciphertext in each run. This is how one begins in base64.
         Value::String(text) if text.starts_with("RU5DW0FF") => drop(aspects.insert(pointer, "encrypted".into())),

@@ -30,10 +30,13 @@ fn unrendered_build(history: &History) -> Option<String> {
 }
 
 fn unseen_cluster(history: &History) -> Option<String> {
-    let by_flux = history.requests().filter(|(_, request)| flux::applier(request.actor).is_some());
     let (remote, local): (Vec<_>, Vec<_>) = owner_versions(history).partition(|it| it.is_remote());
+    if remote.is_empty() {
+        return None;
+    }
+    let by_flux = history.requests().filter(|(_, request)| flux::applier(request.actor).is_some());
     // Flux lists even what it has skipped without a request, and keeps that while a new `kubeConfig` fails.
-    let inherited = local.into_iter().filter(|_| !remote.is_empty()).flat_map(Owner::inventory);
+    let inherited = local.into_iter().flat_map(Owner::inventory);
     let seen: HashSet<_> = by_flux.map(|(_, request)| request.object.clone()).chain(inherited).collect();
     remote.into_iter().find_map(|owner| {
         let unseen = owner.inventory().into_iter().chain(owner.records()).find(|id| !seen.contains(id))?;

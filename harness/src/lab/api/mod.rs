@@ -100,6 +100,11 @@ pub(super) async fn get(client: &kube::Client, path: &str, accept: &str) -> Resu
     client.request(http::Request::get(path).header(ACCEPT, accept).body(Vec::new())?).await.map_err(explain)
 }
 
+/// The resource version of an object or a list.
+pub(super) fn version_of(object: &Value) -> Option<u64> {
+    object["metadata"]["resourceVersion"].as_str()?.parse().ok()
+}
+
 /// The items of a list. A resource that is not served has none.
 pub(super) fn items(list: Value) -> Vec<Object> {
     if list["items"].is_array() { crate::model::yaml::unlisted(list) } else { Vec::new() }

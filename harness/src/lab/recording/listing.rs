@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::journal::State;
 use crate::lab::api::discovery::Resource;
-use crate::lab::api::{Api, found, get, items};
+use crate::lab::api::{Api, found, get, items, version_of};
 use crate::model::object::{Kind, Object, ObjectId};
 
 pub struct Listing {
@@ -36,7 +36,7 @@ impl Listing {
 
     async fn fetch(api: &Api, resource: Resource, accept: &str) -> Result<Option<Self>> {
         let Some(list) = found(get(api.client(), &resource.path(""), accept).await)? else { return Ok(None) };
-        let version = list["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok());
+        let version = version_of(&list);
         let items = items(list).into_iter().map(|item| (resource.id_of(&item), item)).collect();
         Ok(Some(Self { resource, version, items }))
     }

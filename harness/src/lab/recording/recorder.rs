@@ -19,7 +19,7 @@ use super::listing::Listing;
 use crate::flux;
 use crate::lab::Activity;
 use crate::lab::api::discovery::Resource;
-use crate::lab::api::{Api, JSON, METADATA_ONLY, get};
+use crate::lab::api::{Api, JSON, METADATA_ONLY, get, version_of};
 use crate::model::history::Change;
 use crate::model::object::{Kind, ObjectId, ObjectName, ObjectPattern};
 use crate::model::version::Controller;
@@ -154,10 +154,6 @@ impl Recorder {
         let version = kind.list(Change::Found).await.inspect_err(|error| self.activity.raise(format!("{error:#}")))?;
         Ok((kind.clone(), self.activity.guard(kind.follow(version))))
     }
-}
-
-pub fn version_of(object: &Value) -> Option<u64> {
-    object["metadata"]["resourceVersion"].as_str()?.parse().ok()
 }
 
 struct KindWatch {

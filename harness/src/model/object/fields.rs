@@ -77,7 +77,7 @@ fn quantity(value: &Value) -> Option<f64> {
     Some(number.parse::<f64>().ok()? * decimal.or(binary)?)
 }
 
-fn child(path: &str, key: &str) -> String {
+pub fn child(path: &str, key: &str) -> String {
     format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
