@@ -48,3 +48,38 @@ fn no_cluster_is_left(#[values(Signal::INT, Signal::KILL)] signal: Signal) {
     }
     assert!(!exists());
 }
+
+#[test]
+fn kubectl_streams_through_the_proxy() {
+    let steps = r#"
+  - apply: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: talker, namespace: app}
+      spec:
+        terminationGracePeriodSeconds: 1
+        containers: [{name: talker, image: "fluxquake.invalid/shell:1", args: [-c, "echo awake; exec sleep infinity"]}]
+  - wait: {objects: [Pod/app/talker], timeout: 1m}
+  - run:
+      id: exec
+      command: [sh, -c, "echo there and back | kubectl exec -n app -i talker -- cat"]
+      output: {has: [there and back]}
+  - run:
+      id: follow
+      command: [sh, -c, "mkfifo log; kubectl logs -n app -f talker >log & head -n 1 log; kill $!"]
+      output: {has: [awake]}
+  - run:
+      id: port-forward
+      command:
+        - bash
+        - -c
+        - |
+          coproc kubectl port-forward -n flux-system deployment/source-controller :8080
+          read -r _ _ address _ <&"${COPROC[0]}"
+          exec 9<>"/dev/tcp/${address/://}"
+          printf 'GET /metrics HTTP/1.0\r\n\r\n' >&9
+          grep -m 1 go_goroutines <&9
+          kill $COPROC_PID
+      output: {has: [go_goroutines]}"#;
+    assert_eq!(Bench::new().scenario("s", "", steps).run(&["s.yaml", "--backend=kind"]).verdicts(), ["pass"]);
+}

@@ -4,7 +4,7 @@ links: [https://github.com/fluxcd/flux2/issues/5787]
 tags: [api, build]
 known:
   - kustomize: "<1.9.4"
-    fails: [both-apply]
+    fails: [both-apply, in-sync]
     why: An entry of `spec.images` replaces the whole entry of that name, so the pod pulls from the wrong registry.
     through: [own-image, image-tag|image-digest]
 defence: Upgrade to v1.9.4, or repeat each field in `spec.images`.

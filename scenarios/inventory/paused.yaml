@@ -4,7 +4,7 @@ links: [https://github.com/fluxcd/kustomize-controller/issues/1651]
 tags: [inventory, prune]
 known:
   - kustomize: "<1.8.5"
-    fails: [still-tracked, pruned, no-orphan]
+    fails: [still-tracked, pruned]
     why: An object that a reconcile skips drops out of the inventory.
     through: [person-pauses|reconcile-disabled]
 defence: Upgrade to v1.8.5.

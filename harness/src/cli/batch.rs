@@ -53,6 +53,9 @@ impl BatchOptions {
             },
             store: match &self.results {
                 Some(folder) => Store::at(folder, shard)?,
+                None if session.tools.has_read_only_cache() => {
+                    Store::at(&tempfile::Builder::new().prefix("fluxquake-results-").tempdir()?.keep(), shard)?
+                }
                 None => Store::rotating(&session.tools.cache_dir().join("results"), shard)?,
             },
             observer: Box::new(Progress::new(session.bars.clone(), session.output, explains_known)),

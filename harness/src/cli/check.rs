@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::json;
 
-use super::output::Output;
-use crate::model::text::{count, printable};
+use super::output::{Output, complain};
+use crate::model::text::count;
 use crate::model::verdict::Exit;
 use crate::scenario::catalogue;
 
@@ -18,18 +19,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
-    let (mut valid, mut errors) = (Vec::new(), Vec::new());
-    for path in &args.files {
-        for loaded in catalogue::on_disk(path)? {
-            match loaded {
-                Ok(scenario) => valid.push(scenario.selector),
-                Err(invalid) => errors.push(invalid.to_string()),
-            }
-        }
-    }
-    for error in &errors {
-        eprintln!("{} {}\n", console::style("error:").for_stderr().red().bold(), printable(error));
-    }
+    let loaded = catalogue::on_disk(&args.files)?.into_iter();
+    let (valid, errors): (Vec<_>, Vec<_>) =
+        loaded.map(|it| it.map(|scenario| scenario.selector).map_err(|why| why.to_string())).partition_result();
+    errors.iter().for_each(|error| complain(&format!("{error}\n")));
     let text = format!("{} valid, {} refused", count(valid.len(), "scenario"), errors.len());
     output.either(text, json!({"valid": valid, "errors": errors}));
     Ok(if errors.is_empty() { Exit::Success } else { Exit::NoVerdict })

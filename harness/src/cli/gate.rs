@@ -23,7 +23,7 @@ use crate::model::verdict::Exit;
 use crate::model::version::{Component, Spec, Versions};
 use crate::report;
 use crate::results::Shard;
-use crate::run::{PlannedRun, default_jobs};
+use crate::run::{PlannedRun, default_jobs, require_room_for};
 use crate::tools::Tools;
 
 #[derive(clap::Args)]
@@ -97,6 +97,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     };
     let plans = args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, on_each_side);
     let (mut plans, matrix) = session.unless_interrupted(plans).await?;
+    require_room_for(2 * plans.len() * args.repeat.get() as usize + args.reruns.get() as usize)?;
     args.generated.announce(&plans, session);
     if args.baseline.iter().chain(&args.candidate).any(|it| matches!(it, Override::Component(Component::Helm, _))) {
         plans = plans.into_iter().map(PlannedRun::allowing_helm).collect();

@@ -14,7 +14,7 @@ use crate::model::text::{Span, count};
 use crate::model::version::Versions;
 use crate::report;
 use crate::results::{RunResult, Shard, file};
-use crate::run::{Batch, PlannedRun};
+use crate::run::{Batch, PlannedRun, require_room_for};
 use crate::scenario::catalogue;
 use crate::tools::Tools;
 
@@ -60,6 +60,7 @@ impl Generated {
             let fit = fit(&sides(&versions), avoids_known)?;
             settings.push((backend, versions, fit));
         }
+        require_room_for(plans.len() + count as usize * settings.len())?;
         for (workload, (backend, versions, fit)) in
             generator::batch(self.seed, count as usize).iter().cartesian_product(&settings)
         {

@@ -25,13 +25,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use indicatif::{MultiProgress, ProgressDrawTarget};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use self::output::Output;
-use crate::model::text::printable;
 use crate::model::verdict::Exit;
 use crate::tools::Tools;
 
@@ -99,12 +98,13 @@ impl Session {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut command = Cli::command().bin_name(crate::tools::plugin::called_as());
+    let cli = Cli::from_arg_matches(&command.get_matches_mut()).unwrap_or_else(|error| error.exit());
     let output = cli.output;
     logging::start(cli.verbose);
-    dispatch(cli).unwrap_or_else(|error| {
+    dispatch(cli).and_then(|exit| output::require_nothing_lost().map(|()| exit)).unwrap_or_else(|error| {
         let message = format!("{error:#}");
-        eprintln!("{} {}", console::style("error:").for_stderr().red().bold(), printable(&message));
+        output::complain(&message);
         if output == Output::Json {
             output::print(serde_json::json!({"format": 1, "error": message, "runs": []}));
         }
@@ -127,7 +127,7 @@ fn dispatch(Cli { command, output, tools, .. }: Cli) -> Result<ExitCode> {
         Command::Explore(args) => in_session(tools, output, async |session| explore::run(args, session).await),
         Command::Matrix(args) => in_session(tools, output, async |session| matrix::run(args, session).await),
         Command::Tools(args) => in_session(tools, output, async |session| {
-            session.unless_interrupted(tools::run(args, &session.tools, output == Output::Json)).await
+            session.unless_interrupted(tools::run(args, &session.tools, output)).await
         }),
     }
 }

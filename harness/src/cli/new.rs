@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use super::output::Output;
-use crate::model::text::shell_word;
+use crate::model::text::path_word;
 use crate::model::verdict::Exit;
 
 const STARTER: &str = include_str!("starter.yaml");
@@ -34,7 +34,7 @@ pub fn run(Args { name }: &Args, output: Output) -> Result<Exit> {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => bail!("{} already exists", path.display()),
         written => written.with_context(|| format!("cannot write {}", path.display()))?,
     }
-    let word = shell_word(&path.display().to_string());
+    let word = path_word(&path);
     output.either(format_args!("Wrote {word}. Try it with: fluxquake run {word}"), json!({"scenario": path}));
     Ok(Exit::Success)
 }

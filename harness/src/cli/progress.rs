@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 use parking_lot::Mutex;
 
-use super::output::Output;
+use super::output::{Output, remark};
 use crate::lab::Activity;
 use crate::model::text::printable;
 use crate::model::verdict::Outcome;
@@ -67,7 +67,7 @@ impl Observer for Progress {
         let logs_steps = self.logs_steps && bar.is_hidden();
         Box::new(move |step| {
             if logs_steps {
-                eprintln!("{:>3}s  {step}", bar.elapsed().as_secs());
+                remark(format_args!("{:>3}s  {step}", bar.elapsed().as_secs()));
             }
             bar.set_message(printable(step).replace('\n', " "));
         })

@@ -55,6 +55,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let all = args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, |it| vec![it.clone()]);
     let (all, _) = session.unless_interrupted(all).await?;
     args.generated.announce(&all, session);
+    run::require_room_for(all.len() * args.repeat.get() as usize)?;
     let shard = args.shard.unwrap_or(Shard::WHOLE);
     let (plans, mut part) = share(all.clone(), args.repeat, shard);
     if args.install_only {

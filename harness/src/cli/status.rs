@@ -12,7 +12,7 @@ use crate::model::kstatus::{self, Health, Status};
 use crate::model::object::Object;
 use crate::model::text::printable;
 use crate::model::verdict::Exit;
-use crate::model::yaml;
+use crate::model::{json, yaml};
 use crate::tools::input;
 
 #[derive(clap::Args)]
@@ -60,8 +60,7 @@ fn with_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<T> 
 
 /// JSON values may follow each other with nothing in between, which YAML does not allow.
 fn objects(text: &str) -> Result<Vec<Object>> {
-    let json: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
-    let documents = json.or_else(|_| yaml::documents(text))?;
+    let documents = json::documents(text).map_err(anyhow::Error::msg)?.map_or_else(|| yaml::documents(text), Ok)?;
     let documents = documents.into_iter().flat_map(|document| match document {
         Value::Array(items) => items,
         other => vec![other],

@@ -1,7 +1,6 @@
 //! `fluxquake tools`: the cache of installed programs.
 
 use std::fmt::Write as _;
-use std::io::{self, Write as _};
 use std::process::ExitCode;
 
 use clap::ValueEnum;
@@ -9,6 +8,7 @@ use console::style;
 use indicatif::HumanBytes;
 use serde_json::json;
 
+use super::output::Output;
 use crate::lab::cluster::kind::engine;
 use crate::model::backend::Backend;
 use crate::model::text::count;
@@ -37,6 +37,8 @@ enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Link this program into the plugin folder of the flux CLI, so that `flux quake` runs it
+    Plugin,
     /// Check that this machine has what runs need
     Doctor {
         /// With `kind`, a missing Docker engine is a problem and not just a note
@@ -45,9 +47,9 @@ enum Command {
     },
 }
 
-pub async fn run(args: Args, tools: &Tools, json: bool) -> anyhow::Result<ExitCode> {
+pub async fn run(args: Args, tools: &Tools, output: Output) -> anyhow::Result<ExitCode> {
     let mut healthy = true;
-    let (mut object, text) = match args.command {
+    let (object, text) = match args.command {
         Command::Path { choice: (component, spec) } => {
             let path = tools.path(component, &spec).await?.display().to_string();
             (json!({"component": component, "version": spec, "path": path}), format!("{path}\n"))
@@ -62,6 +64,10 @@ pub async fn run(args: Args, tools: &Tools, json: bool) -> anyhow::Result<ExitCo
             cleaned.removed.extend(crate::lab::sweep());
             (serde_json::to_value(&cleaned)?, cleaning(&cleaned)?)
         }
+        Command::Plugin => {
+            let link = crate::tools::plugin::link()?;
+            (json!({"plugin": link}), format!("linked {}; `flux quake` works from flux v2.9 on", link.display()))
+        }
         Command::Doctor { backend } => {
             let mut findings = tools.examine().await;
             findings.extend(
@@ -71,8 +77,7 @@ pub async fn run(args: Args, tools: &Tools, json: bool) -> anyhow::Result<ExitCo
             (json!({"ok": healthy, "checks": findings}), findings.iter().map(finding).collect())
         }
     };
-    object["format"] = 1.into();
-    io::stdout().write_all(if json { format!("{object:#}\n") } else { text }.as_bytes())?;
+    output.either(text.trim_end_matches('\n'), object);
     Ok(ExitCode::from(if healthy { 0 } else { 2 }))
 }
 

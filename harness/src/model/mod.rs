@@ -5,6 +5,7 @@ pub mod backend;
 pub mod expression;
 pub mod format;
 pub mod history;
+pub mod json;
 pub mod kstatus;
 pub mod object;
 #[cfg(test)]

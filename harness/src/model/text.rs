@@ -52,6 +52,22 @@ pub fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
 }
 
+/// A path as one word that no command takes for a flag.
+pub fn path_word(path: &std::path::Path) -> String {
+    let path = path.to_string_lossy();
+    shell_word(&format!("{}{path}", if path.starts_with('-') { "./" } else { "" }))
+}
+
+/// The text of a file in UTF-8, or in the encoding that its byte-order mark names.
+pub fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, String> {
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if !is_malformed {
+        return Ok(text);
+    }
+    let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+    Err(format!("line {line} is not {}; save the file as UTF-8", encoding.name()))
+}
+
 /// A length of time, written as `500ms`, `30s` or `2m`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, DeserializeFromStr, JsonSchema)]
 #[schemars(with = "String", description = "A length of time, such as 500ms, 30s or 2m.")]

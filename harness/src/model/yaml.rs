@@ -8,6 +8,8 @@ use super::object::Object;
 /// The largest file that is read, far above any real scenario.
 pub const MAX_BYTES: usize = 32 << 20;
 
+pub const MAX_NODES: usize = 2_000_000;
+
 pub const LIMITS: &str = "a file may nest 64 levels deep and have 2 million nodes; its aliases may expand to 1 million";
 
 fn options() -> serde_saphyr::Options {
@@ -19,7 +21,7 @@ fn options() -> serde_saphyr::Options {
             max_depth: 64,
             max_documents: 100_000,
             max_events: 4_000_000,
-            max_nodes: 2_000_000,
+            max_nodes: MAX_NODES,
             enforce_alias_anchor_ratio: false,
         },
     }
@@ -30,11 +32,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
     if bytes.len() > MAX_BYTES {
         return Err(format!("the file is larger than {} MiB", MAX_BYTES >> 20));
     }
-    let text = String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        format!("line {} is not UTF-8; save the file in that encoding", valid.split(|byte| *byte == b'\n').count())
-    })?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(super::text::decode(&bytes)?.replace("\r\n", "\n"))
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Box<serde_saphyr::Error>> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::explanation::explain;
 use super::markdown::{block, programs, table, text};
 use crate::explore::{CONFIRMATIONS, Coverage, Exploration, Reduction, Reproducer, Trial, Verdict};
-use crate::model::text::{count, printable, shell_word, some_of};
+use crate::model::text::{count, path_word, printable, some_of};
 
 const MAX_LINES: usize = 20;
 /// Of one list of plans. The JSON has them all.
@@ -86,7 +86,7 @@ pub fn finding(finding: &Reproducer, scenario: &str) -> String {
 }
 
 fn command(finding: &Reproducer, path: &str) -> String {
-    finding.run.again.replacen(&finding.run.scenario, &shell_word(path), 1)
+    finding.run.again.replacen(&finding.run.scenario, &path_word(path.as_ref()), 1)
 }
 
 fn totals(whole: &Exploration) -> String {

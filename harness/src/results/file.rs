@@ -1,13 +1,20 @@
 //! Writes result files whole, and refuses those that are not.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::format::Format;
+use crate::model::text::decode;
+
+/// Ten times the history of a run with 10,000 objects.
+const MAX_FILE: u64 = 2048 << 20;
+/// Less, since the size of a pipe is known only once it has been read.
+const MAX_PIPED: u64 = 128 << 20;
 
 /// `what` the file should hold is for the error.
 pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
@@ -16,14 +23,24 @@ pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
         format: u32,
     }
     let name = path.display();
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
+    let bytes = bytes_of(path).with_context(|| format!("cannot read {name}"))?;
+    let text = decode(&bytes).map_err(|why| anyhow!("{name} does not hold {what}: {why}"))?;
     let refuse = |error: serde_json::Error| {
         if error.is_eof() { anyhow!("{name} is cut short") } else { anyhow!("{name} does not hold {what}: {error}") }
     };
     // First, since a newer format may differ in any other way too.
-    let Header { format } = serde_json::from_slice(&bytes).map_err(refuse)?;
+    let Header { format } = serde_json::from_str(&text).map_err(refuse)?;
     Format::try_from(format).map_err(|why| anyhow!("{name} is of another format: {why}"))?;
-    serde_json::from_slice(&bytes).map_err(refuse)
+    serde_json::from_str(&text).map_err(refuse)
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let metadata = file.metadata()?;
+    let (limit, what) = if metadata.is_file() { (MAX_FILE, "a file") } else { (MAX_PIPED, "a pipe") };
+    let fits = metadata.len() <= limit && file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit;
+    ensure!(fits, "{what} may hold at most {} MiB", limit >> 20);
+    Ok(bytes)
 }
 
 /// A reader finds the old file or the new one, never a part.

@@ -22,6 +22,7 @@ pub use self::play::{Recording, unless_interrupted};
 pub use self::render::Renders;
 use crate::generator::{Workload, is_generated};
 use crate::model::backend::Backend;
+use crate::model::text::{path_word, shell_word};
 use crate::model::version::{Component, Spec, Versions};
 use crate::results::{RunKey, RunResult};
 use crate::scenario::Scenario;
@@ -100,12 +101,23 @@ impl PlannedRun {
 
     /// The command that makes this run again.
     fn command(&self, selector: &str) -> String {
-        let mut words = vec!["fluxquake".into(), "run".into(), selector.to_owned()];
-        words
-            .extend(self.versions.notable().flat_map(|(component, spec)| [format!("--{component}"), spec.to_string()]));
+        let mut words = vec!["fluxquake".into(), "run".into(), path_word(selector.as_ref())];
+        words.extend(
+            self.versions
+                .notable()
+                .flat_map(|(component, spec)| [format!("--{component}"), shell_word(&spec.to_string())]),
+        );
         if self.backend != Backend::default() {
             words.extend(["--backend".into(), self.backend.to_string()]);
         }
-        words.iter().map(|word| crate::model::text::shell_word(word)).collect::<Vec<_>>().join(" ")
+        words.join(" ")
     }
+}
+
+/// Called before the runs are planned, since the plans alone would exhaust the memory.
+pub fn require_room_for(runs: usize) -> anyhow::Result<()> {
+    /// They would take days.
+    const MAX_RUNS: usize = 100_000;
+    anyhow::ensure!(runs <= MAX_RUNS, "these are at least {runs} runs, and one command makes at most {MAX_RUNS}");
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Finds the scenarios that a command line names: on disk, or in the catalogue built into the program.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
@@ -24,17 +24,40 @@ pub fn select(what: &[String]) -> Result<Vec<Scenario>> {
     if what.is_empty() {
         return built_in(|_| true);
     }
-    let mut selected = Vec::new();
+    let mut found = Vec::new();
     for word in what {
-        selected.extend(find(word)?);
+        let path = Path::new(word);
+        found.extend(if path.exists() { in_path(path)? } else { find(word)?.into_iter().map(Ok).collect() });
     }
+    let selected: Vec<_> = without_shared_steps(found)?.into_iter().try_collect()?;
     let mut selected = selected.into_iter().unique_by(|scenario| scenario.selector.clone()).collect_vec();
     disambiguate(&mut selected);
     Ok(selected)
 }
 
-/// Each scenario in a file or folder, or the reason why it is refused.
-pub fn on_disk(path: &Path) -> Result<Vec<Result<Scenario, Invalid>>> {
+/// Each scenario in these files and folders, or the reason why it is refused.
+pub fn on_disk(paths: &[PathBuf]) -> Result<Vec<Result<Scenario, Invalid>>> {
+    without_shared_steps(paths.iter().map(|path| in_path(path)).flatten_ok().try_collect()?)
+}
+
+/// A scenario, or the file that is none.
+type Found = Result<Scenario, (PathBuf, Invalid)>;
+
+/// A shell's `*.yaml` names those too. They are checked with the scenarios that use them.
+fn without_shared_steps(found: Vec<Found>) -> Result<Vec<Result<Scenario, Invalid>>> {
+    let used = found.iter().flatten().flat_map(|scenario| &scenario.shared_files);
+    let used: HashSet<_> = used.filter_map(|path| path.canonicalize().ok()).collect();
+    let is_shared = |path: &Path| {
+        path.canonicalize().is_ok_and(|path| used.contains(&path))
+            || (is_hidden(path) && scenario::has_only_steps(path, &input::read))
+    };
+    let rest = found.into_iter().filter(|it| !it.as_ref().is_err_and(|(path, _)| is_shared(path)));
+    let rest = rest.map(|it| it.map_err(|(_, why)| why)).collect_vec();
+    ensure!(!rest.is_empty(), "these are only shared steps; name a scenario that uses them");
+    Ok(rest)
+}
+
+fn in_path(path: &Path) -> Result<Vec<Found>> {
     let mut files = Vec::new();
     let root = if path.is_dir() {
         walk(path, &mut files).with_context(|| format!("cannot read {}", path.display()))?;
@@ -47,7 +70,7 @@ pub fn on_disk(path: &Path) -> Result<Vec<Result<Scenario, Invalid>>> {
     };
     let load = |file: &PathBuf| {
         let name = without_extension(file.strip_prefix(root).unwrap_or(file));
-        scenario::load(name, file.display().to_string(), file, &input::read)
+        scenario::load(name, file.display().to_string(), file, &input::read).map_err(|why| (file.clone(), why))
     };
     Ok(files.iter().map(load).collect())
 }
@@ -63,9 +86,6 @@ fn find(word: &str) -> Result<Vec<Scenario>> {
     let names: Vec<_> = built_in_files().map(without_extension).collect();
     let theme = format!("{}/", word.trim_end_matches('/'));
     let is_named = |name: &str| name == word || name.starts_with(&theme) || name.ends_with(&format!("/{word}"));
-    if Path::new(word).exists() {
-        return Ok(on_disk(Path::new(word))?.into_iter().collect::<Result<_, _>>()?);
-    }
     if names.iter().any(|name| is_named(name)) {
         return built_in(is_named).map(helm_last);
     }

@@ -19,7 +19,10 @@ use crate::model::yaml;
 
 /// Deep enough for any real sharing, and what stops a file that uses itself.
 const MAX_NESTING: usize = 8;
-const MAX_STEPS: usize = 10_000;
+/// Of all shared files together. A `use` among them counts as a step.
+const MAX_SHARED_STEPS: usize = 10_000;
+/// How many bytes the values of all placeholders may add up to.
+const MAX_FILLING: usize = 4 << 20;
 
 /// Gives a file's bytes, from the disk or from the built-in catalogue.
 pub type Read<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
@@ -42,7 +45,8 @@ struct File {
 pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<Scenario, Invalid> {
     let file = File::read(path, read).map_err(|problem| problem.in_file(&path.display().to_string()))?;
     let mut document: Document = file.parse()?;
-    let mut loader = Loader { read, outline: Outline::of(&document), steps: Vec::new(), texts: Vec::new() };
+    let (steps, texts, shared) = Default::default();
+    let mut loader = Loader { read, outline: Outline::of(&document), steps, texts, shared };
     loader.add(&file, std::mem::take(&mut document.steps), 0)?;
     if loader.steps.is_empty() {
         let problem =
@@ -74,7 +78,16 @@ pub fn load(name: String, selector: String, path: &Path, read: Read) -> Result<S
         steps: loader.steps,
         extras: loader.outline.extras,
         texts: loader.texts,
+        shared_files: loader.shared.files,
     })
+}
+
+/// Whether the file has no more than a file of shared steps has.
+pub fn has_only_steps(path: &Path, read: Read) -> bool {
+    let has_key = |line: &str| line.starts_with(char::is_alphabetic) && line.contains(':');
+    // Until its placeholders are filled, it need not be YAML.
+    let is_shared = |line: &str| ["format", "steps"].iter().any(|key| line.starts_with(key));
+    File::read(path, read).is_ok_and(|file| file.text.lines().filter(|line| has_key(line)).all(is_shared))
 }
 
 /// For one that fluxquake has written, and that uses no shared steps.
@@ -103,6 +116,31 @@ struct Loader<'a> {
     steps: Vec<(Location, Step)>,
     /// Of every file so far.
     texts: Vec<String>,
+    shared: Shared,
+}
+
+/// What all the uses so far add up to.
+#[derive(Default)]
+struct Shared {
+    files: BTreeSet<PathBuf>,
+    bytes: usize,
+    filling: usize,
+    steps: usize,
+}
+
+impl Shared {
+    fn check(&self) -> Result<(), Problem> {
+        let limit = if self.steps > MAX_SHARED_STEPS {
+            format!("the shared files have more than {MAX_SHARED_STEPS} steps")
+        } else if self.bytes > yaml::MAX_BYTES {
+            format!("the shared files have more than {} MiB", yaml::MAX_BYTES >> 20)
+        } else if self.filling > MAX_FILLING {
+            format!("the values of the placeholders have more than {} MiB", MAX_FILLING >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(Problem::new(limit).help("a file counts each time that it is used"))
+    }
 }
 
 impl Loader<'_> {
@@ -112,7 +150,10 @@ impl Loader<'_> {
             let line = referenced.line();
             if let Step::Use(shared) = &step {
                 let fragment = self.open(file, shared, depth).map_err(|problem| file.refuse(problem, line))?;
-                self.add(&fragment, fragment.parse::<Fragment>()?.steps, depth + 1)?;
+                let Fragment { steps, .. } = fragment.parse()?;
+                self.shared.steps += steps.len();
+                self.shared.check().map_err(|problem| file.refuse(problem, line))?;
+                self.add(&fragment, steps, depth + 1)?;
             } else {
                 step.validate(&mut self.outline).map_err(|problem| file.refuse(problem, line))?;
                 self.steps.push((Location { file: file.name(), line }, step));
@@ -122,10 +163,9 @@ impl Loader<'_> {
     }
 
     /// The shared file, with its placeholders filled. Each needs a value, and each value a placeholder.
-    fn open(&self, user: &File, shared: &Use, depth: usize) -> Result<File, Problem> {
-        if depth >= MAX_NESTING || self.steps.len() > MAX_STEPS {
-            let limits = format!("`use` nests at most {MAX_NESTING} deep and adds up to at most {MAX_STEPS} steps");
-            return Err(Problem::new(limits).help("does a file use itself?"));
+    fn open(&mut self, user: &File, shared: &Use, depth: usize) -> Result<File, Problem> {
+        if depth >= MAX_NESTING {
+            return Err(Problem::new(format!("`use` nests at most {MAX_NESTING} deep")).help("does a file use itself?"));
         }
         let path = user.path.with_file_name(&shared.file);
         let file = File::read(&path, self.read).map_err(|problem| problem.at(shared.file.display()))?;
@@ -142,7 +182,12 @@ impl Loader<'_> {
             let problem = Problem::new(format!("{} needs a value for `{name}`", shared.file.display()));
             return Err(problem.help(format!("add `with: {{{name}: …}}`")));
         }
-        Ok(File { text: placeholder::fill(&file.text, &shared.with), path })
+        let values = placeholder::texts(&shared.with);
+        self.shared.files.insert(path.clone());
+        self.shared.bytes += file.text.len();
+        self.shared.filling += placeholder::names(&file.text).map(|name| values[name].len()).sum::<usize>();
+        self.shared.check()?;
+        Ok(File { text: placeholder::fill(&file.text, &values), path })
     }
 }
 

@@ -21,7 +21,7 @@ use serde_saphyr::Spanned;
 
 pub use self::conditions::{Known, Needs};
 pub use self::invalid::{Invalid, Problem};
-pub use self::load::{from_text, load};
+pub use self::load::{from_text, has_only_steps, load};
 pub use self::outline::{Id, Outline};
 pub use self::placeholder::{REGISTRY_ADDRESS, fill_git_urls, fill_lab_values};
 use self::step::Step;
@@ -81,6 +81,7 @@ pub struct Scenario {
     file: String,
     /// Of its own file, and then of each shared one in the order of use, with its placeholders filled.
     texts: Vec<String>,
+    shared_files: std::collections::BTreeSet<std::path::PathBuf>,
 }
 
 impl Scenario {

@@ -21,11 +21,14 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Text goes in as it is, anything else as JSON. Either way it is one line, so line numbers hold.
-pub fn fill(text: &str, values: &BTreeMap<String, Value>) -> String {
-    let value = |found: &Captures| match values.get(&found[2]).filter(|_| found[1].is_empty()) {
-        Some(Value::String(text)) => text.clone(),
-        Some(other) => other.to_string(),
-        None => found[0].into(),
+pub fn texts(values: &BTreeMap<String, Value>) -> BTreeMap<&str, String> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    values.iter().map(|(name, value)| (name.as_str(), text(value))).collect()
+}
+
+pub fn fill(text: &str, values: &BTreeMap<&str, String>) -> String {
+    let value = |found: &Captures| {
+        values.get(&found[2]).filter(|_| found[1].is_empty()).map_or_else(|| found[0].to_owned(), String::clone)
     };
     PLACEHOLDER.replace_all(text, value).into_owned()
 }

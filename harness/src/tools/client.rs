@@ -1,8 +1,11 @@
 //! Runs a package client, and makes its failures short enough to read.
 
+use std::io;
 use std::path::Path;
+use std::process::{Output, Stdio};
 
 use serde::de::DeserializeOwned;
+use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
 use super::error::{Error, IoContext, Result};
@@ -18,6 +21,25 @@ pub struct Reply {
 
 pub async fn run(command: &mut Command) -> Result<Reply> {
     let output = Tethered::output(command).await;
+    reply(command, output)
+}
+
+/// For a client that only writes to standard error. The lines that `is_progress` accepts are not kept.
+pub async fn follow(command: &mut Command, mut is_progress: impl FnMut(&str) -> bool) -> Result<Reply> {
+    let output = async {
+        let mut client = Tethered::spawn(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()))?;
+        let mut lines = BufReader::new(client.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?).split(b'\n');
+        let mut kept = Vec::new();
+        while let Some(line) = lines.next_segment().await? {
+            kept.extend((!is_progress(&String::from_utf8_lossy(&line))).then_some(line));
+        }
+        Ok(Output { status: client.wait().await?, stdout: Vec::new(), stderr: kept.join(&b'\n') })
+    };
+    let output = output.await;
+    reply(command, output)
+}
+
+fn reply(command: &Command, output: io::Result<Output>) -> Result<Reply> {
     let command = command.as_std();
     let program = Path::new(command.get_program());
     let output = output.at(program)?;

@@ -37,6 +37,9 @@ impl Tools {
         let go = self.examine_client(go::find(), "version").await;
         let cache = match self.cache.probe() {
             Ok(()) => (Severity::Ok, self.cache_dir().display().to_string()),
+            Err(_) if self.has_read_only_cache() => {
+                (Severity::Note, format!("{} is read-only, so nothing can be installed", self.cache_dir().display()))
+            }
             Err(error) => (Severity::Problem, format!("{:#}", anyhow::Error::from(error))),
         };
         let findings = [("git", git), ("conda", conda), ("go", go), ("cache", cache)];

@@ -10,6 +10,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::cache::Staging;
 use super::error::{Error, IoContext, Result};
+use super::retry::with_retries;
 use super::{archive, blocking, local};
 
 /// How long a server may stay silent.
@@ -55,6 +56,10 @@ impl Downloads {
 
     /// Saves a verified copy of `file` in the scratch folder.
     pub async fn file(&self, file: &ReleaseFile, staging: &Staging) -> Result<PathBuf> {
+        with_retries(&staging.progress, || self.try_file(file, staging)).await
+    }
+
+    async fn try_file(&self, file: &ReleaseFile, staging: &Staging) -> Result<PathBuf> {
         staging.progress.step(&format!("downloading {}", file.name));
         let [checksums, url] =
             [&file.checksums, &file.name].map(|name| format!("{}{}/{name}", self.prefix, file.folder));

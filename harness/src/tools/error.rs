@@ -37,6 +37,8 @@ pub enum Error {
     KubernetesImage,
     #[error("there is no home folder to keep programs in; pass --cache DIR")]
     NoHome,
+    #[error("the cache {} is read-only, and has no sound copy of {what}; pass --cache DIR", cache.display())]
+    ReadOnlyCache { what: String, cache: PathBuf },
     #[error("could not use {}", path.display())]
     Io { path: PathBuf, source: io::Error },
 }

@@ -19,9 +19,11 @@ mod install;
 mod local;
 mod options;
 mod package;
+pub mod plugin;
 pub mod process;
 mod progress;
 mod published;
+mod retry;
 #[cfg(test)]
 mod tests;
 pub mod tls;
@@ -38,6 +40,7 @@ pub use self::cache::{Cleaned, Installed};
 pub use self::doctor::{Diagnosis, Severity};
 pub use self::error::Error;
 use self::error::{IoContext, Result};
+pub use self::image::loopback_registry;
 use self::install::Wanted;
 pub use self::options::Options;
 pub use self::package::{Utility, processor};
@@ -81,6 +84,10 @@ impl Tools {
     /// The folder that fluxquake owns, which may not exist yet. Anything under `derived` in it is disposable.
     pub fn cache_dir(&self) -> &Path {
         self.cache.root()
+    }
+
+    pub fn has_read_only_cache(&self) -> bool {
+        self.cache.is_read_only()
     }
 
     pub async fn controller(&self, controller: Controller, spec: &Spec) -> Result<ControllerProgram> {

@@ -33,6 +33,18 @@ impl Progress {
         }
     }
 
+    /// Without a terminal, only each tenth gets a line.
+    pub fn count(&self, doing: &str, done: usize, total: usize) {
+        if self.spinner.is_some() || done.is_multiple_of(total.div_ceil(10).max(1)) {
+            self.step(&format!("{doing}, {done} of {total} packages"));
+        }
+    }
+
+    /// It stays on the screen.
+    pub fn hint(&self, hint: &str) {
+        self.print(&format!("installing {}: {hint}", self.what));
+    }
+
     pub fn finish(&self) {
         self.print(&format!("installed {} in {:.1}s", self.what, self.started.elapsed().as_secs_f64()));
     }

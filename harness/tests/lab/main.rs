@@ -13,6 +13,7 @@ mod generated;
 mod images;
 mod lifetime;
 mod limits;
+mod machines;
 mod rehearse;
 mod results;
 mod secrets;

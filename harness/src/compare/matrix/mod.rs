@@ -16,9 +16,12 @@ use crate::model::format::Format;
 use crate::model::version::{Component, Versions};
 use crate::model::yaml;
 use crate::results::Waiver;
-use crate::run::PlannedRun;
+use crate::run::{PlannedRun, require_room_for};
 use crate::scenario::{Invalid, Scenario, catalogue};
 use crate::tools::{Tools, input};
+
+const MAX_ROWS: usize = 1000;
+const MAX_COMBINATIONS: usize = 10_000;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,6 +44,7 @@ impl Matrix {
         let text = yaml::decode(bytes).map_err(|why| anyhow!("{name}: {why}"))?;
         let matrix: Self = yaml::parse(&text).map_err(|error| Invalid::yaml(&name, &text, &error))?;
         ensure!(!matrix.rows.is_empty(), "{name} has no rows; `rows: [{{}}]` runs the defaults");
+        ensure!(matrix.rows.len() <= MAX_ROWS, "{name} has more than {MAX_ROWS} rows");
         Ok(matrix)
     }
 
@@ -50,6 +54,11 @@ impl Matrix {
         for row in &mut self.rows {
             row.pin(tools, &mut published).await?;
         }
+        let combinations = self.rows.iter().map(Row::size).fold(0, usize::saturating_add);
+        ensure!(
+            combinations <= MAX_COMBINATIONS,
+            "these are {combinations} combinations of versions and backends, and the limit is {MAX_COMBINATIONS}"
+        );
         Ok(())
     }
 
@@ -75,6 +84,7 @@ impl Matrix {
             scenarios.retain(|scenario| what.is_empty() || wanted.iter().any(|it| it.selector == scenario.selector));
             // Not every machine can get helm-controller, so it has to be asked for.
             let allows_helm = !(what.is_empty() && row.scenarios.is_empty() && row.helm.is_empty());
+            require_room_for(plans.len() + scenarios.len() * row.size())?;
             for (backend, versions) in row.settings(tools).await? {
                 let helm = allows_helm.then(|| versions.helm.clone().unwrap_or(Component::Helm.default_spec()));
                 let plan =

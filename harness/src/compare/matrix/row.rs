@@ -39,6 +39,12 @@ impl Row {
         if self.backend.is_empty() { vec![Backend::default()] } else { self.backend.clone() }
     }
 
+    /// How many combinations it has, or at least has while it is not pinned.
+    pub(super) fn size(&self) -> usize {
+        let lists = [&self.release, &self.kustomize, &self.source, &self.helm, &self.flux, &self.kubernetes];
+        lists.iter().map(|list| list.len().max(1)).fold(self.backends().len(), usize::saturating_mul)
+    }
+
     pub(super) async fn pin(&mut self, tools: &Tools, published: &mut HashMap<Component, Vec<Version>>) -> Result<()> {
         let lists: [_; Component::ALL.len()] =
             [&mut self.kustomize, &mut self.source, &mut self.helm, &mut self.flux, &mut self.kubernetes];

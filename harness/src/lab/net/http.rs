@@ -83,8 +83,8 @@ where
     let builder = auto::Builder::new(TokioExecutor::new());
     let service = hyper::service::service_fn(handle);
     let served = match tls {
-        Some(tls) => builder.serve_connection(TokioIo::new(tls.accept(stream).await?), service).await,
-        None => builder.serve_connection(TokioIo::new(stream), service).await,
+        Some(tls) => builder.serve_connection_with_upgrades(TokioIo::new(tls.accept(stream).await?), service).await,
+        None => builder.serve_connection_with_upgrades(TokioIo::new(stream), service).await,
     };
     served.map_err(anyhow::Error::from_boxed)
 }

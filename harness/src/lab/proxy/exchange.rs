@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use bytes::Bytes;
 use http::StatusCode;
-use http::header::{AUTHORIZATION, USER_AGENT};
+use http::header::{AUTHORIZATION, RETRY_AFTER, USER_AGENT};
 use http::request::Parts;
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use super::established::until_discoverable;
 use super::refusal::is_valid_as_new;
 use super::route::{Route, query};
 use super::rules::{Effect, Hook};
-use super::{Open, Shared, protobuf};
+use super::{Open, Shared, protobuf, streams};
 use crate::flux;
 use crate::lab::api::discovery::Resource;
 use crate::lab::api::version_of;
@@ -33,6 +33,9 @@ pub fn denial_marker(fault: &str) -> String {
 pub async fn handle(proxy: Arc<Shared>, port: Actor, request: web::Request) -> Result<Response> {
     if !request.headers().contains_key(AUTHORIZATION) {
         return Ok(refusal(StatusCode::UNAUTHORIZED, "Unauthorized"));
+    }
+    if streams::is_one(&request) {
+        return streams::pass(&proxy.upstream, request).await;
     }
     let (head, body) = request.into_parts();
     let body = body.collect().await?.to_bytes();
@@ -178,7 +181,7 @@ impl Exchange {
     /// In a task of its own: what reaches the API server is recorded even if its sender dies meanwhile.
     async fn forward(self: Arc<Self>, head: Parts, body: Bytes) -> Result<Response> {
         tokio::spawn(async move {
-            let from = query(&head, "resourceVersion").and_then(|version| version.parse().ok()).unwrap_or(0);
+            let from = query(&head.uri, "resourceVersion").and_then(|version| version.parse().ok()).unwrap_or(0);
             let Request { actor, verb, ref object, .. } = self.request;
             let is_first_sight = flux::on_behalf_of_an_owner(&self.request)
                 .is_some_and(|rules| !rules.dry_runs_first() && rules.applies_with(verb));
@@ -287,5 +290,10 @@ fn refusal(status: StatusCode, message: &str) -> Response {
     let body = json!({
         "apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "reason": reason, "message": message,
     });
-    web::reply_json(status, &body)
+    let mut response = web::reply_json(status, &body);
+    if status == StatusCode::TOO_MANY_REQUESTS {
+        // The API server always sends this with it, and client-go retries only then.
+        response.headers_mut().insert(RETRY_AFTER, 1.into());
+    }
+    response
 }

@@ -10,6 +10,7 @@ mod protobuf;
 mod refusal;
 mod route;
 mod rules;
+mod streams;
 #[cfg(test)]
 mod tests;
 mod upstream;

@@ -1,8 +1,8 @@
 //! Reads what a request asks for from its method, its URL and its options.
 
-use http::Method;
 use http::header::CONTENT_TYPE;
 use http::request::Parts;
+use http::{Method, Uri};
 use percent_encoding::percent_decode_str;
 
 use crate::model::history::Verb;
@@ -36,10 +36,10 @@ impl Route {
         let is_apply =
             head.headers.get(CONTENT_TYPE).is_some_and(|t| t.as_bytes().starts_with(b"application/apply-patch"));
         let verb = match head.method {
-            Method::GET if matches!(query(head, "watch").as_deref(), Some("true" | "1")) => Verb::Watch,
+            Method::GET if matches!(query(&head.uri, "watch").as_deref(), Some("true" | "1")) => Verb::Watch,
             Method::GET if name.is_empty() => Verb::List,
             Method::GET => Verb::Get,
-            _ if query(head, "dryRun").is_some() => Verb::DryRun,
+            _ if query(&head.uri, "dryRun").is_some() => Verb::DryRun,
             Method::DELETE if is_dry_delete(body) => Verb::DryRun,
             _ if rest.get(2) == Some(&"status") => Verb::Status,
             Method::PATCH if is_apply => Verb::Apply,
@@ -63,8 +63,8 @@ fn is_dry_delete(options: &[u8]) -> bool {
     }
 }
 
-pub fn query(head: &Parts, key: &str) -> Option<String> {
-    let mut pairs = form_urlencoded::parse(head.uri.query()?.as_bytes());
+pub fn query(uri: &Uri, key: &str) -> Option<String> {
+    let mut pairs = form_urlencoded::parse(uri.query()?.as_bytes());
     pairs.find(|(name, _)| name == key).map(|(_, value)| value.into_owned())
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bytes::Bytes;
-use http::header::{ACCEPT_ENCODING, CONNECTION, CONTENT_LENGTH, HOST};
+use http::header::{ACCEPT_ENCODING, CONNECTION, CONTENT_LENGTH, HOST, UPGRADE};
 use http::request::Parts;
 use http_body_util::Full;
 use hyper::body::Incoming;
@@ -38,7 +38,8 @@ impl Upstream {
         head.uri = format!("{}{}", self.url, head.uri.path_and_query().map_or("/", |path| path.as_str())).parse()?;
         head.version = http::Version::HTTP_11;
         // Without `Accept-Encoding` the replies stay readable.
-        for header in [ACCEPT_ENCODING, CONNECTION, CONTENT_LENGTH, HOST] {
+        let connection = (!head.headers.contains_key(UPGRADE)).then_some(CONNECTION);
+        for header in [ACCEPT_ENCODING, CONTENT_LENGTH, HOST].into_iter().chain(connection) {
             head.headers.remove(header);
         }
         let mut response = self.client.request(http::Request::from_parts(head, Full::new(body))).await?;

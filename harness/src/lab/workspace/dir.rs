@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::lab::cluster::kind::engine;
 
@@ -33,7 +33,13 @@ impl LabDir {
                 .try_for_each(|name| fs::create_dir(path.join(name)))?;
             Ok(dir)
         };
-        create().with_context(|| format!("cannot create a lab in {}", std::env::temp_dir().display()))
+        let dir = create().with_context(|| format!("cannot create a lab in {}", std::env::temp_dir().display()))?;
+        ensure!(
+            std::env::join_paths([&dir.path]).is_ok(),
+            "a lab cannot work in {}, since a colon ends a path in PATH and KUBECONFIG; set TMPDIR to another folder",
+            dir.path.parent().unwrap_or(&dir.path).display()
+        );
+        Ok(dir)
     }
 
     pub fn path(&self) -> &Path {

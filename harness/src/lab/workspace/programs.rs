@@ -34,6 +34,7 @@ pub struct Programs {
     pub(in crate::lab) cluster_fingerprint: String,
     /// Where labs keep what they have worked out from these programs.
     pub(in crate::lab) derived: PathBuf,
+    pub(in crate::lab) can_keep_derived: bool,
     controllers: HashMap<(Controller, Spec), ControllerBuild>,
     kubectl: PathBuf,
     pub kustomize: PathBuf,
@@ -96,6 +97,7 @@ impl Programs {
             helm: if versions.helm.is_some() { Some(tools.utility(Utility::Helm).await?) } else { None },
             sops: if extras.sops { Some(tools.utility(Utility::Sops).await?) } else { None },
             derived: tools.cache_dir().join("derived"),
+            can_keep_derived: !tools.has_read_only_cache(),
             versions: versions.clone(),
             digests,
             platform,

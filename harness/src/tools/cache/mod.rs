@@ -25,7 +25,7 @@ pub use self::manifest::sha256_of;
 pub use self::staging::Staging;
 pub use self::upkeep::{Cleaned, Installed};
 use super::blocking;
-use super::error::{IoContext, Result};
+use super::error::{Error, IoContext, Result};
 use super::progress::Progress;
 
 pub struct Cache {
@@ -48,6 +48,11 @@ impl Cache {
         &self.root
     }
 
+    /// As in a container image. It can serve what it holds.
+    pub fn is_read_only(&self) -> bool {
+        self.root.is_dir() && rustix::fs::access(&self.root, rustix::fs::Access::WRITE_OK).is_err()
+    }
+
     /// Whether there is an entry, sound or not.
     pub fn holds(&self, key: &Key) -> bool {
         self.programs().join(key.folder_name()).is_dir()
@@ -61,6 +66,12 @@ impl Cache {
             return Ok(Claim::Installed(entry));
         }
 
+        if self.is_read_only() {
+            let folder = entry.clone();
+            let is_sound = blocking(move || Manifest::verify(&folder)).await;
+            let lacking = || Error::ReadOnlyCache { what: key.to_string(), cache: self.root.clone() };
+            return is_sound.then_some(Claim::Installed(entry)).ok_or_else(lacking);
+        }
         let progress = progress();
         let lock = match Lock::try_take(&self.lock_file(&name))? {
             Some(lock) => lock,

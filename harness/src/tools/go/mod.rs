@@ -5,6 +5,7 @@
 
 mod module;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use semver::Version;
@@ -18,7 +19,7 @@ use super::error::{Error, IoContext, Result};
 use crate::model::version::{Controller, parse_release};
 
 /// Data for a debugger would take a tenth of the time. Stack traces do not need it.
-const BUILD: [&str; 5] = ["build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-w"];
+const FLAGS: [&str; 4] = ["-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-w"];
 
 pub fn find() -> Result<PathBuf> {
     which::which("go").map_err(|_| Error::NoClient("Go"))
@@ -84,6 +85,7 @@ impl<'a> Release<'a> {
 
     /// Adds the program to the entry.
     pub async fn build(&self) -> Result<()> {
+        self.staging.progress.hint("a build takes minutes; `--install-from releases` downloads it in seconds");
         let file = self.describe(["mod", "download"]).await?.go_mod;
         let go_mod: GoMod = self.go(&["mod", "edit", "-json", &file]).await?.checked()?.json()?;
         for replacement in go_mod.replacements() {
@@ -98,10 +100,27 @@ impl<'a> Release<'a> {
         }
         reply.checked()?;
 
-        self.staging.progress.step("compiling, which takes minutes the first time");
-        let program = self.staging.contents().join(self.controller.name());
-        let target = ["-o", &program.to_string_lossy(), &module(self.controller)];
-        self.go(&[BUILD.as_slice(), &target].concat()).await?.checked().map(drop)
+        self.compile().await
+    }
+
+    async fn compile(&self) -> Result<()> {
+        let (module, progress) = (module(self.controller), &self.staging.progress);
+        let list = [&["list", "-deps", "-f", "{{if .Stale}}{{.ImportPath}}{{end}}"], &FLAGS[..], &[&module]].concat();
+        let listed = self.go(&list).await?.checked()?.stdout;
+        let mut uncompiled: HashSet<_> = listed.split_whitespace().collect();
+        let total = uncompiled.len();
+        progress.count("compiling", 0, total);
+
+        let mut build = self.command(&[&["build", "-v"], &FLAGS[..]].concat());
+        build.arg("-o").arg(self.staging.contents().join(self.controller.name())).arg(&module);
+        let is_progress = |package: &str| {
+            let is_listed = uncompiled.remove(package);
+            if is_listed {
+                progress.count("compiling", total - uncompiled.len(), total);
+            }
+            is_listed
+        };
+        client::follow(&mut build, is_progress).await?.checked().map(drop)
     }
 
     async fn describe(&self, [command, subcommand]: [&str; 2]) -> Result<Description> {
@@ -127,11 +146,16 @@ impl<'a> Release<'a> {
     }
 
     async fn go(&self, arguments: &[&str]) -> Result<Reply> {
+        client::run(&mut self.command(arguments)).await
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut go = Command::new(&self.go);
         go.args(arguments).current_dir(self.staging.scratch()).env_remove("GOOS").env_remove("GOARCH");
         go.env("GOTOOLCHAIN", &self.toolchain).env("GOWORK", "off").env("CGO_ENABLED", "0");
         // A killed build leaves its temporary files, which `tools clean` can find here.
-        client::run(go.env("GOTMPDIR", self.staging.scratch())).await
+        go.env("GOTMPDIR", self.staging.scratch());
+        go
     }
 
     fn query(&self) -> String {

@@ -15,6 +15,7 @@ use self::entrypoint::{Config, Search};
 use super::cache::Staging;
 use super::download::{PATIENCE, USER_AGENT, is_loopback};
 use super::error::{Error, IoContext, Result};
+use super::retry::with_retries;
 use super::{blocking, local, package};
 use crate::model::version::Controller;
 
@@ -48,8 +49,8 @@ impl Image {
     pub async fn extract(&self, program: &str, staging: &Staging) -> Result<()> {
         staging.progress.step("pulling the image");
         let client = self.client()?;
-        let pulled = client.pull_manifest_and_config(&self.0, ANONYMOUS).await;
-        let (manifest, _, config) = pulled.map_err(|error| self.failed(error))?;
+        let pull = || async { client.pull_manifest_and_config(&self.0, ANONYMOUS).await.map_err(|it| self.failed(it)) };
+        let (manifest, _, config) = with_retries(&staging.progress, pull).await?;
         let config: Config = serde_json::from_str(&config)
             .map_err(|error| Error::unusable(self, format!("has an unreadable configuration: {error}")))?;
         let (built_for, needed) = (config.platform(), package::platform('/'));
@@ -63,8 +64,11 @@ impl Image {
                 return Err(Error::unusable(self, "has zstd layers; only gzip and plain ones can be read"));
             }
             let path = staging.scratch().join("layer");
-            let file = tokio::fs::File::create(&path).await.at(&path)?;
-            client.pull_blob(&self.0, layer, file).await.map_err(|error| self.failed(error))?;
+            let pull = || async {
+                let file = tokio::fs::File::create(&path).await.at(&path)?;
+                client.pull_blob(&self.0, layer, file).await.map_err(|error| self.failed(error))
+            };
+            with_retries(&staging.progress, pull).await?;
             search = blocking(move || search.apply(&path).at(&path).map(|()| search)).await?;
         }
         let found = search.finish().map_err(|problem| Error::unusable(self, problem))?;
@@ -76,18 +80,16 @@ impl Image {
     fn client(&self) -> Result<Client> {
         crate::tools::tls::provider();
         let config = ClientConfig {
-            protocol: self.protocol(),
             connect_timeout: Some(PATIENCE),
             read_timeout: Some(PATIENCE),
             user_agent: USER_AGENT,
-            ..ClientConfig::default()
+            ..if self.is_on_loopback() { loopback_registry() } else { ClientConfig::default() }
         };
         Client::try_from(config).map_err(|error| self.failed(error))
     }
 
-    fn protocol(&self) -> ClientProtocol {
-        let registry = Url::parse(&format!("http://{}", self.0.resolve_registry()));
-        if registry.is_ok_and(|url| is_loopback(&url)) { ClientProtocol::Http } else { ClientProtocol::Https }
+    fn is_on_loopback(&self) -> bool {
+        Url::parse(&format!("http://{}", self.0.resolve_registry())).is_ok_and(|url| is_loopback(&url))
     }
 
     fn failed(&self, error: OciDistributionError) -> Error {
@@ -112,6 +114,13 @@ impl Image {
     }
 }
 
+/// Plain HTTP, and never through the user's proxy.
+pub fn loopback_registry() -> ClientConfig {
+    // The client has no switch for that. A proxy of its own that serves no host replaces the user's.
+    let (http_proxy, no_proxy) = (Some("http://proxy.invalid".into()), Some("*,127.0.0.0/8,::1".into()));
+    ClientConfig { protocol: ClientProtocol::Http, http_proxy, no_proxy, ..ClientConfig::default() }
+}
+
 impl fmt::Display for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
@@ -125,12 +134,12 @@ mod tests {
     use super::*;
 
     #[rstest]
-    #[case("localhost:5000/kc:dev", ClientProtocol::Http)]
-    #[case("127.0.0.1:5000/kc:dev", ClientProtocol::Http)]
-    #[case("localhost.example/kc:dev", ClientProtocol::Https)]
-    #[case("192.0.2.1:5000/kc:dev", ClientProtocol::Https)]
-    #[case("fluxcd/kc:dev", ClientProtocol::Https)]
-    fn plain_http_is_for_loopback(#[case] reference: &str, #[case] expected: ClientProtocol) {
-        assert_eq!(Image::parse(reference).unwrap().protocol(), expected);
+    #[case("localhost:5000/kc:dev", true)]
+    #[case("127.0.0.1:5000/kc:dev", true)]
+    #[case("localhost.example/kc:dev", false)]
+    #[case("192.0.2.1:5000/kc:dev", false)]
+    #[case("fluxcd/kc:dev", false)]
+    fn plain_http_is_for_loopback(#[case] reference: &str, #[case] expected: bool) {
+        assert_eq!(Image::parse(reference).unwrap().is_on_loopback(), expected);
     }
 }

@@ -1,5 +1,6 @@
 //! Installs from release files.
 
+use super::server::Mishap;
 use super::*;
 use crate::tools::Utility;
 
@@ -102,11 +103,23 @@ async fn a_missing_release_is_asked_for_once() {
     world.assert_nothing_kept();
 }
 
+#[rstest::rstest]
+#[case(Mishap::Cut, true)]
+#[case(Mishap::Silence, true)]
+#[case(Mishap::Status(503), true)]
+#[case(Mishap::Status(403), false)]
 #[tokio::test]
-async fn a_cut_download_leaves_nothing_and_is_no_refusal() {
+async fn a_download_is_tried_again_unless_it_was_refused(#[case] mishap: Mishap, #[case] is_installed: bool) {
     let world = World::new().await;
-    world.server.cut(&publish_flux(&world, &[("flux", "the CLI")]));
-    let tools = world.tools();
+    world.server.spoil_once(&publish_flux(&world, &[("flux", "the CLI")]), mishap);
+    assert_eq!(flux(&world).await.ok().map(|path| program_text(&path)), is_installed.then(|| "the CLI".into()));
+}
+
+#[tokio::test]
+async fn a_download_that_stays_cut_leaves_nothing_and_is_no_refusal() {
+    let world = World::new().await;
+    let (tools, path) = (world.tools(), publish_flux(&world, &[("flux", "the CLI")]));
+    (0..5).for_each(|_| world.server.spoil_once(&path, Mishap::Cut));
     assert!(matches!(tools.flux(&spec("v2.8.8")).await, Err(Error::Download { .. })));
     world.assert_nothing_kept();
     assert_eq!(program_text(&tools.flux(&spec("v2.8.8")).await.unwrap()), "the CLI");

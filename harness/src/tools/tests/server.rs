@@ -15,8 +15,18 @@ pub struct Server {
 #[derive(Default)]
 struct State {
     files: HashMap<String, Vec<u8>>,
-    cut: Option<String>,
+    /// How the next requests for a path go wrong.
+    mishaps: Vec<(String, Mishap)>,
     requests: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mishap {
+    /// The connection is closed halfway through the file.
+    Cut,
+    /// It is closed before any answer.
+    Silence,
+    Status(u16),
 }
 
 impl Server {
@@ -38,9 +48,8 @@ impl Server {
         self.state.lock().unwrap().files.insert(path.into(), bytes.into());
     }
 
-    /// Closes the connection halfway through this file, once.
-    pub fn cut(&self, path: &str) {
-        self.state.lock().unwrap().cut = Some(path.into());
+    pub fn spoil_once(&self, path: &str, mishap: Mishap) {
+        self.state.lock().unwrap().mishaps.push((path.into(), mishap));
     }
 
     /// The paths asked for since the last call.
@@ -61,17 +70,20 @@ impl State {
     fn respond(&mut self, head: &str, address: SocketAddr) -> Vec<u8> {
         let path = head.split([' ', '?']).nth(1).unwrap_or_default();
         self.requests.push(path.into());
+        let mishap = self.mishaps.iter().position(|(spoilt, _)| spoilt == path).map(|at| self.mishaps.remove(at).1);
         let (status, body) = match self.files.get(path) {
+            _ if mishap == Some(Mishap::Silence) => return Vec::new(),
+            _ if let Some(Mishap::Status(code)) = mishap => (format!("{code} No"), &[][..]),
             _ if path.starts_with("/v2/") && !head.contains("Bearer anonymous") => {
                 (format!("401 Unauthorized\r\nwww-authenticate: Bearer realm=\"http://{address}/token\""), &[][..])
             }
             Some(bytes) => ("200 OK".into(), &bytes[..]),
             None => ("404 Not Found".into(), &br#"{"errors": [{"code": "MANIFEST_UNKNOWN"}]}"#[..]),
         };
-        let sent = match self.cut.take_if(|cut| cut == path) {
+        let sent = match mishap {
             _ if head.starts_with("HEAD") => 0,
-            Some(_) => body.len() / 2,
-            None => body.len(),
+            Some(Mishap::Cut) => body.len() / 2,
+            _ => body.len(),
         };
         let head = format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n", body.len());
         [head.as_bytes(), &body[..sent]].concat()

@@ -13,8 +13,7 @@ use tokio::process::Command;
 
 pub use self::controller_manager::provisioned_folder;
 use super::install;
-use crate::lab::api::discovery::Discovery;
-use crate::lab::api::{Api, Endpoint, get};
+use crate::lab::api::{Api, Endpoint};
 use crate::lab::net::http::LOOPBACK;
 use crate::lab::net::pki::{Pki, random_token};
 use crate::lab::net::port::Port;
@@ -48,9 +47,7 @@ impl ControlPlane {
         activity: &Activity,
     ) -> Result<Self> {
         seed::copy_to(&lab.join("etcd"), own, programs, activity).await?;
-        let plane = Self::boot(own, lab, READY_IF_SEEDED, activity).await?;
-        plane.warm_flux_kinds().await?;
-        Ok(plane)
+        Self::boot(own, lab, READY_IF_SEEDED, activity).await
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -61,16 +58,6 @@ impl ControlPlane {
         for service in self.controller_manager.get().into_iter().chain([&self.api_server, &self.etcd]) {
             service.stop(Signal::KILL).await;
         }
-    }
-
-    /// The first request for a custom kind fills its cache. If that is a controller's watch, it is sent
-    /// away for a second.
-    async fn warm_flux_kinds(&self) -> Result<()> {
-        let client = self.endpoint.client()?;
-        let resources = Discovery::new(client.clone()).learn_all().await?;
-        let paths: Vec<_> = resources.iter().filter(|r| r.group.ends_with(".fluxcd.io")).map(|r| r.path("")).collect();
-        let lists: Vec<_> = paths.iter().map(|path| get(&client, path, "application/json")).collect();
-        futures::future::try_join_all(lists).await.map(drop)
     }
 
     /// Starts one on whatever the lab's `etcd` folder holds.
@@ -153,6 +140,8 @@ impl Spawner {
             "--endpoint-reconciler-type=none",
             "--allow-privileged=true",
             "--profiling=false",
+            // From etcd 3.5 on, lists would wait up to 100 ms for that cache to hear that it is fresh.
+            "--watch-cache=false",
         ]);
         self.spawn("kube-apiserver", command)
     }

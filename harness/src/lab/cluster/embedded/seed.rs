@@ -17,6 +17,11 @@ pub async fn copy_to(target: &Path, own: &tools::ControlPlane, programs: &Progra
     static PREPARING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
     let seed = programs.derived.join(format!("etcd-{RECIPE}-{:.16}", programs.cluster_fingerprint));
+    if !seed.exists() && !programs.can_keep_derived {
+        let lab = LabDir::create()?;
+        ControlPlane::prepare(own, programs, lab.path(), activity).await?;
+        return copy_tree(&lab.path().join("etcd"), target).context("cannot copy etcd's folder into the lab");
+    }
     if !seed.exists() {
         activity.wait_for("Flux to be installed, once for these versions");
         let _one_at_a_time = PREPARING.lock().await;
@@ -34,6 +39,8 @@ async fn prepare(seed: &Path, own: &tools::ControlPlane, programs: &Programs, ac
         fs::create_dir_all(&programs.derived)?;
         let staging = tempfile::tempdir_in(&programs.derived)?;
         copy_tree(&lab.path().join("etcd"), staging.path())?;
+        // Another user may run from this cache, as in a container.
+        fs::set_permissions(staging.path(), fs::metadata(&programs.derived)?.permissions())?;
         // Another process may have been quicker, with the same result.
         fs::rename(staging.path(), seed).or_else(|error| if seed.exists() { Ok(()) } else { Err(error) })
     };
@@ -49,7 +56,8 @@ fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
         } else if source.extension().is_some_and(|extension| extension == "wal") {
             copy_log(&source, &target)?;
         } else if source.extension().is_none_or(|extension| extension != "tmp") {
-            fs::copy(source, target)?;
+            // `fs::copy` would hand etcd the permissions of a read-only cache.
+            io::copy(&mut fs::File::open(source)?, &mut fs::File::create(target)?)?;
         }
     }
     Ok(())

@@ -2,8 +2,8 @@
 kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4
 kubeadmConfigPatches:
+  # Without an apiVersion, kind fits it to the kubeadm of the node image.
   - |
-    apiVersion: kubeadm.k8s.io/v1beta3
     kind: ClusterConfiguration
     etcd: {local: {extraArgs: {unsafe-no-fsync: "true"}}}
     scheduler: {extraArgs: {leader-elect: "false"}}

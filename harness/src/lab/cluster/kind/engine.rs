@@ -19,7 +19,7 @@ pub async fn docker(arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
     stdout_from(Command::new("docker").args(arguments), input).await
 }
 
-async fn ask(arguments: &[&str]) -> Result<String> {
+pub async fn ask(arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8(docker(arguments, &[]).await?)?.trim().into())
 }
 

@@ -97,10 +97,10 @@ impl Node {
         Ok(name)
     }
 
-    /// Sends a signal to the first process of a container, by its id in a pod's status.
+    /// Sends a signal to every process of a container, since the first may only be an init such as tini.
     pub async fn signal(&self, container: &str, signal: &str) -> Result<()> {
         let id = container.trim_start_matches("containerd://");
-        self.ctr(&["tasks", "kill", "--signal", signal, id], &[]).await
+        self.ctr(&["tasks", "kill", "--all", "--signal", signal, id], &[]).await
     }
 
     /// An archive that is saved by id has no name, so it is given one on the way in.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use http::StatusCode;
 use http::header::ACCEPT;
-use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
+use oci_client::client::{ClientConfig, Config, ImageLayer};
 use oci_client::errors::OciDistributionError;
 use oci_client::manifest::OciImageManifest;
 use oci_client::secrets::RegistryAuth;
@@ -102,8 +102,7 @@ impl Registry {
     /// The history calls it `tag`.
     async fn push(&self, place: &str, layer: ImageLayer, config: Config, files: Tree, tag: String) -> Result<()> {
         crate::tools::tls::provider();
-        let settings =
-            ClientConfig { protocol: ClientProtocol::Http, use_monolithic_push: true, ..ClientConfig::default() };
+        let settings = ClientConfig { use_monolithic_push: true, ..crate::tools::loopback_registry() };
         let client = oci_client::Client::try_from(settings)?;
         let reference = format!("{}/{place}", self.front.origin).parse()?;
         self.front.layers.lock().push(sha256(&layer.data));

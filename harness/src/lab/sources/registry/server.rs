@@ -1,13 +1,8 @@
 //! The registry itself, `crane registry serve`: a child process, or on kind a container.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use testcontainers::bollard::models::PortBinding;
-use testcontainers::core::IntoContainerPort;
-use testcontainers::runners::AsyncRunner;
-use testcontainers::{ContainerAsync, GenericImage, ImageExt};
 
 use crate::lab::Activity;
 use crate::lab::cluster::Host;
@@ -22,11 +17,10 @@ use crate::lab::workspace::service::{Service, Vital, log_path};
 
 const CONTAINER_PORT: u16 = 5000;
 
-/// Listens on loopback, and ends when dropped.
+/// Listens on loopback, and ends with the lab.
 pub struct Backing {
     pub address: String,
     _process: Option<(Service, Port)>,
-    _container: Option<ContainerAsync<GenericImage>>,
 }
 
 impl Backing {
@@ -47,7 +41,7 @@ impl Backing {
         command.args(["registry", "serve", "--address", &port.to_string()]);
         let log = log_path(lab, name);
         let service = Service::spawn(command, &log, activity, Vital { name, log: log.clone() })?;
-        Ok(Self { address: port.to_string(), _process: Some((service, port)), _container: None })
+        Ok(Self { address: port.to_string(), _process: Some((service, port)) })
     }
 
     async fn container(crane: &Build, lab: &Path) -> Result<Self> {
@@ -57,19 +51,10 @@ impl Backing {
         }
         let name = format!("fluxquake-{:.12}-registry", random_token()?);
         adopt_container(lab, &name)?;
-        let (repository, tag) = image.rsplit_once(':').context("the image has no tag")?;
-        let request = GenericImage::new(repository, tag)
-            .with_exposed_port(CONTAINER_PORT.tcp())
-            .with_container_name(name)
-            .with_cmd(["registry", "serve", "--address", &format!(":{CONTAINER_PORT}")])
-            // The default publishes on every interface.
-            .with_host_config_modifier(|config| {
-                let binding = PortBinding { host_ip: Some(LOOPBACK.to_string()), host_port: None };
-                config.publish_all_ports = Some(false);
-                config.port_bindings = Some(HashMap::from([(format!("{CONTAINER_PORT}/tcp"), Some(vec![binding]))]));
-            });
-        let container = request.start().await?;
-        let address = format!("{LOOPBACK}:{}", container.get_host_port_ipv4(CONTAINER_PORT).await?);
-        Ok(Self { address, _process: None, _container: Some(container) })
+        let (port, inside) = (CONTAINER_PORT.to_string(), format!(":{CONTAINER_PORT}"));
+        // The default publishes on every interface.
+        let run = ["run", "--detach", "--name", &name, "--publish", &format!("{LOOPBACK}:{inside}"), &image];
+        engine::docker(&[&run[..], &["registry", "serve", "--address", &inside]].concat(), &[]).await?;
+        Ok(Self { address: engine::ask(&["port", &name, &port]).await?, _process: None })
     }
 }

@@ -1,6 +1,9 @@
 //! The commands that need no cluster.
 #![allow(clippy::unwrap_used)]
 
+mod limits;
+mod machines;
+
 use std::fs;
 use std::path::Path;
 
