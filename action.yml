@@ -25,16 +25,24 @@ runs:
   steps:
     - id: source
       shell: bash
+      env:
+        REPOSITORY: ${{ github.action_repository }}
+        REF: ${{ github.action_ref }}
       run: |
+        if [[ $REF =~ ^v[0-9]+\.[0-9]+\.[0-9]+ ]]; then
+          "$GITHUB_ACTION_PATH/ci/download.sh" "$GITHUB_SERVER_URL/$REPOSITORY/releases/download/$REF" "$RUNNER_TEMP/fluxquake/bin"
+          exit
+        fi
         cd "$GITHUB_ACTION_PATH"
         digest=$(find Cargo.* harness scenarios -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "digest=${digest:0:32}" >>"$GITHUB_OUTPUT"
     - id: program
+      if: steps.source.outputs.digest != ''
       uses: actions/cache@v4
       with:
         path: ${{ runner.temp }}/fluxquake
         key: fluxquake-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
-    - if: steps.program.outputs.cache-hit != 'true'
+    - if: steps.source.outputs.digest != '' && steps.program.outputs.cache-hit != 'true'
       shell: bash
       run: cargo install --locked --path "$GITHUB_ACTION_PATH/harness" --root "$RUNNER_TEMP/fluxquake"
     - shell: bash

@@ -1,5 +1,6 @@
 //! The project's own jobs. Each has a file.
 
+mod archive;
 mod bench;
 mod engine;
 mod faulty;
@@ -66,6 +67,8 @@ enum Job {
     /// The part of `bench` that runs where the engine is.
     #[command(hide = true)]
     Peer { fluxquake: PathBuf },
+    /// Build the archive that a release publishes. It needs musl-gcc.
+    Archive(archive::Options),
     /// Rewrite the files that follow from the program.
     Generate {
         /// Only fail if one is stale.
@@ -100,6 +103,7 @@ fn main() -> Result<()> {
         }
         Job::Bench { only, engine } => bench::run(&shell, &release(&shell)?, &engine, &only),
         Job::Peer { fluxquake } => bench::peer::run(&shell, &fluxquake),
+        Job::Archive(options) => archive::run(&shell, &options),
         Job::Generate { check } => generate::run(&shell, &build(&shell)?, check),
     }
 }
