@@ -1,4 +1,5 @@
-# The image of a release, which job.yaml can run too. Its context holds the `fluxquake` program and `cache`, which has all that the runs need.
+# The image of a release, which job.yaml can run too.
+# Its context holds the `fluxquake` program and `cache`, which has all that the runs need.
 ARG BASE=debian:stable-slim
 FROM $BASE
 # The OCI client does not start without system certificates, even for plain HTTP.

@@ -133,13 +133,13 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     }
     let regressed = decision.by_pair().filter(|(_, all)| all.iter().any(|it| it.kind == DifferenceKind::Regression));
     let failed = regressed.map(|(pair, _)| &pair.candidate[0]).filter(|run| run.has_verdict());
-    let mut json = json!(results);
+    let (mut json, mut shrunk) = (json!(results), String::new());
     if let Some(more) = args.generated.conclude(&args.shrinking, (&candidate, shard), failed, &batch, session).await? {
-        json["generated"] = more;
+        (json["generated"], shrunk) = (more.json, more.told.as_deref().map(report::gate::shrunk).unwrap_or_default());
     }
     let text = report::gate::text(&decision);
     session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
-    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision)))?;
+    write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision) + &shrunk))?;
     Ok(decision.exit())
 }
 

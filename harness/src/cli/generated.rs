@@ -37,6 +37,12 @@ pub struct Shrinking {
     shrink: Span,
 }
 
+pub struct Conclusion {
+    pub json: Value,
+    /// What has been said of the failures, if any were shrunk.
+    pub told: Option<String>,
+}
+
 impl Generated {
     pub fn are_all_there_is(&self, selection: &Selection) -> bool {
         self.generated.is_some() && selection.what.is_empty()
@@ -85,7 +91,7 @@ impl Generated {
         failed: impl Iterator<Item = &'a RunResult>,
         batch: &Batch,
         session: &Session,
-    ) -> Result<Option<Value>> {
+    ) -> Result<Option<Conclusion>> {
         let Some(workloads) = self.generated else { return Ok(None) };
         let plan_of = |run: &RunResult| {
             let is_it = |it: &&PlannedRun| {
@@ -102,18 +108,18 @@ impl Generated {
             folder: batch.store.root().join("shrunk"),
             interrupt: session.interrupt.clone(),
         };
-        let mut shrunk = Vec::new();
+        let (mut shrunk, mut told) = (Vec::new(), None);
         if !failures.is_empty() && !shrink.0.is_zero() {
             session.output.say(format_args!("\nShrinking {}, for up to {shrink}.", count(failures.len(), "failure")));
             shrunk = shrinker.shrink(&failures, &session.tools).await?;
-            session.output.say(report::exploration::reductions(&shrunk, failures.len()));
+            session.output.say(told.insert(report::exploration::reductions(&shrunk, failures.len())));
         }
         let (pairs, path) = (pairs(plans), batch.store.root().join(format!("generated{}.json", shard.suffix())));
         let mut summary =
             json!({"format": 1, "seed": self.seed, "workloads": workloads, "shrunk": shrunk, "pairs": pairs});
         file::write(&path, summary.to_string().as_bytes())?;
         summary["pairs"] = json!({"covered": pairs.covered.len(), "missed": pairs.missed.len()});
-        Ok(Some(summary))
+        Ok(Some(Conclusion { json: summary, told }))
     }
 }
 

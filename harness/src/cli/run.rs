@@ -82,7 +82,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     ensure!(results.planned() > 0, "this shard has no runs");
     let (failed, mut json) = (results.runs.iter().filter(|run| run.outcome == Outcome::Fail), json!(results));
     if let Some(more) = args.generated.conclude(&args.shrinking, (&all, shard), failed, &batch, session).await? {
-        json["generated"] = more;
+        json["generated"] = more.json;
     }
     let summary = terminal::summary(&results);
     let (seconds, folder) = (began.elapsed().as_secs_f64(), batch.store.root().display());

@@ -29,6 +29,11 @@ pub fn markdown(decision: &Decision) -> String {
     format!("# fluxquake gate\n\n**{}**\n\n{table}{remarks}{regressions}{notes}", headline(decision))
 }
 
+/// To follow `markdown`. `told` is what the terminal has shown of them.
+pub fn shrunk(told: &str) -> String {
+    format!("\n## Shrunk workloads\n\n{}", markdown::block("text", told.trim()))
+}
+
 pub fn headline(decision: &Decision) -> String {
     let verdict = match decision.exit() {
         Exit::Success => "The candidate may ship",
@@ -49,9 +54,12 @@ pub fn rows(decision: &Decision) -> impl DoubleEndedIterator<Item = [String; 5]>
     let unused = decision.unused_waivers.iter().filter(|_| decision.left_out == 0).map(|waiver| {
         ["unused", &waiver.scenario, &waiver.check, "", "this waiver matches no regression"].map(String::from)
     });
-    unused.chain(decision.differences.iter().map(|Difference { kind, scenario, setting, check, detail, .. }| {
-        [&kind.to_string(), scenario, check.as_deref().unwrap_or_default(), setting, detail].map(String::from)
-    }))
+    unused.chain(decision.differences.iter().map(
+        |Difference { kind, scenario, setting, check, detail, waived, .. }| {
+            let detail = waived.as_ref().map_or_else(|| detail.clone(), |what| format!("{detail} ({what})"));
+            [&kind.to_string(), scenario, check.as_deref().unwrap_or_default(), setting, &detail].map(String::from)
+        },
+    ))
 }
 
 /// Sentences on what to do next, and on what the decision does not cover.
@@ -65,10 +73,15 @@ pub fn remarks(decision: &Decision) -> Vec<String> {
     });
     let stopped = (decision.left_out > 0)
         .then(|| format!("Stopped early, before {}.", count(decision.left_out, "more comparison")));
+    let waived = decision.by_pair().filter(|(_, all)| all.iter().any(|it| it.kind == DifferenceKind::Waived));
+    let cut_short = waived.filter(|(pair, _)| pair.is_cut_short()).count();
+    let cut_short = (cut_short > 0).then(|| {
+        format!("The steps after a waived check were not played, in {}.", count(cut_short, "generated workload"))
+    });
     let not_covered = format!("What the gate cannot notice is listed in fluxquake's {}.", decision.not_covered);
     let empty = (decision.compared == 0 && decision.differences.is_empty())
         .then(|| "No scenario ran: each was skipped, or there are more shards than scenarios.".into());
-    to_end.chain(stopped).chain(empty).chain([not_covered]).collect()
+    to_end.chain(stopped).chain(cut_short).chain(empty).chain([not_covered]).collect()
 }
 
 /// Those of the candidate's findings that are behind these differences, with the evidence and the command.
@@ -82,16 +95,17 @@ pub fn explanation(pair: &Pair, differences: &[&Difference], max_lines: usize) -
     format!("{}\n\n{again}", explain(&run, max_lines))
 }
 
-/// A section for each scenario that has regressed, however many checks and settings show it.
+/// A section for each scenario that blocks the candidate, however many checks and settings show it.
 fn regressions(decision: &Decision) -> String {
     let regressed = decision.by_pair().filter_map(|(pair, mut differences)| {
-        differences.retain(|difference| difference.kind == DifferenceKind::Regression);
+        differences.retain(|difference| difference.kind.exit() == Exit::Failure);
         (!differences.is_empty()).then_some((pair, differences))
     });
     let regressed = regressed.unique_by(|(pair, _)| &pair.candidate[0].scenario).collect_vec();
     markdown::sections(&regressed, |(pair, differences)| {
         let RunResult { scenario, title, .. } = &pair.candidate[0];
-        let objects = differences.iter().flat_map(|it| &it.objects).unique().collect_vec();
+        let harms = differences.iter().filter(|it| it.kind == DifferenceKind::Regression);
+        let objects = harms.flat_map(|it| &it.objects).unique().collect_vec();
         let listed = objects.iter().take(markdown::MAX_LINES).map(|object| markdown::text(object)).join(", ");
         let harmed =
             if objects.is_empty() { listed } else { format!("Harms {}: {listed}\n\n", count(objects.len(), "object")) };

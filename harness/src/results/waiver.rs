@@ -15,7 +15,7 @@ pub struct Waiver {
     /// `generated` stands for every generated workload, since their names change with the seed.
     pub scenario: String,
     pub check: String,
-    /// Limits it to the differences whose detail has this text.
+    /// Limits it to the differences with this text in their detail, or in what the check has found.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     containing: String,
     /// Limits it to these versions of the candidate.
@@ -34,7 +34,10 @@ impl Waiver {
         let is_within = |(component, range): (&Component, &Range)| candidate.versions.is_within(*component, range);
         let names_it =
             self.scenario == candidate.scenario || (self.scenario == GENERATED && candidate.states.is_some());
-        names_it && self.check == check && detail.contains(&self.containing) && self.candidate.iter().all(is_within)
+        let findings = candidate.findings.iter().filter(|finding| finding.check == check);
+        let mut found = findings.flat_map(|finding| finding.details.iter().chain([&finding.summary]));
+        let has_text = detail.contains(&self.containing) || found.any(|text| text.contains(&self.containing));
+        names_it && self.check == check && has_text && self.candidate.iter().all(is_within)
     }
 }
 

@@ -100,6 +100,7 @@ fn find(word: &str) -> Result<Vec<Scenario>> {
     }
     let last_parts = names.iter().filter_map(|name| name.rsplit('/').next());
     let hint = match closest(word, names.iter().map(String::as_str).chain(last_parts)) {
+        _ if word.starts_with("generated/") => "`--generated N --seed S` makes the first N workloads of a seed.".into(),
         Some(name) => format!("Did you mean `{name}`?"),
         None => "`fluxquake list` shows the catalogue.".into(),
     };

@@ -23,7 +23,9 @@ fn lost_output_is_no_verdict(#[values("list", "tools list", "generate schema", "
 fn a_glob_may_name_shared_steps() {
     let folder = tempdir().unwrap();
     let write = |name, text| fs::write(folder.path().join(name), text).unwrap();
-    ["_unused.yaml", "common.yaml", "untitled.yaml"].map(|name| write(name, "format: 1\nsteps: [reconcile: a]"));
+    for name in ["_unused.yaml", "common.yaml", "untitled.yaml"] {
+        write(name, "format: 1\nsteps: [reconcile: a]");
+    }
     write("s.yaml", "format: 1\ntitle: t\nsteps: [use: {file: common.yaml}]");
     let check = |files: &str| fluxquake(folder.path()).arg("check").args(files.split(' ')).assert();
     check("_unused.yaml common.yaml s.yaml").success().stdout(contains("1 scenario valid"));

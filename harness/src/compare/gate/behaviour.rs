@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::judge::behaviour::{State, check_for};
@@ -52,13 +53,21 @@ impl Divergence<'_> {
 
 impl std::fmt::Display for Divergence<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { at, object, aspect, .. } = self;
+        if let ("inventory", [Some(Value::Array(before)), Some(Value::Array(after))]) = (*aspect, self.values) {
+            let only_in = |(verb, one, other): (&str, &Vec<Value>, &Vec<Value>)| {
+                let entries = one.iter().filter(|it| !other.contains(it)).filter_map(Value::as_str).join(", ");
+                (!entries.is_empty()).then(|| format!("{verb} {entries}"))
+            };
+            let how = [("has", after, before), ("lacks", before, after)].into_iter().filter_map(only_in).join(" and ");
+            return write!(f, "at {at}, the inventory of {object} {how} on the candidate alone");
+        }
         let [before, after] = self.values.map(|value| match value {
             None => "does not change".into(),
             Some(Value::Null) => "goes".into(),
             Some(Value::Bool(true)) if self.aspect == "exists" => "appears".into(),
             Some(value) => format!("becomes {value}"),
         });
-        let Self { at, object, aspect, .. } = self;
         let what = if *aspect == "exists" { object.to_string() } else { format!("{aspect} of {object}") };
         write!(f, "at {at}, {what} {after} on the candidate and {before} on the baseline")
     }

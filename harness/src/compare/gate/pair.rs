@@ -29,7 +29,11 @@ pub struct Difference {
     pub setting: String,
     /// `timeout` and `crash` stand for a run that broke off.
     pub check: Option<String>,
+    /// Once it is waived, the waiver's reason.
     pub detail: String,
+    /// Its detail without the waiver.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
     /// Those that only one side harms.
     pub objects: Vec<String>,
     /// The `known` entry that no longer holds after this fix.
@@ -116,6 +120,12 @@ impl Pair {
         self.runs().all(RunResult::has_verdict)
     }
 
+    /// Whether the candidate ended a generated workload sooner than the baseline did.
+    pub fn is_cut_short(&self) -> bool {
+        let reached = |runs: &[RunResult]| runs[0].states.as_ref().map_or(0, Vec::len);
+        reached(&self.candidate) < reached(&self.baseline)
+    }
+
     pub(super) fn differences(&self, waivers: &[Waiver]) -> Vec<Difference> {
         let (baseline, candidate) = (&self.baseline[0], &self.candidate[0]);
         let error = |runs: &[RunResult]| {
@@ -135,7 +145,8 @@ impl Pair {
         for regression in differences.iter_mut().filter(|it| it.kind.exit() == Exit::Failure) {
             let check = regression.check.as_deref().unwrap_or_default();
             if let Some(waiver) = waivers.iter().find(|waiver| waiver.covers(candidate, check, &regression.detail)) {
-                (regression.kind, regression.detail) = (DifferenceKind::Waived, waiver.reason.to_string());
+                regression.waived = Some(std::mem::replace(&mut regression.detail, waiver.reason.to_string()));
+                regression.kind = DifferenceKind::Waived;
             }
         }
         differences
@@ -217,6 +228,7 @@ impl Pair {
             setting: self.candidate[0].setting_beside(&self.baseline[0]),
             check: check.cloned(),
             detail,
+            waived: None,
             objects: Vec::new(),
             known_at: None,
             pair: self.id.clone(),

@@ -132,3 +132,26 @@ fn settled_states_are_compared(
     let waiver = json!({"scenario": "generated", "check": "same-data", "containing": waived, "reason": "intended"});
     assert_eq!(kinds(&Decision::of_pairs(vec![pair], vec![serde_json::from_value(waiver).unwrap()], 0)), expected);
 }
+
+#[test]
+fn an_inventory_differs_by_its_entries() {
+    let mut pair = pair("ok", "ok");
+    for (run, entries) in [(&mut pair.baseline[0], ["a", "b"]), (&mut pair.candidate[0], ["b", "c"])] {
+        run.states = serde_json::from_value(json!([{"at": "first", "changes": {"apps": {"inventory": entries}}}])).ok();
+    }
+    let detail = "at first, the inventory of apps has c and lacks a on the candidate alone";
+    assert_eq!(pair.differences(&[])[0].detail, detail);
+}
+
+#[rstest]
+#[case("forbidden", true)]
+#[case("invalid", false)]
+fn a_waiver_may_quote_the_finding_and_hides_nothing(#[case] containing: &str, #[case] is_waived: bool) {
+    let mut pair = pair("ok", "x:a");
+    pair.candidate[0].findings[0].summary = "it is forbidden".into();
+    pair.baseline[0].states = serde_json::from_value(json!([{"at": "later", "changes": {}}])).ok();
+    let waiver = json!({"scenario": "a", "check": "x", "containing": containing, "reason": "intended"});
+    let told =
+        crate::report::gate::text(&Decision::of_pairs(vec![pair], vec![serde_json::from_value(waiver).unwrap()], 0));
+    assert_eq!([told.contains("intended (failed 0/1"), told.contains("were not played")], [is_waived; 2], "{told}");
+}

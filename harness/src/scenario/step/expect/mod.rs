@@ -14,6 +14,7 @@ mod wildcard;
 use std::collections::HashMap;
 
 use anyhow::Result;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -207,7 +208,7 @@ impl Expectation {
         Ok((!complaints.is_empty()).then(|| Failure {
             at: None,
             summary: complaints.iter().map(|complaint| complaint.summary.as_str()).collect::<Vec<_>>().join("; "),
-            details: complaints.iter().flat_map(|complaint| complaint.details.clone()).collect(),
+            details: complaints.iter().flat_map(|complaint| complaint.details.clone()).unique().collect(),
             objects: complaints.iter().flat_map(|complaint| complaint.harms(history)).collect(),
             evidence: evidence::about(history, complaints.iter().flat_map(|complaint| &complaint.about)),
         }))
