@@ -93,7 +93,8 @@ impl Draft {
                 is_faulty |= begun.insert(words);
             } else if is_faulty && line.of_kind("commit").is_none() {
                 let name = self.unused_fault_name(late.lines.len());
-                let inject = json!({"inject": {"name": name, "fires": "optional", "download": "corrupt"}});
+                // After a corrupt or a missing download, Flux would try again within a second.
+                let inject = json!({"inject": {"name": name, "fires": "optional", "download": "cut"}});
                 let own = |step| Line { step, role: Role::Workload };
                 late.lines.extend([own(inject), line.clone(), own(json!({"lift": name}))]);
                 is_faulty = false;
@@ -180,7 +181,7 @@ mod tests {
         for position in [0, 3, 4] {
             draft.lines[position].role = Role::Fault("it breaks".into());
         }
-        let inject = json!({"inject": {"name": "fault-2", "fires": "optional", "download": "corrupt"}});
+        let inject = json!({"inject": {"name": "fault-2", "fires": "optional", "download": "cut"}});
         let expected = json!([inject, {"reconcile": "a"}, {"lift": "fault-2"}, {"reconcile": "b"}]);
         assert_eq!(draft.merely_late().steps(), expected);
         assert_eq!(draft.without_faults().steps(), json!([{"reconcile": "a"}, {"reconcile": "b"}]));
