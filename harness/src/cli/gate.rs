@@ -131,8 +131,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         let taken = count(batch.taken_over.load(Ordering::Relaxed), "verdict");
         session.output.say(format_args!("\nTook {taken} of the baseline from {}.", folder.display()));
     }
-    let regressed = decision.by_pair().filter(|(_, all)| all.iter().any(|it| it.kind == DifferenceKind::Regression));
-    let failed = regressed.map(|(pair, _)| &pair.candidate[0]).filter(|run| run.has_verdict());
+    let regressed = decision.pairs_with(DifferenceKind::Regression);
+    let failed = regressed.map(|pair| &pair.candidate[0]).filter(|run| run.has_verdict());
     let (mut json, mut shrunk) = (json!(results), String::new());
     if let Some(more) = args.generated.conclude(&args.shrinking, (&candidate, shard), failed, &batch, session).await? {
         (json["generated"], shrunk) = (more.json, more.told.as_deref().map(report::gate::shrunk).unwrap_or_default());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::explanation::explain;
 use super::markdown::{block, programs, table, text};
 use crate::explore::{CONFIRMATIONS, Coverage, Exploration, Reduction, Reproducer, Trial, Verdict};
-use crate::model::text::{count, path_word, printable, some_of};
+use crate::model::text::{count, printable, some_of};
 
 const MAX_LINES: usize = 20;
 /// Of one list of plans. The JSON has them all.
@@ -26,7 +26,7 @@ pub fn summary(whole: &Exploration) -> String {
         lines.push(format!("  should hold: {}", run.title));
         lines.extend(explain(run, MAX_LINES).lines().map(|line| format!("  {line}")));
         lines.push(format!("  report: {}", finding.report.display()));
-        lines.push(format!("  again: {}\n", command(finding, &finding.scenario.to_string_lossy())));
+        lines.push(format!("  again: {}\n", finding.run.again_from(&finding.scenario)));
     }
     lines.extend(
         whole.workloads.iter().filter_map(|it| Some(format!("{} is left out: {}", it.workload, left_out(it)?))),
@@ -83,10 +83,6 @@ pub fn finding(finding: &Reproducer, scenario: &str) -> String {
         block("sh", &printable(&run.again)) + &programs(std::slice::from_ref(run)),
     ]
     .join("\n")
-}
-
-fn command(finding: &Reproducer, path: &str) -> String {
-    finding.run.again.replacen(&finding.run.scenario, &path_word(path.as_ref()), 1)
 }
 
 fn totals(whole: &Exploration) -> String {

@@ -73,8 +73,7 @@ pub fn remarks(decision: &Decision) -> Vec<String> {
     });
     let stopped = (decision.left_out > 0)
         .then(|| format!("Stopped early, before {}.", count(decision.left_out, "more comparison")));
-    let waived = decision.by_pair().filter(|(_, all)| all.iter().any(|it| it.kind == DifferenceKind::Waived));
-    let cut_short = waived.filter(|(pair, _)| pair.is_cut_short()).count();
+    let cut_short = decision.pairs_with(DifferenceKind::Waived).filter(|pair| pair.is_cut_short()).count();
     let cut_short = (cut_short > 0).then(|| {
         format!("The steps after a waived check were not played, in {}.", count(cut_short, "generated workload"))
     });

@@ -1,7 +1,7 @@
 //! The result of one run, as it is printed and saved.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use crate::judge::{self, narrate};
 use crate::model::backend::Backend;
 use crate::model::format::ScenarioFormat;
 use crate::model::history::{Cause, Failure, Harm, History, Location, Means};
+use crate::model::text::path_word;
 use crate::model::verdict::Outcome;
 use crate::model::version::{Component, Versions};
 
@@ -132,6 +133,11 @@ impl RunResult {
     #[must_use]
     pub fn without_verdict(self, outcome: Outcome, message: String) -> Self {
         Self { outcome, message: Some(message), ..self }
+    }
+
+    /// Its `again`, for the same scenario saved as `file`.
+    pub fn again_from(&self, file: &Path) -> String {
+        self.again.replacen(&self.scenario, &path_word(file), 1)
     }
 
     /// Judges a history. `error` is why the run did not reach its end.

@@ -1,7 +1,6 @@
 //! Starts a download again after a broken connection or a server's own error. A refusal is final.
 
-use std::error::Error as _;
-use std::io::ErrorKind;
+use std::io;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
@@ -23,24 +22,28 @@ pub async fn with_retries<T, F: Future<Output = Result<T>>>(
 }
 
 fn may_pass(error: &Error) -> bool {
-    let mut causes = std::iter::successors(error.source(), |cause| (*cause).source());
     matches!(error, Error::Download { .. })
-        && causes.any(|cause| match cause.downcast_ref() {
+        && causes(error).any(|cause| match cause.downcast_ref() {
             Some(OciDistributionError::ServerError { code, .. }) => *code >= 500,
             Some(OciDistributionError::RequestError(request)) => is_fault_of_the_way(request),
-            Some(OciDistributionError::IoError(error)) => error.kind() == ErrorKind::ConnectionReset,
+            Some(OciDistributionError::IoError(error)) => is_reset(error),
             _ => cause.downcast_ref().is_some_and(is_fault_of_the_way),
         })
 }
 
 /// A host that cannot be reached at all is not tried again, so that being offline is told at once.
 fn is_fault_of_the_way(error: &reqwest::Error) -> bool {
-    let is_reset = |cause: &(dyn std::error::Error + 'static)| {
-        cause.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == ErrorKind::ConnectionReset)
-    };
     match error.status() {
         Some(status) => status.is_server_error(),
-        None if error.is_connect() => std::iter::successors(error.source(), |cause| (*cause).source()).any(is_reset),
+        None if error.is_connect() => causes(error).any(|cause| cause.downcast_ref().is_some_and(is_reset)),
         None => error.is_request() || error.is_body() || error.is_decode(),
     }
+}
+
+fn is_reset(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::ConnectionReset
+}
+
+fn causes(error: &dyn std::error::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
+    std::iter::successors(error.source(), |cause| (*cause).source())
 }

@@ -66,4 +66,8 @@ impl Decision {
     pub fn by_pair(&self) -> impl Iterator<Item = (&Pair, Vec<&Difference>)> {
         self.pairs.iter().map(|pair| (pair, self.differences.iter().filter(|it| it.pair == pair.id).collect()))
     }
+
+    pub fn pairs_with(&self, kind: DifferenceKind) -> impl Iterator<Item = &Pair> {
+        self.by_pair().filter(move |(_, all)| all.iter().any(|it| it.kind == kind)).map(|(pair, _)| pair)
+    }
 }

@@ -14,7 +14,6 @@ use super::{Reducible, search};
 use crate::explore::CONFIRMATIONS;
 use crate::generator::{Feature, Features, Workload};
 use crate::model::history::Cause;
-use crate::model::text::path_word;
 use crate::results::{RunResult, file};
 use crate::run::{self, Labs, PlannedRun, Player, Reuse};
 use crate::tools::Tools;
@@ -110,7 +109,7 @@ impl Shrinker {
             return Ok(None);
         };
         let scenario = self.save(format!("{}-{:.8}.yaml", workload.name, crate::model::text::sha256(&text)), &text)?;
-        run.again = run.again.replacen(&run.scenario, &path_word(&scenario), 1);
+        run.again = run.again_from(&scenario);
         let (features, workloads) = (shrunk.smallest.features, vec![failure.scenario.clone()]);
         Ok(Some(Reduction { scenario, features, workloads, minimal: shrunk.is_minimal, run }))
     }

@@ -36,7 +36,7 @@ impl Route {
         let is_apply =
             head.headers.get(CONTENT_TYPE).is_some_and(|t| t.as_bytes().starts_with(b"application/apply-patch"));
         let verb = match head.method {
-            Method::GET if matches!(query(&head.uri, "watch").as_deref(), Some("true" | "1")) => Verb::Watch,
+            Method::GET if is_switched_on(&head.uri, "watch") => Verb::Watch,
             Method::GET if name.is_empty() => Verb::List,
             Method::GET => Verb::Get,
             _ if query(&head.uri, "dryRun").is_some() => Verb::DryRun,
@@ -61,6 +61,10 @@ fn is_dry_delete(options: &[u8]) -> bool {
         Ok(options) => options["dryRun"].as_array().is_some_and(|stages| !stages.is_empty()),
         Err(_) => options.windows(IN_PROTOBUF.len()).any(|bytes| bytes == IN_PROTOBUF),
     }
+}
+
+pub fn is_switched_on(uri: &Uri, key: &str) -> bool {
+    matches!(query(uri, key).as_deref(), Some("true" | "1"))
 }
 
 pub fn query(uri: &Uri, key: &str) -> Option<String> {

@@ -8,12 +8,12 @@ use http::header::UPGRADE;
 use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
 
-use super::route::query;
+use super::route::is_switched_on;
 use super::upstream::Upstream;
 use crate::lab::net::http::{Request, Response};
 
 pub fn is_one(request: &Request) -> bool {
-    let follows = matches!(query(request.uri(), "follow").as_deref(), Some("true" | "1"));
+    let follows = is_switched_on(request.uri(), "follow");
     request.headers().contains_key(UPGRADE) || (follows && request.uri().path().ends_with("/log"))
 }
 
