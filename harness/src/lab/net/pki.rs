@@ -22,10 +22,10 @@ impl Pki {
         let mut authority = CertificateParams::default();
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         authority.distinguished_name.push(DnType::CommonName, "fluxquake lab");
-        let authority_key = KeyPair::generate()?;
+        let authority_key = new_key()?;
         let ca = authority.self_signed(&authority_key)?.pem();
 
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         let certificate = CertificateParams::new(hosts)?.signed_by(&key, &Issuer::new(authority, authority_key))?;
         Ok(Self { ca, certificate: certificate.pem(), key: key.serialize_pem() })
     }
@@ -44,6 +44,11 @@ impl Pki {
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         Ok(Arc::new(config).into())
     }
+}
+
+/// On P-256, since the default curve takes many times as long for each connection and each token.
+pub fn new_key() -> Result<KeyPair> {
+    Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
 }
 
 pub fn random_token() -> Result<String> {

@@ -15,7 +15,7 @@ pub use self::controller_manager::provisioned_folder;
 use super::install;
 use crate::lab::api::{Api, Endpoint};
 use crate::lab::net::http::LOOPBACK;
-use crate::lab::net::pki::{Pki, random_token};
+use crate::lab::net::pki::{Pki, new_key, random_token};
 use crate::lab::net::port::Port;
 use crate::lab::workspace::command::isolated;
 use crate::lab::workspace::service::{Service, Vital, log_path};
@@ -94,7 +94,7 @@ impl ControlPlane {
 
 fn write_credentials(lab: &Path, port: &Port) -> Result<Endpoint> {
     let pki = Pki::generate(&[LOOPBACK.to_string()])?;
-    let signer = rcgen::KeyPair::generate()?;
+    let signer = new_key()?;
     let token = random_token()?;
     fs::write(lab.join("serving.crt"), pki.certificate)?;
     fs::write(lab.join("serving.key"), pki.key)?;
