@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{Invalid, Scenario};
 use crate::model::text::closest;
@@ -123,13 +124,13 @@ fn issue_reference(word: &str) -> Option<(Option<&str>, &str)> {
     number.parse::<u32>().is_ok().then_some(((!repository.is_empty()).then_some(repository), number))
 }
 
-fn built_in(wanted: impl Fn(&str) -> bool) -> Result<Vec<Scenario>> {
+fn built_in(wanted: impl Fn(&str) -> bool + Sync) -> Result<Vec<Scenario>> {
     let read = |path: &Path| {
         let file = BUILT_IN.get_file(normalise(path)).ok_or(io::ErrorKind::NotFound)?;
         Ok(file.contents().to_vec())
     };
     let named: BTreeMap<_, _> = built_in_files().map(|path| (without_extension(path), path)).collect();
-    let chosen = named.into_iter().filter(|(name, _)| wanted(name));
+    let chosen = named.into_par_iter().filter(|(name, _)| wanted(name));
     chosen.map(|(name, path)| Ok(scenario::load(name.clone(), name, path, &read)?)).collect()
 }
 
