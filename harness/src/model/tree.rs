@@ -31,6 +31,12 @@ impl Tree {
         self.files.iter().map(|(path, content)| (path.as_str(), content))
     }
 
+    /// The paths of the files below a folder, as seen from there. It does not look at any others.
+    pub fn files_in(&self, folder: &str) -> impl Iterator<Item = &str> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        self.files.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix))
+    }
+
     pub fn has_folder(&self, path: &str) -> bool {
         path.is_empty() || self.folders.contains(path)
     }
@@ -124,6 +130,13 @@ mod tests {
         tree.graft(&Tree::of(&[("lib/a", ""), ("library/b", "")]), from, to);
         assert_eq!(tree.paths(), expected);
         assert!(tree.folders().all(|folder| tree.file(folder).is_none()));
+    }
+
+    #[test]
+    fn a_folder_has_no_file_of_a_neighbour_with_a_like_name() {
+        let tree = Tree::of(&["lib-x/a", "lib.yaml", "lib/a", "lib/b/c", "library/d"].map(|path| (path, "")));
+        assert_eq!(Vec::from_iter(tree.files_in("lib")), ["a", "b/c"]);
+        assert_eq!(Vec::from_iter(tree.files_in("")), tree.paths());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::recipe::Build;
-use crate::model::tree::{Tree, below, join};
+use crate::model::tree::{Tree, join};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -63,14 +63,13 @@ pub fn read(tree: &Tree, folder: &str) -> Result<Option<Kustomization>, String> 
 
 /// Lists every YAML file, except that a folder with a kustomization stands for all that is in it.
 pub fn generate(tree: &Tree, folder: &str) -> Kustomization {
-    let entry = |path: &str| {
-        let inside = below(folder, path)?;
+    let entry = |inside: &str| {
         let mut parents = inside.match_indices('/').map(|(end, _)| &inside[..end]);
-        let is_manifest = path.ends_with(".yaml") || path.ends_with(".yml");
+        let is_manifest = inside.ends_with(".yaml") || inside.ends_with(".yml");
         let entry = parents.find(|parent| file_in(tree, &join(folder, parent)).is_some());
         entry.or(is_manifest.then_some(inside)).map(|entry| format!("./{entry}"))
     };
-    let resources = tree.files().filter_map(|(path, _)| entry(path)).unique();
+    let resources = tree.files_in(folder).filter_map(entry).unique();
     Map::from_iter([("resources".into(), resources.collect())])
 }
 
