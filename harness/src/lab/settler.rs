@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -30,8 +31,8 @@ pub struct Settler {
     paces: Mutex<Paces>,
     /// The UIDs of the claims that Kubernetes has said it cannot bind.
     unbindable: Mutex<HashSet<String>>,
-    /// Each owner, with each revision that it has applied.
-    applied: Mutex<HashSet<(ObjectId, String)>>,
+    /// As it was when the time limit last began.
+    progress: AtomicUsize,
 }
 
 enum Probe {
@@ -51,8 +52,8 @@ impl Settler {
         retry_delay: Option<Duration>,
     ) -> Self {
         let requeues = Requeues::if_held_by(retry_delay);
-        let (detached, paces, unbindable, applied) = Default::default();
-        Self { controllers, proxy, recorder, pods_run, requeues, detached, paces, unbindable, applied }
+        let (detached, paces, unbindable, progress) = Default::default();
+        Self { controllers, proxy, recorder, pods_run, requeues, detached, paces, unbindable, progress }
     }
 
     /// Returns the objects as they were at the moment when the lab had settled.
@@ -107,10 +108,8 @@ impl Settler {
 
     /// One step can set a hundred owners to work, so each that applies a revision starts the time limit afresh.
     fn renew_time_limit_on_progress(&self) {
-        let (state, mut applied) = (self.recorder.journal.read(), self.applied.lock());
-        let before = applied.len();
-        applied.extend(flux::owners(&state.world).map(|owner| (owner.id(), owner.applied_revision().into())));
-        if applied.len() > before {
+        let progress = self.recorder.journal.read().recollection.progress();
+        if self.progress.swap(progress, Ordering::Relaxed) < progress {
             self.recorder.activity.renew_time_limit();
         }
     }

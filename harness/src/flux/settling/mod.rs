@@ -67,7 +67,9 @@ impl Situation<'_> {
         let is_free = |object: &&Object| blocked.iter().all(|(_, ids)| !ids.contains(&Some(object.id())));
         // A reconcile that waits for health holds up all that follows, so it is the one to name.
         let waits_for_health = |object: &&Object| Owner::of(object).is_some_and(Owner::is_checking_health);
-        let in_progress = self.rhythm.in_progress(world).filter(is_free).max_by_key(waits_for_health);
+        let may_change_something = self.recollection.progressing.iter().filter(|id| !self.rhythm.repeats(id));
+        let in_progress =
+            may_change_something.filter_map(|id| world.get(id)).filter(is_free).max_by_key(waits_for_health);
         let describe = |object| awaited::by(object, world, self.pods_run);
         for (controller, blocked) in &blocked {
             if let Some(work) = owed::first(*controller, self, world, blocked) {

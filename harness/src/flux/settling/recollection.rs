@@ -1,10 +1,10 @@
-//! What the rules need to know of the controllers' past, so that no probe has to search a long history for it.
+//! What the rules need to know, noted as it happens, so that no probe has to search a history or a large lab for it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::flux::Flags;
-use crate::model::history::{ControllerChange, Event};
-use crate::model::object::ObjectId;
+use crate::flux::{Flags, FluxObject, Owner, is_reconciled};
+use crate::model::history::{Change, ControllerChange, Event};
+use crate::model::object::{Object, ObjectId};
 use crate::model::version::Controller;
 
 #[derive(Default)]
@@ -12,16 +12,29 @@ pub struct Recollection {
     /// Those of each controller's last start.
     flags: HashMap<Controller, Vec<String>>,
     erred: HashSet<ObjectId>,
+    /// The live objects whose reconcile is under way.
+    pub(super) progressing: BTreeSet<ObjectId>,
+    /// Each owner, with each revision that it has applied.
+    applied: HashSet<(ObjectId, String)>,
 }
 
 impl Recollection {
     pub fn follow(&mut self, event: &Event) {
-        let Event::Controller { controller, change } = event else { return };
-        match change {
-            ControllerChange::Started { flags, .. } => drop(self.flags.insert(*controller, flags.clone())),
-            ControllerChange::Erred { object, .. } => drop(self.erred.insert(object.clone())),
+        match event {
+            Event::Controller { controller, change: ControllerChange::Started { flags, .. } } => {
+                self.flags.insert(*controller, flags.clone());
+            }
+            Event::Controller { change: ControllerChange::Erred { object, .. }, .. } => {
+                self.erred.insert(object.clone());
+            }
+            Event::Object { change, object } => self.follow_object(*change, object),
             _ => {}
         }
+    }
+
+    /// It grows with each new owner, and with each revision that an owner applies for the first time.
+    pub fn progress(&self) -> usize {
+        self.applied.len()
     }
 
     pub(super) fn flags(&self, controller: Controller) -> Flags<'_> {
@@ -31,5 +44,15 @@ impl Recollection {
     /// Whether a controller has ever logged an error for this object.
     pub(super) fn has_erred(&self, id: &ObjectId) -> bool {
         self.erred.contains(id)
+    }
+
+    fn follow_object(&mut self, change: Change, object: &Object) {
+        let id = object.id();
+        self.applied.extend(Owner::of(object).map(|owner| (id.clone(), owner.applied_revision().into())));
+        if change != Change::Deleted && is_reconciled(&id) && object.is_progressing() {
+            self.progressing.insert(id);
+        } else {
+            self.progressing.remove(&id);
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::flux::{FluxObject, is_reconciled, reconciled_kinds};
+use crate::flux::{FluxObject, is_reconciled};
 use crate::model::history::{Change, ControllerChange, Event, FaultChange};
 use crate::model::object::{Object, ObjectId, World};
 
@@ -69,12 +69,6 @@ impl Rhythm {
     /// Whether a whole reconcile of it has begun and ended since anything last changed.
     pub fn repeats(&self, id: &ObjectId) -> bool {
         self.beats.get(id).is_some_and(|beat| beat.last_began == Some(self.changes))
-    }
-
-    /// An object whose reconcile is under way and may yet change something.
-    pub fn in_progress<'w>(&self, world: &'w World) -> impl Iterator<Item = &'w Object> {
-        let all = reconciled_kinds().flat_map(|kind| world.of(kind));
-        all.filter(|object| object.is_progressing() && !self.repeats(&object.id()))
     }
 
     /// The world in which each object that only repeats itself shows its last result. `None` if that is `world`.
