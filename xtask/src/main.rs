@@ -58,12 +58,7 @@ enum Job {
         fluxquake: Option<PathBuf>,
     },
     /// Measure speed and memory against their targets.
-    Bench {
-        /// Default: all of them.
-        only: Vec<bench::Part>,
-        #[command(flatten)]
-        engine: Engine,
-    },
+    Bench(bench::Options),
     /// The part of `bench` that runs where the engine is.
     #[command(hide = true)]
     Peer { fluxquake: PathBuf },
@@ -101,7 +96,7 @@ fn main() -> Result<()> {
             let run = if generated { faulty::generated::run } else { faulty::run };
             run(&shell, &fluxquake.map_or_else(|| release(&shell), Ok)?, &only)
         }
-        Job::Bench { only, engine } => bench::run(&shell, &release(&shell)?, &engine, &only),
+        Job::Bench(options) => bench::run(&shell, &release(&shell)?, &options),
         Job::Peer { fluxquake } => bench::peer::run(&shell, &fluxquake),
         Job::Archive(options) => archive::run(&shell, &options),
         Job::Generate { check } => generate::run(&shell, &build(&shell)?, check),

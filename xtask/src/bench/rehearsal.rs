@@ -14,15 +14,19 @@ use super::kept::{Kept, Owned, Usage};
 use super::{growth_row, medians, row, timed};
 
 pub fn against_flux(shell: &Shell, fluxquake: &Path) -> Result<()> {
-    let [own, flux] = medians(3, || Ok([rehearse(shell, fluxquake, 100)?.0, flux_alone(shell, fluxquake, 100)?]))?;
+    let [own, flux] = medians(3, || Ok([rehearse(shell, fluxquake, 100, 100)?.0, flux_alone(shell, fluxquake, 100)?]))?;
     let measured = format!("{own:.1} s against {flux:.1} s: {:.2}×", own / flux);
     row("A rehearsal of 100 Kustomizations, against Flux alone", &measured, "1.5×", own <= flux * 1.5);
     Ok(())
 }
 
 pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
-    let (small, large) = (rehearse(shell, fluxquake, 100)?.1, rehearse(shell, fluxquake, 1000)?.1);
+    let [small, padded, large] = [(100, 100), (100, 1000), (1000, 1000)]
+        .map(|(size, padded_size)| rehearse(shell, fluxquake, size, padded_size).map(|(_, usage)| usage));
+    let (small, padded, large) = (small?, padded?, large?);
     growth_row("With 1,000: the harness's processor time", "s", small.processor, large.processor);
+    // Flux unpacks every file for each Kustomization, so only with the same files does it send requests at one pace.
+    growth_row("The same, against 100 in a repository of the same size", "s", padded.processor, large.processor);
     growth_row("With 1,000: its peak memory", "MiB", small.mebibytes, large.mebibytes);
     Ok(())
 }
@@ -42,18 +46,23 @@ fn app(number: usize, value: &str) -> (String, String) {
     (format!("apps/{number}/all.yaml"), (0..5).map(|part| format!("{}\n---\n", map(part))).collect())
 }
 
+fn child(number: usize) -> (String, String) {
+    (format!("cluster/{number}.yaml"), kustomization(&format!("app-{number}"), &format!("apps/{number}")))
+}
+
 /// A root with its children. The head changes the first app.
 fn base(size: usize) -> BTreeMap<String, String> {
-    let child = |n| (format!("cluster/{n}.yaml"), kustomization(&format!("app-{n}"), &format!("apps/{n}")));
     let root = ("root.yaml".into(), kustomization("root", "cluster"));
     (1..size).flat_map(|number| [child(number), app(number, "base")]).chain([root]).collect()
 }
 
-/// With the seconds that it took.
-fn rehearse(shell: &Shell, fluxquake: &Path, size: usize) -> Result<(f64, Usage)> {
+/// With the seconds that it took. The files are those of a fleet of `padded_size`, of which Flux applies `size`.
+fn rehearse(shell: &Shell, fluxquake: &Path, size: usize, padded_size: usize) -> Result<(f64, Usage)> {
     let folder = shell.create_temp_dir()?;
     let (repository, _inside) = (folder.path().join("fleet"), shell.push_dir(folder.path()));
-    base(size).iter().try_for_each(|(path, text)| shell.write_file(repository.join(path), text))?;
+    let padding = (size..padded_size).flat_map(|number| [app(number, "base"), child(number)]);
+    let mut files = padding.map(|(path, text)| (format!("unused/{path}.txt"), text)).chain(base(size));
+    files.try_for_each(|(path, text)| shell.write_file(repository.join(path), text))?;
     for git in ["init --initial-branch=main", "add --all", "commit --message=base"] {
         let command = cmd!(shell, "git -C fleet -c user.name=bench -c user.email=bench@example.invalid");
         command.args(git.split(' ')).env("GIT_CONFIG_GLOBAL", "/dev/null").quiet().read()?;

@@ -8,16 +8,14 @@ use serde_json::{Value, json};
 use xshell::Shell;
 
 use super::kept::{Kept, Usage};
-use super::{growth_row, medians, row};
+use super::{added_row, growth_row, medians, row};
 
 pub fn overhead(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let [direct, reconcile, mebibytes] = medians(5, || {
         let Cost { reconcile, mebibytes, .. } = proxied(shell, fluxquake, 1000)?;
         Ok([unproxied(shell, fluxquake, 1000)?, reconcile, mebibytes])
     })?;
-    let added = (reconcile / direct - 1.0) * 100.0;
-    let measured = format!("{reconcile:.1} s against {direct:.1} s: {added:+.0}%");
-    row("A reconcile of 1,000 objects, with the proxy and the recorder", &measured, "+15%", added <= 15.0);
+    added_row("A reconcile of 1,000 objects, with the proxy and the recorder", reconcile, direct, 15.0);
     row("The harness's peak memory in that run", &format!("{mebibytes:.0} MiB"), "150 MiB", mebibytes < 150.0);
     Ok(())
 }
