@@ -55,3 +55,15 @@ fn a_change_that_reaches_no_object_says_so() {
     let notes = fleet.rehearse(&[]).json["notes"].to_string();
     assert!(notes.contains("No object changes with --path cluster"), "{notes}");
 }
+
+#[test]
+fn a_file_that_the_users_own_configuration_ignores_is_not_in_the_head() {
+    let fleet = Fleet::bootstrapped();
+    fleet.commit();
+    fleet.write("cluster/local-scratch.yaml", &["not: [valid"]);
+    fleet.write("../home/git/ignore", &["local-*.yaml"]);
+    let mut rehearse = fleet.bench.command();
+    rehearse.args(["rehearse", "fleet"]).env("XDG_CONFIG_HOME", fleet.bench.path().join("home"));
+    let output = rehearse.env("GIT_CONFIG_GLOBAL", "/dev/null").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}

@@ -11,6 +11,9 @@ use crate::lab::workspace::command::stdout;
 use crate::model::tree::Tree;
 
 const DEFAULT_BRANCHES: [&str; 5] = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
+/// These say where git finds the configuration of the user and of the machine.
+const CONFIGURATION: [&str; 5] =
+    ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
 
 pub struct Repository {
     pub root: PathBuf,
@@ -67,7 +70,12 @@ impl Repository {
     /// What `git add --all` would stage.
     pub async fn work_tree(&self) -> Result<Tree> {
         let committed = self.tree(&self.resolve("HEAD").await?).await?;
-        let listing = self.ask(&["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"]).await?;
+        let mut git = self.git();
+        // The user's own configuration may ignore more files.
+        git.env_remove("GIT_CONFIG_NOSYSTEM");
+        git.envs(CONFIGURATION.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        let listing = stdout(git.args(["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"])).await?;
+        let listing = String::from_utf8_lossy(&listing);
         let mut tree = Tree::default();
         for (tag, path) in listing.split('\0').filter_map(|entry| entry.split_once(' ')) {
             let content = match tag {
