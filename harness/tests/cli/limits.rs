@@ -35,6 +35,13 @@ fn a_matrix(#[case] components: &[&str], #[case] why: &str) {
     fluxquake(folder.path()).args(["matrix", "m.yaml"]).assert().code(2).stderr(contains(why));
 }
 
+#[test]
+fn runs_that_rows_share_count_once() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("m.yaml"), format!("format: 1\nrows: [{}]", "{}, ".repeat(500))).unwrap();
+    fluxquake(folder.path()).args(["matrix", "m.yaml"]).assert().success();
+}
+
 #[rstest]
 #[case(&["run", "--repeat=4000000000"], "makes at most 100000")]
 #[case(&["gate", "--baseline=flux=v2.8.3", "--candidate=flux=v2.8.8", "--reruns=4000000000"], "makes at most 100000")]

@@ -2,7 +2,7 @@
 
 mod row;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -78,26 +78,28 @@ impl Matrix {
         let select = |what| Ok::<Vec<_>, anyhow::Error>(catalogue::select(what)?.into_iter().map(Arc::new).collect());
         let wanted = select(what)?;
         self.pin(tools).await?;
-        let mut plans = Vec::new();
+        let (mut plans, mut planned) = (Vec::new(), HashSet::new());
         for row in &self.rows {
             let mut scenarios = if row.scenarios.is_empty() { wanted.clone() } else { select(&row.scenarios)? };
             scenarios.retain(|scenario| what.is_empty() || wanted.iter().any(|it| it.selector == scenario.selector));
             // Not every machine can get helm-controller, so it has to be asked for.
             let allows_helm = !(what.is_empty() && row.scenarios.is_empty() && row.helm.is_empty());
-            require_room_for(plans.len() + scenarios.len() * row.size())?;
+            require_room_for(scenarios.len() * row.size())?;
             for (backend, versions) in row.settings(tools).await? {
                 let helm = allows_helm.then(|| versions.helm.clone().unwrap_or(Component::Helm.default_spec()));
                 let plan =
                     |scenario| PlannedRun::new(scenario, backend, Versions { helm: helm.clone(), ..versions.clone() });
-                plans.extend(scenarios.iter().cloned().map(plan));
+                let is_new = |plan: &PlannedRun| planned.insert((plan.scenario.selector.clone(), plan.key()));
+                plans.extend(scenarios.iter().cloned().map(plan).filter(is_new));
             }
+            require_room_for(plans.len())?;
         }
         ensure!(!plans.is_empty(), "no row of the matrix has any of these runs");
         let scenarios =
             plans.iter().map(|plan| plan.scenario.clone()).unique_by(|it| it.selector.clone()).collect_vec();
         require_distinct_names(&scenarios)?;
         plans.sort_by_cached_key(|plan| scenarios.iter().position(|it| it.name == plan.scenario.name));
-        Ok(plans.into_iter().unique_by(PlannedRun::key).collect_vec())
+        Ok(plans)
     }
 }
 
