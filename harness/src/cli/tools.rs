@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::output::Output;
 use crate::lab::cluster::kind::engine;
+use crate::lab::workspace::dir;
 use crate::model::backend::Backend;
 use crate::model::text::count;
 use crate::model::version::{Component, Spec};
@@ -70,6 +71,7 @@ pub async fn run(args: Args, tools: &Tools, output: Output) -> anyhow::Result<Ex
         }
         Command::Doctor { backend } => {
             let mut findings = tools.examine().await;
+            findings.push(dir::examine());
             findings.extend(
                 engine::examine(if backend == Backend::Kind { Severity::Problem } else { Severity::Note }).await,
             );

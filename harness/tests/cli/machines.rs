@@ -69,3 +69,11 @@ fn the_plugin_is_a_link_that_replaces_no_program() {
     link().code(2).stderr(contains("exists"));
     assert_eq!(fs::read_to_string(plugin).unwrap(), "mine");
 }
+
+#[rstest]
+fn the_doctor_tries_the_temporary_folder(#[values("missing", "a:b")] name: &str) {
+    let folder = tempdir().unwrap();
+    fs::create_dir(folder.path().join("a:b")).unwrap();
+    let mut doctor = fluxquake(folder.path());
+    doctor.env("TMPDIR", folder.path().join(name)).args(["tools", "doctor"]).assert().code(2).stdout(contains(name));
+}

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::open_files;
 use crate::lab::cluster::kind::engine;
+use crate::tools::{Diagnosis, Severity};
 
 const PREFIX: &str = "fluxquake-lab-";
 const LOCK: &str = "in-use";
@@ -21,6 +23,7 @@ pub struct LabDir {
 
 impl LabDir {
     pub fn create() -> Result<Self> {
+        open_files::raise_limit()?;
         let create = || -> io::Result<Self> {
             let private = fs::Permissions::from_mode(0o700);
             let path = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir()?.keep();
@@ -52,6 +55,15 @@ impl Drop for LabDir {
         // What cannot be removed now is left for the next sweep.
         let _ = remove(&self.path);
     }
+}
+
+/// Whether a lab can be created on this machine.
+pub fn examine() -> Diagnosis {
+    let (health, detail) = match LabDir::create() {
+        Ok(_) => (Severity::Ok, std::env::temp_dir().display().to_string()),
+        Err(error) => (Severity::Problem, format!("{error:#}")),
+    };
+    Diagnosis { check: "labs", health, detail }
 }
 
 /// Has `folder`, which one of the lab's processes made elsewhere, removed with the lab.

@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod dir;
+mod open_files;
 pub mod programs;
 pub mod service;
 
