@@ -29,6 +29,9 @@ pub struct RunResult {
     pub versions: Versions,
     /// The SHA-256 of each program, or the id of its image. Empty if they were not installed.
     pub digests: BTreeMap<Component, String>,
+    /// Of what its cluster was made of, with etcd and the CRDs. Results of the first release have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster_digest: Option<String>,
     pub scenario_digest: String,
     #[serde(default)]
     pub scenario_format: ScenarioFormat,

@@ -127,7 +127,8 @@ fn finished_in(root: &Path, wanted: &RunResult) -> Option<RunResult> {
     let folder = folder(root, wanted);
     let run = Saved::read(&folder).ok()?.run;
     let inputs = |run: &RunResult| (run.key(), run.scenario_digest.clone(), run.digests.clone(), run.known.clone());
-    let serves = run.outcome != Outcome::Error && inputs(&run) == inputs(wanted);
+    let had_same_cluster = run.cluster_digest.is_none() || run.cluster_digest == wanted.cluster_digest;
+    let serves = run.outcome != Outcome::Error && had_same_cluster && inputs(&run) == inputs(wanted);
     serves.then_some(RunResult { saved: Some(folder), ..run })
 }
 

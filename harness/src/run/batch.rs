@@ -13,7 +13,7 @@ use tracing::Instrument;
 
 use super::install::{Attempt, install};
 use super::play::{Recording, start_lab};
-use super::{PlannedRun, Renders, default_jobs};
+use super::{PlannedRun, Renders, default_jobs, with_programs};
 use crate::lab::{Activity, Lab, Pool, Programs};
 use crate::model::text::shell_word;
 use crate::model::verdict::Outcome;
@@ -126,7 +126,7 @@ impl Batch {
             }
             (reason, _) => return blank.without_verdict(Outcome::Skip, reason.unwrap_or_default()),
         };
-        blank.digests.clone_from(&programs.digests);
+        let blank = with_programs(blank, &programs);
         if let Some(earlier) = self.settings.resume.then(|| self.store.finished(&blank)).flatten() {
             return earlier;
         }
@@ -151,7 +151,7 @@ impl Batch {
             return Ok(earlier);
         }
         if plan.workload.is_some() {
-            blank.again = plan.command(&self.store.save_scenario(&blank, plan.scenario.text())?.to_string_lossy());
+            blank.again = blank.again_from(&self.store.save_scenario(&blank, plan.scenario.text())?);
         }
         let label = format!("{}   {}", blank.scenario, blank.setting());
         let activity = Activity::default();

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::install::ProgramSets;
 use super::play::{Recording, start_lab};
 use super::rewind::rewind;
-use super::{PlannedRun, Renders};
+use super::{PlannedRun, Renders, with_programs};
 use crate::lab::{Activity, Lab, Pool, Programs};
 use crate::results::RunResult;
 use crate::scenario::Scenario;
@@ -127,7 +127,7 @@ impl Player {
 
     /// What `fluxquake run` would say of this recording of `scenario`.
     pub fn result(&self, scenario: Scenario, recording: &Recording) -> Result<RunResult> {
-        let blank = RunResult { digests: self.programs.digests.clone(), ..self.plan_for(scenario).blank_result(true) };
+        let blank = with_programs(self.plan_for(scenario).blank_result(true), &self.programs);
         Ok(recording.judge(blank, &recording.redaction()?).0)
     }
 

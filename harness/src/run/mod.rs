@@ -14,6 +14,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 pub use self::batch::{Batch, Observer, Settings};
 pub use self::install::install;
 pub use self::jobs::default_jobs;
@@ -21,6 +23,7 @@ pub use self::labs::{Labs, Player, Reuse};
 pub use self::play::{Recording, unless_interrupted};
 pub use self::render::Renders;
 use crate::generator::{Workload, is_generated};
+use crate::lab::Programs;
 use crate::model::backend::Backend;
 use crate::model::text::{path_word, shell_word};
 use crate::model::version::{Component, Spec, Versions};
@@ -93,15 +96,15 @@ impl PlannedRun {
             known: known_at.keys().cloned().collect(),
             known_at,
             why: entries().filter_map(|(_, entry)| entry.why.clone()).collect(),
-            again: self.command(&self.scenario.selector),
+            again: self.command(),
             states: is_generated(&self.scenario).then(Vec::new),
             ..RunResult::blank(self.key())
         }
     }
 
     /// The command that makes this run again.
-    fn command(&self, selector: &str) -> String {
-        let mut words = vec!["fluxquake".into(), "run".into(), path_word(selector.as_ref())];
+    fn command(&self) -> String {
+        let mut words = vec!["fluxquake".into(), "run".into(), path_word(self.scenario.selector.as_ref())];
         words.extend(
             self.versions
                 .notable()
@@ -111,6 +114,16 @@ impl PlannedRun {
             words.extend(["--backend".into(), self.backend.to_string()]);
         }
         words.join(" ")
+    }
+}
+
+/// Adds what is known of a run once its programs are installed.
+fn with_programs(blank: RunResult, programs: &Programs) -> RunResult {
+    RunResult {
+        digests: programs.digests.clone(),
+        cluster_digest: Some(format!("sha256:{}", programs.cluster_fingerprint)),
+        again: [&blank.again].into_iter().chain(&programs.cluster_flags).join(" "),
+        ..blank
     }
 }
 

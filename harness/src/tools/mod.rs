@@ -81,6 +81,10 @@ impl Tools {
         Ok(Self { options, cache: Cache::within(&folder), progress, refusals: Mutex::default() })
     }
 
+    pub fn cluster_flags(&self) -> Vec<String> {
+        self.options.cluster_flags()
+    }
+
     /// The folder that fluxquake owns, which may not exist yet. Anything under `derived` in it is disposable.
     pub fn cache_dir(&self) -> &Path {
         self.cache.root()

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use reqwest::Url;
 
 use super::download::is_loopback;
+use crate::model::text::path_word;
 use crate::model::version::Controller;
 
 /// How programs are installed.
@@ -49,6 +50,13 @@ pub enum InstallFrom {
 }
 
 impl Options {
+    /// Those that change what a cluster is made of, as words for a shell.
+    pub(super) fn cluster_flags(&self) -> Vec<String> {
+        let etcd = self.etcd.iter().map(|path| format!("--etcd {}", path_word(path)));
+        let crds = self.crds.iter().map(|(owner, path)| format!("--crds {}={}", owner.component(), path_word(path)));
+        etcd.chain(crds).collect()
+    }
+
     pub(super) fn crds_of(&self, controller: Controller) -> Option<&Path> {
         self.crds.iter().rfind(|(owner, _)| *owner == controller).map(|(_, path)| path.as_path())
     }

@@ -63,3 +63,30 @@ fn a_colon_in_the_temporary_folder_is_named() {
     assert!(String::from_utf8(output.stdout).unwrap().contains("since a colon ends a path"));
     assert_eq!((output.status.code(), fs::read_dir(folder).unwrap().count()), (Some(2), 0));
 }
+
+#[rstest]
+#[case("-Sn 64", 0, "PASS")]
+#[case("-n 200", 2, "needs 256 open files")]
+fn a_low_limit_on_open_files_is_raised_or_named(#[case] limit: &str, #[case] exit: i32, #[case] said: &str) {
+    let bench = Bench::new();
+    bench.scenario("s", "", SYNCED).run(&["s.yaml", "--install-only"]);
+    let script = format!("ulimit {limit} && exec \"$0\" run s.yaml --results=results");
+    let mut shell = Command::new("sh");
+    let output = shell.current_dir(bench.path()).args(["-c", &script, env!("CARGO_BIN_EXE_fluxquake")]).output();
+    assert_cmd::assert::Assert::new(output.unwrap()).code(exit).stdout(predicates::str::contains(said));
+}
+
+#[test]
+fn a_verdict_with_other_crds_is_not_taken_over() {
+    let bench = Bench::new();
+    let first = bench.scenario("s", "", SYNCED).run(&["s.yaml"]);
+    let stock = "config/crd/bases/crds.yaml";
+    let crds = fs::read_to_string(bench.program("kustomize").with_file_name(stock)).unwrap();
+    fs::write(bench.path().join("my crds.yaml"), crds.replacen("- ks", "- kust", 1)).unwrap();
+
+    assert_eq!(bench.run(&["s.yaml", "--resume"]).runs, first.runs);
+    let second = bench.run(&["s.yaml", "--resume", "--crds=kustomize=my crds.yaml"]);
+    assert_eq!(second.verdicts(), ["pass"]);
+    assert_ne!(second.runs[0]["clusterDigest"], first.runs[0]["clusterDigest"]);
+    assert_eq!(second.runs[0]["again"], "fluxquake run s.yaml --kustomize v1.10.3 --crds kustomize='my crds.yaml'");
+}

@@ -31,7 +31,9 @@ pub struct Programs {
     pub(in crate::lab) flux: PathBuf,
     pub(in crate::lab) registry: Option<Build>,
     /// Equal for two sets of programs if a cluster that was made for one serves the other.
-    pub(in crate::lab) cluster_fingerprint: String,
+    pub cluster_fingerprint: String,
+    /// What a command needs besides the versions to get the same cluster.
+    pub cluster_flags: Vec<String>,
     /// Where labs keep what they have worked out from these programs.
     pub(in crate::lab) derived: PathBuf,
     pub(in crate::lab) can_keep_derived: bool,
@@ -84,6 +86,7 @@ impl Programs {
         let crds = tested.iter().map(|key| controllers[key].crds.as_str()).collect();
         Ok(Self {
             cluster_fingerprint: sha256([platform_digests.concat(), digests[&Component::Flux].clone(), crds].concat()),
+            cluster_flags: tools.cluster_flags(),
             registry: if extras.registry {
                 Some(Build::of(tools, tools.utility(Utility::Crane).await?)?)
             } else {
