@@ -30,7 +30,7 @@ pub struct Options {
     engine: Engine,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Part {
     Compile,
     Commands,
@@ -52,7 +52,7 @@ pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, engine }: &Opt
     ensure!(etcd.is_some() || !parts.contains(&Part::Etcd), "pass an etcd 3.5 with --etcd, or name the other parts");
     warm_up(shell, fluxquake)?;
     println!("| What | Measured | Target | |\n|---|---|---|---|");
-    parts.iter().try_for_each(|part| match part {
+    let measure = |part: &Part| match part {
         Part::Compile => first_release::compile(shell),
         Part::Commands => runs::commands(shell, fluxquake),
         Part::Peer => runs::against_peer(shell, fluxquake, engine),
@@ -66,7 +66,12 @@ pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, engine }: &Opt
         Part::Growth => scale::growth(shell, fluxquake),
         Part::Rehearsal => rehearsal::against_flux(shell, fluxquake),
         Part::RehearsalGrowth => rehearsal::growth(shell, fluxquake),
-    })
+    };
+    // The whole takes over an hour, so a part that fails does not cost the rows after it.
+    let failures = parts.iter().filter_map(|part| measure(part).err().map(|error| format!("{part:?}: {error:#}")));
+    let failed = failures.inspect(|failure| eprintln!("{failure}")).count();
+    ensure!(failed == 0, "{failed} of {} parts could not be measured", parts.len());
+    Ok(())
 }
 
 /// Installs the programs and prepares etcd, which are not what is measured.

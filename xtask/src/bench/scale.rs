@@ -25,7 +25,7 @@ pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let (small, large) = (proxied(shell, fluxquake, 1000)?, proxied(shell, fluxquake, 10_000)?);
     growth_row("With 10,000: the harness's processor time", "s", small.processor, large.processor);
     growth_row("With 10,000: its peak memory", "MiB", small.mebibytes, large.mebibytes);
-    growth_row("With 10,000: the whole run, with the controller and the CLI", "s", small.whole, large.whole);
+    growth_row("With 10,000: the whole run, with the controller and the render", "s", small.whole, large.whole);
     Ok(())
 }
 
