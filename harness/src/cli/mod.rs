@@ -98,11 +98,22 @@ impl Session {
 }
 
 pub fn main() -> ExitCode {
-    let mut command = Cli::command().bin_name(crate::tools::plugin::called_as());
-    let cli = Cli::from_arg_matches(&command.get_matches_mut()).unwrap_or_else(|error| error.exit());
-    let output = cli.output;
-    logging::start(cli.verbose);
-    dispatch(cli).and_then(|exit| output::require_nothing_lost().map(|()| exit)).unwrap_or_else(|error| {
+    let command = Cli::command().bin_name(crate::tools::plugin::called_as());
+    match command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => {
+            logging::start(cli.verbose);
+            conclude(cli.output, dispatch(cli))
+        }
+        Err(misuse) if misuse.use_stderr() => misuse.exit(),
+        Err(help) => {
+            output::note_loss(help.print());
+            conclude(Output::Text, Ok(ExitCode::SUCCESS))
+        }
+    }
+}
+
+fn conclude(output: Output, outcome: Result<ExitCode>) -> ExitCode {
+    outcome.and_then(|exit| output::require_nothing_lost().map(|()| exit)).unwrap_or_else(|error| {
         let message = format!("{error:#}");
         output::complain(&message);
         if output == Output::Json {

@@ -37,9 +37,13 @@ impl Output {
     }
 }
 
-/// A reader that has gone, as `head` does, changes neither the verdict nor the clean-up.
 pub fn print(text: impl Display) {
-    if let Err(error) = writeln!(io::stdout(), "{text}")
+    note_loss(writeln!(io::stdout(), "{text}"));
+}
+
+/// A reader that has gone, as `head` does, changes neither the verdict nor the clean-up.
+pub fn note_loss(printed: io::Result<()>) {
+    if let Err(error) = printed
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         LOSS.get_or_init(|| error);

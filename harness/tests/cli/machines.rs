@@ -12,7 +12,9 @@ use crate::{fluxquake, json};
 const SKIPPED: &str = "format: 1\ntitle: t\nneeds: {flux: '>=9'}\nsteps: [reconcile: a]";
 
 #[rstest]
-fn lost_output_is_no_verdict(#[values("list", "tools list", "generate schema", "report absent")] arguments: &str) {
+fn lost_output_is_no_verdict(
+    #[values("list", "tools list", "generate schema", "report absent", "--help")] arguments: &str,
+) {
     let (folder, full) = (tempdir().unwrap(), || File::create("/dev/full").unwrap());
     let mut command = Command::new(env!("CARGO_BIN_EXE_fluxquake"));
     command.args(arguments.split(' ')).env("FLUXQUAKE_CACHE", folder.path()).stdout(full()).stderr(full());
