@@ -5,7 +5,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// The API server opens a connection to etcd for each kind, and reports no more than a timeout if it cannot.
 const NEEDED: u64 = 256;
-/// The usual 1,024 would not do for the harness's connections to a dozen labs.
+/// The harness holds the connections of every lab, so its need grows with `--jobs`.
 const WANTED: u64 = 65_536;
 
 pub fn raise_limit() -> Result<()> {
