@@ -115,10 +115,11 @@ impl Player {
             idle.iter().position(suits).map(|position| idle.remove(position)).or_else(|| idle.pop())
         };
         if let Some(used) = used {
-            if suits(&used)
-                && used.lab.activity.bound(self.timeout, rewind(&used.lab, &wanted.namespaces)).await.is_ok()
-            {
-                return Ok((used.lab, used.runs));
+            if suits(&used) {
+                match used.lab.activity.bound(self.timeout, rewind(&used.lab, &wanted.namespaces)).await {
+                    Ok(()) => return Ok((used.lab, used.runs)),
+                    Err(why) => tracing::debug!("the next run gets new controllers: {why:#}"),
+                }
             }
             used.lab.close(Some(pool)).await;
         }

@@ -2,10 +2,11 @@
 //!
 //! They keep their caches, so what such a run shows has to be confirmed with new controllers.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use futures::future::try_join_all;
+use serde_json::Value;
 
 use crate::lab::Lab;
 use crate::model::history::{Change, Event, History};
@@ -41,7 +42,7 @@ async fn remove(lab: &Lab, object: &Object) -> Result<()> {
 
 /// The UIDs of what the scenario created, if deleting those undoes all that it did.
 fn undoable_creations(history: &History, is_kept: impl Fn(&Object) -> bool) -> Result<HashSet<&str>> {
-    let mut made = HashSet::new();
+    let (mut made, mut kept) = (HashSet::new(), HashMap::new());
     for (_, event) in history.events() {
         match event {
             Event::Object { change: Change::Created, object } if !is_kept(object) => {
@@ -49,6 +50,12 @@ fn undoable_creations(history: &History, is_kept: impl Fn(&Object) -> bool) -> R
                 ensure!(!object.is(Kind::NAMESPACE) && !object.is(Kind::CRD), "{} is new", object.id());
                 made.insert(object.uid());
             }
+            Event::Object { change: Change::Created | Change::Found, object } => {
+                kept.insert(object.uid(), object);
+            }
+            // Applying a kept namespace for the second time gives it a new resourceVersion and nothing else.
+            Event::Object { change: Change::Updated, object }
+                if kept.get(object.uid()).is_some_and(|first| content(first) == content(object)) => {}
             Event::Object { change: Change::Updated | Change::Deleted, object } => {
                 ensure!(made.contains(object.uid()), "{} has changed", object.id());
             }
@@ -57,6 +64,12 @@ fn undoable_creations(history: &History, is_kept: impl Fn(&Object) -> bool) -> R
         }
     }
     Ok(made)
+}
+
+fn content(object: &Object) -> Value {
+    let mut content = Value::clone(object);
+    content["metadata"]["resourceVersion"].take();
+    content
 }
 
 #[cfg(test)]
@@ -77,6 +90,7 @@ mod tests {
             story
         };
         assert_eq!(undoable(&story()), Some(1));
+        assert_eq!(undoable(story().set(&namespace("app"), json!({}))), Some(1));
         assert_eq!(undoable(story().set(&namespace("app"), json!({"spec": 1}))), None);
         assert_eq!(undoable(story().set(&namespace("other"), json!({}))), None);
         assert_eq!(undoable(story().set(&Kind::CRD.id("", "widgets"), json!({}))), None);

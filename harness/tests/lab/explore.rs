@@ -65,3 +65,13 @@ fn an_interruption_still_reports_what_was_covered() {
     assert!(fs::read_to_string(bench.path().join("found/exploration.md")).unwrap().contains("interrupted"));
     eventually("the lab to go", || bench.processes().is_empty());
 }
+
+#[test]
+fn plans_keep_their_controllers_for_more_than_two_runs() {
+    let bench = Bench::new();
+    let report =
+        bench.scenario("s", "", SYNCED).json(&["explore", "s.yaml", "--out=found", "--jobs=1", "--budget=30s", "-v"]);
+    let runs_of_each_lab =
+        report.printed.split("starting source-controller").map(|it| it.matches("step set up").count());
+    assert!(runs_of_each_lab.max() > Some(2));
+}
