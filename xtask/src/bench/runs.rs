@@ -70,8 +70,10 @@ pub fn generated(shell: &Shell, fluxquake: &Path) -> Result<()> {
 }
 
 pub fn explore(shell: &Shell, fluxquake: &Path, first_release: &Path) -> Result<()> {
-    let fault_free = seconds_for_a_repetition(shell, fluxquake, WORKLOAD)?;
-    let (each, earlier) = (seconds_for_a_plan(shell, fluxquake)?, seconds_for_a_plan(shell, first_release)?);
+    let [fault_free, each, earlier] = medians(3, || {
+        let fault_free = seconds_for_a_repetition(shell, fluxquake, WORKLOAD)?;
+        Ok([fault_free, seconds_for_a_plan(shell, fluxquake)?, seconds_for_a_plan(shell, first_release)?])
+    })?;
     let measured = format!("{each:.2} s against {fault_free:.2} s: {:.2}×", each / fault_free);
     row("A plan of `explore`, against a run without faults", &measured, "1.5× as long", each <= fault_free * 1.5);
     row("Plans a minute, with three commits", &format!("{:.0}", 60.0 / each), "40", each <= 1.5);
@@ -105,7 +107,7 @@ fn seconds_for_a_step(shell: &Shell, fluxquake: &Path, selection: &str) -> Resul
 /// With the runs that confirm findings, which are part of the search.
 fn seconds_for_a_plan(shell: &Shell, fluxquake: &Path) -> Result<f64> {
     let folder = shell.create_temp_dir()?;
-    let explore = cmd!(shell, "{fluxquake} explore {WORKLOAD} --budget=4m --output=json --out").arg(folder.path());
+    let explore = cmd!(shell, "{fluxquake} explore {WORKLOAD} --budget=2m --output=json --out").arg(folder.path());
     let whole: Value = serde_json::from_str(&explore.quiet().ignore_stderr().ignore_status().read()?)?;
     let [seconds, plans] = ["searchSeconds", "plans"].map(|key| whole[key].as_f64());
     seconds.zip(plans).map(|(seconds, plans)| seconds / plans).with_context(|| format!("nothing was explored: {whole}"))
