@@ -14,6 +14,8 @@ mod tools;
 
 mod lab;
 
+mod render;
+
 mod scenario;
 
 mod generator;

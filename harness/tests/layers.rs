@@ -8,12 +8,13 @@ use regex::Regex;
 use rstest::rstest;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "model",
     "flux",
     "judge",
     "tools",
     "lab",
+    "render",
     "scenario",
     "generator",
     "results",

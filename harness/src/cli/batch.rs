@@ -10,8 +10,9 @@ use parking_lot::Mutex;
 use super::Session;
 use super::progress::Progress;
 use crate::model::text::Span;
+use crate::render::Renders;
 use crate::results::{Shard, Store};
-use crate::run::{Batch, Renders, Settings};
+use crate::run::{Batch, Settings};
 
 #[derive(clap::Args)]
 pub struct BatchOptions {

@@ -13,10 +13,11 @@ use tracing::Instrument;
 
 use super::install::{Attempt, install};
 use super::play::{Recording, start_lab};
-use super::{PlannedRun, Renders, default_jobs, with_programs};
+use super::{PlannedRun, default_jobs, with_programs};
 use crate::lab::{Activity, Lab, Pool, Programs};
 use crate::model::text::shell_word;
 use crate::model::verdict::Outcome;
+use crate::render::Renders;
 use crate::results::{RunResult, Store};
 use crate::tools::{self, Tools};
 

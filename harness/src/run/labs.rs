@@ -11,8 +11,9 @@ use tokio_util::sync::CancellationToken;
 use super::install::ProgramSets;
 use super::play::{Recording, start_lab};
 use super::rewind::rewind;
-use super::{PlannedRun, Renders, with_programs};
+use super::{PlannedRun, with_programs};
 use crate::lab::{Activity, Lab, Pool, Programs};
+use crate::render::Renders;
 use crate::results::RunResult;
 use crate::scenario::Scenario;
 

@@ -6,7 +6,6 @@ mod jobs;
 mod labs;
 mod play;
 pub mod rehearse;
-mod render;
 mod rewind;
 
 use std::collections::BTreeMap;
@@ -21,7 +20,6 @@ pub use self::install::install;
 pub use self::jobs::default_jobs;
 pub use self::labs::{Labs, Player, Reuse};
 pub use self::play::{Recording, unless_interrupted};
-pub use self::render::Renders;
 use crate::generator::{Workload, is_generated};
 use crate::lab::Programs;
 use crate::model::backend::Backend;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::{PlannedRun, Renders};
+use super::PlannedRun;
 use crate::generator::is_generated;
 use crate::judge::has_crashed;
 use crate::judge::redact::{Redaction, Redactor};
@@ -17,6 +17,7 @@ use crate::lab::{Activity, Lab, Pool, Programs};
 use crate::model::backend::Backend;
 use crate::model::history::{Event, History, Location};
 use crate::model::verdict::Outcome;
+use crate::render::Renders;
 use crate::results::Breakoff;
 use crate::results::RunResult;
 use crate::scenario::Scenario;

@@ -17,7 +17,7 @@ use crate::judge::rehearsal::ENCRYPTED;
 use crate::model::text::sha256;
 use crate::model::tree::{Tree, join};
 use crate::model::yaml;
-use crate::run::render::overlay;
+use crate::render::overlay;
 
 const CIPHERTEXT: &str = "ENC[AES256_GCM,";
 /// kustomize takes the entries of these for the settings of its own plugins, which name further files.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::model::object::{Kind, Object};
 use crate::model::tree::{Tree, join};
 use crate::model::yaml;
-use crate::run::render::overlay;
+use crate::render::overlay;
 
 pub struct Snapshot {
     pub tree: Tree,

@@ -4,9 +4,9 @@
 
 mod chart;
 mod encrypted;
-mod ignore;
+pub mod ignore;
 mod manifest;
-pub(super) mod overlay;
+pub mod overlay;
 mod recipe;
 mod renderer;
 mod substitute;
