@@ -24,6 +24,8 @@ mod results;
 
 mod run;
 
+mod rehearse;
+
 mod compare;
 
 mod explore;

@@ -54,10 +54,7 @@ impl BatchOptions {
             },
             store: match &self.results {
                 Some(folder) => Store::at(folder, shard)?,
-                None if session.tools.has_read_only_cache() => {
-                    Store::at(&tempfile::Builder::new().prefix("fluxquake-results-").tempdir()?.keep(), shard)?
-                }
-                None => Store::rotating(&session.tools.cache_dir().join("results"), shard)?,
+                None => default_store(session, shard)?,
             },
             observer: Box::new(Progress::new(session.bars.clone(), session.output, explains_known)),
             interrupt: session.interrupt.clone(),
@@ -65,5 +62,14 @@ impl BatchOptions {
             renders: Renders::default(),
             taken_over: 0.into(),
         })
+    }
+}
+
+/// A new folder in the cache, or in `TMPDIR` if that is read-only.
+pub fn default_store(session: &Session, shard: Shard) -> Result<Store> {
+    if session.tools.has_read_only_cache() {
+        Store::at(&tempfile::Builder::new().prefix("fluxquake-results-").tempdir()?.keep(), shard)
+    } else {
+        Store::rotating(&session.tools.cache_dir().join("results"), shard)
     }
 }

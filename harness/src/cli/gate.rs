@@ -13,7 +13,7 @@ use serde_json::json;
 use super::Session;
 use super::batch::BatchOptions;
 use super::generated::{Generated, Shrinking};
-use super::report::write;
+use super::pages::write;
 use super::selection::Selection;
 use crate::compare::Rounds;
 use crate::compare::gate::{Decision, DifferenceKind, Trial};

@@ -12,6 +12,7 @@ mod logging;
 mod matrix;
 mod new;
 mod output;
+mod pages;
 mod progress;
 mod rehearse;
 mod report;
@@ -19,6 +20,7 @@ mod run;
 mod selection;
 mod status;
 mod tools;
+mod visit;
 mod workloads;
 
 use std::process::ExitCode;
@@ -117,7 +119,7 @@ fn conclude(output: Output, outcome: Result<ExitCode>) -> ExitCode {
         let message = format!("{error:#}");
         output::complain(&message);
         if output == Output::Json {
-            output::print(serde_json::json!({"format": 1, "error": message, "runs": []}));
+            output::print_json(&serde_json::json!({"format": 1, "error": message, "runs": []}).to_string());
         }
         Exit::NoVerdict.into()
     })

@@ -24,7 +24,7 @@ impl Output {
         json["format"] = 1.into();
         match self {
             Self::Text => print(text),
-            Self::Json => print(format_args!("{json:#}")),
+            Self::Json => print_json(&format!("{json:#}")),
         }
     }
 
@@ -37,8 +37,13 @@ impl Output {
     }
 }
 
+/// A runner looks for `##[` anywhere in a line, so JSON spells that with an escape.
+pub fn print_json(json: &str) {
+    print(json.replace("##", r"#\u0023"));
+}
+
 pub fn print(text: impl Display) {
-    note_loss(writeln!(io::stdout(), "{text}"));
+    note_loss(writeln!(io::stdout(), "{}", without_runner_commands(&text.to_string())));
 }
 
 /// A reader that has gone, as `head` does, changes neither the verdict nor the clean-up.
@@ -56,11 +61,19 @@ pub fn require_nothing_lost() -> anyhow::Result<()> {
 
 /// To standard error. If that fails, there is nowhere left to say so.
 pub fn remark(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{text}");
+    let _ = writeln!(io::stderr(), "{}", without_runner_commands(&text.to_string()));
 }
 
 pub fn complain(message: &str) {
     remark(format_args!("{} {}", console::style("error:").for_stderr().red().bold(), printable(message)));
+}
+
+/// A CI runner obeys a line that begins with `::` or has `##[` in it, and names and messages come from pull requests.
+fn without_runner_commands(text: &str) -> String {
+    let defuse =
+        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.into() };
+    let lines: String = text.split_inclusive(['\n', '\r']).map(defuse).collect();
+    lines.replace("##[", "## [").replace("##vso[", "## vso[")
 }
 
 impl From<Exit> for ExitCode {

@@ -1,26 +1,30 @@
 //! `fluxquake rehearse`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Session;
+use super::batch::default_store;
+use super::output::{Output, remark};
+use super::pages::{Pages, write};
 use super::progress::Progress;
-use super::report::write;
+use super::visit::visit;
 use crate::model::object::{Kind, ObjectId, ObjectName, ObjectPattern};
+use crate::model::rehearsal::Rehearsal;
 use crate::model::text::Span;
 use crate::model::verdict::Exit;
 use crate::model::version::{Component, Spec};
+use crate::rehearse::{Location, Request, rehearse};
 use crate::report::rehearsal;
-use crate::run::rehearse::{Request, rehearse};
+use crate::results::{Shard, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A folder of the Flux repository.
     #[arg(default_value = ".")]
     repo: PathBuf,
-    /// What the cluster runs now. Default: where the branch left its upstream or the default branch.
+    /// What the cluster runs now. Default: the branch's upstream, or the default branch.
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// What is to be merged. Default: the work tree, with all that `git add --all` would stage.
@@ -32,7 +36,7 @@ pub struct Args {
     /// The file or the folder that holds the root Kustomizations and their source.
     #[arg(long, value_name = "FILE")]
     root: Option<PathBuf>,
-    /// Accept the harm to this object, such as PersistentVolumeClaim/app/cache. `*` stands for any characters.
+    /// Accept the harm to this object, or that it was not rehearsed, such as PersistentVolumeClaim/app/cache. `*` stands for any characters.
     #[arg(long, value_name = "OBJECT")]
     allow: Vec<ObjectPattern>,
     /// Serve a local folder for another source, such as GitRepository/team/apps=../apps.
@@ -57,6 +61,12 @@ pub struct Args {
     /// Also write a page of HTML.
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Where to save the findings, the history and the logs. Default: a new folder in the cache.
+    #[arg(long, value_name = "DIR")]
+    results: Option<PathBuf>,
+    /// Leave the labs running afterwards, and print how to look into them.
+    #[arg(long)]
+    keep: bool,
     /// How long Flux may go without progress.
     #[arg(long, value_name = "TIME", default_value = "2m")]
     timeout: Span,
@@ -75,22 +85,56 @@ fn mapping(text: &str) -> Result<(ObjectId, PathBuf)> {
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
-    let Args { repo, base, head, path, root, allow, map, kustomize, source, helm, kubernetes, markdown, html, timeout } =
-        args;
     let versions = [
-        (Component::Kustomize, kustomize),
-        (Component::Source, source),
-        (Component::Helm, helm),
-        (Component::Kubernetes, kubernetes),
+        (Component::Kustomize, args.kustomize),
+        (Component::Source, args.source),
+        (Component::Helm, args.helm),
+        (Component::Kubernetes, args.kubernetes),
     ];
-    let versions = versions.into_iter().filter_map(|(component, spec)| Some((component, spec?))).collect();
-    let request =
-        Request { folder: repo, base, head, path, root, allowed: allow, mapped: map, versions, timeout: timeout.0 };
-    let progress = Progress::new(session.bars.clone(), session.output, false).logging_steps();
-    let result = rehearse(request, &session.tools, &progress, &session.interrupt).await?;
+    let Args { repo, base, head, path, root, map, .. } = args;
+    let request = Request {
+        location: Location { folder: repo, base, head, path, root, mapped: map },
+        allowed: args.allow,
+        versions: versions.into_iter().filter_map(|(component, spec)| Some((component, spec?))).collect(),
+        timeout: args.timeout.0,
+        keep: args.keep,
+    };
+    // Before the labs, so that a mistake here costs no rehearsal.
+    [&args.markdown, &args.html].into_iter().flatten().try_for_each(|path| require_folder_of(path))?;
+    let given_store = args.results.map(|folder| Store::at(&folder, Shard::WHOLE)).transpose()?;
 
-    write(markdown.as_deref(), || Ok(rehearsal::markdown(&result)))?;
-    write(html.as_deref(), || rehearsal::html(&result))?;
-    session.output.either(rehearsal::text(&result), json!(result));
+    let progress = Progress::new(session.bars.clone(), session.output, false).logging_steps();
+    let finished = rehearse(request, &session.tools, &progress, &session.interrupt).await?;
+    let shown = show(
+        &finished.rehearsal,
+        &Pages { markdown: args.markdown, html: args.html, ..Pages::default() },
+        session.output,
+    );
+    let store = given_store.map_or_else(|| default_store(session, Shard::WHOLE), Ok)?;
+    finished.save(&store)?;
+    remark(format_args!("results: {}", store.root().display()));
+    visit(finished.kept, session).await?;
+    shown
+}
+
+/// Prints the verdict, and only then writes the files.
+pub fn show(result: &Rehearsal, pages: &Pages, output: Output) -> Result<Exit> {
+    if let Some(why) = rehearsal::breakdown(result) {
+        bail!(why);
+    }
+    let mut json = rehearsal::json(result);
+    json["format"] = 1.into();
+    output.either(rehearsal::text(result), json.clone());
+    write(pages.markdown.as_deref(), || Ok(rehearsal::markdown(result)))?;
+    write(pages.html.as_deref(), || rehearsal::html(result))?;
+    write(pages.junit.as_deref(), || rehearsal::junit(result))?;
+    write(pages.json.as_deref(), || Ok(format!("{json:#}\n")))?;
     Ok(result.exit())
+}
+
+fn require_folder_of(path: &Path) -> Result<()> {
+    let folder = std::path::absolute(path)?.with_file_name("");
+    ensure!(folder.is_dir(), "cannot write {}: there is no folder {}", path.display(), folder.display());
+    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+    Ok(())
 }

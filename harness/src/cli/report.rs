@@ -1,21 +1,23 @@
 //! `fluxquake report`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::Output;
+use super::pages::{Pages, write};
 use crate::compare::gate::Decision;
 use crate::model::history::History;
 use crate::model::verdict::{Exit, Outcome};
+use crate::rehearse;
 use crate::report::{gate, html, junit, markdown, terminal};
 use crate::results::{self, Results, RunResult, Saved};
 use itertools::Itertools;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Results folders or files. All shards of a run must be among them, each once.
+    /// Results folders or files, or the folder of one rehearsal. All shards of a run must be among them, each once.
     #[arg(required = true)]
     results: Vec<PathBuf>,
     /// Judge the saved histories again, with this version's invariants.
@@ -24,21 +26,16 @@ pub struct Args {
     /// Judge as if no scenario declared anything as known.
     #[arg(long)]
     ignore_known: bool,
-    /// Write one self-contained page, with a timeline for each run.
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-    /// Write Markdown, for a job summary or an issue.
-    #[arg(long, value_name = "FILE")]
-    markdown: Option<PathBuf>,
-    /// Write JUnit XML.
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write the merged results.
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
+    #[command(flatten)]
+    pages: Pages,
 }
 
 pub fn run(args: &Args, output: Output) -> Result<Exit> {
+    if let Some(folder) = args.results.iter().find(|path| rehearse::is_saved_in(path)) {
+        let is_alone = args.results.len() == 1 && !folder.join("results.json").exists();
+        anyhow::ensure!(is_alone, "{} holds a rehearsal, which cannot be merged with other results", folder.display());
+        return super::rehearse::show(&rehearse::read_saved(folder, args.rejudge)?, &args.pages, output);
+    }
     let mut results = results::read_all(&args.results)?;
     for run in results.runs.iter_mut().filter(|run| run.has_verdict()) {
         if args.ignore_known {
@@ -60,10 +57,10 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         let pages = gate.map(gate::markdown).into_iter().chain(others.map(|it| markdown::render(&it.runs)));
         Ok(pages.collect_vec().join("\n"))
     };
-    write(args.html.as_deref(), || html::render(&results.runs, gate, history))?;
-    write(args.markdown.as_deref(), markdown)?;
-    write(args.junit.as_deref(), || junit::render(others.map_or(&[], |it| &it.runs), gate))?;
-    args.json.iter().try_for_each(|path| results.write(path))?;
+    write(args.pages.html.as_deref(), || html::render(&results.runs, gate, history))?;
+    write(args.pages.markdown.as_deref(), markdown)?;
+    write(args.pages.junit.as_deref(), || junit::render(others.map_or(&[], |it| &it.runs), gate))?;
+    args.pages.json.iter().try_for_each(|path| results.write(path))?;
     output.either(others.map(terminal::report).into_iter().chain(gate.map(gate::text)).join("\n"), json!(results));
     Ok(gate.map(Decision::exit).into_iter().chain(others.map(Results::exit)).fold(Exit::Success, Exit::and))
 }
@@ -75,10 +72,4 @@ fn history(run: &RunResult) -> Result<Option<History>> {
     let is_same_run = saved.run.key() == run.key() && saved.run.seconds == run.seconds;
     anyhow::ensure!(is_same_run, "{} holds the history of another run", folder.display());
     Ok(Some(saved.history))
-}
-
-/// In place, since the path may be a job summary or a pipe.
-pub fn write(path: Option<&Path>, render: impl FnOnce() -> Result<String>) -> Result<()> {
-    let Some(path) = path else { return Ok(()) };
-    std::fs::write(path, render()?).with_context(|| format!("cannot write {}", path.display()))
 }

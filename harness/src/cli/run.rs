@@ -1,7 +1,6 @@
 //! `fluxquake run`.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -13,8 +12,8 @@ use super::Session;
 use super::batch::BatchOptions;
 use super::generated::{Generated, Shrinking};
 use super::selection::Selection;
-use crate::lab::Lab;
-use crate::model::text::{count, shell_word};
+use super::visit::visit;
+use crate::model::text::count;
 use crate::model::verdict::{Exit, Outcome};
 use crate::report::terminal;
 use crate::results::{Part, Results, RunResult, Shard};
@@ -116,26 +115,4 @@ async fn install(plans: &[PlannedRun], session: &Session) -> Result<Exit> {
         .output
         .either(format_args!("installed the programs for {}", count(plans.len(), "run")), json!({"runs": []}));
     Ok(Exit::Success)
-}
-
-/// The proxy and the git server live in this process, so it stays for as long as the labs do.
-async fn visit(kept: Vec<(String, Arc<Lab>)>, session: &Session) -> Result<()> {
-    for (label, lab) in &kept {
-        let word = |path: PathBuf| shell_word(&path.display().to_string());
-        let (kubeconfig, bin) = (word(lab.access.visitor_kubeconfig()?), word(lab.workspace.path().join("bin")));
-        session.output.say(format_args!(
-            "\n{label}\n  export KUBECONFIG={kubeconfig} PATH={bin}:\"$PATH\"\n  kubectl get configmaps --all-namespaces\n  \
-             flux get kustomizations\n  git clone {}\n  logs: {}",
-            lab.sources.git.url(crate::lab::sources::git::FIRST),
-            word(lab.workspace.path().join("logs")),
-        ));
-    }
-    if !kept.is_empty() {
-        session.output.say("\nUse these in another terminal. Ctrl-C takes it all down.");
-        session.interrupt.cancelled().await;
-    }
-    for (_, lab) in kept {
-        lab.close(None).await;
-    }
-    Ok(())
 }

@@ -7,6 +7,7 @@ mod conventions;
 pub mod dependencies;
 mod description;
 mod flags;
+mod forecast;
 pub mod health;
 pub mod helm;
 pub mod kustomize;
@@ -22,6 +23,7 @@ pub use self::conventions::{
 };
 pub use self::description::{Description, Work, describe, is_reconciled, reconciled_kinds, upstream};
 pub use self::flags::{Flags, Starts};
+pub use self::forecast::doomed_with;
 pub use self::owner::{
     HealthChecks, Owner, Ownership, Phase, Undoing, applier, hands_off, has_applied, has_deleted, is_owner, lineage,
     on_behalf_of_an_owner, only_fetches, owner_of, owners, owners_named_by, ownerships, recorded_in,

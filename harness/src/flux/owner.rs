@@ -174,6 +174,11 @@ impl<'a> Owner<'a> {
         self.rules.tracked(self.object, world)
     }
 
+    /// Whether the user told it to leave in place what it stops tracking, or all of its objects if it `is_deleted`.
+    pub fn lets_go(self, is_deleted: bool) -> bool {
+        if is_deleted { !self.prunes_when_deleted() } else { !self.prunes() }
+    }
+
     ask_rules! {
         phase -> Option<(Phase, Option<i64>)>,
         undoing -> Undoing,

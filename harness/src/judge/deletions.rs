@@ -61,6 +61,11 @@ impl Deletion<'_> {
         Some(Deleted { by: order.deleter.clone(), means })
     }
 
+    /// The policy that forbade Flux to delete it.
+    pub fn protection(&self) -> Option<String> {
+        self.order.by_flux.as_ref()?.rules.protection(&self.object)
+    }
+
     /// The events that explain it, beginning with the first cause.
     pub fn chain(&self) -> impl Iterator<Item = usize> {
         self.order.chain.iter().copied().chain(self.is_cascade().then_some(self.index))

@@ -2,14 +2,13 @@
 
 pub mod behaviour;
 pub mod declared;
-mod deletions;
+pub mod deletions;
 pub mod evidence;
 mod invariants;
 mod limits;
 mod narrate;
 mod reconciles;
 pub mod redact;
-pub mod rehearsal;
 mod writes;
 
 use std::collections::BTreeMap;

@@ -15,6 +15,7 @@ mod settler;
 pub mod sources;
 pub mod workspace;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,6 +39,16 @@ use self::workspace::Workspace;
 pub use self::workspace::dir::sweep;
 pub use self::workspace::programs::{Extras, Programs};
 use crate::model::object::{Kind, Object};
+use crate::model::version::Controller;
+
+/// How a lab's controllers start.
+#[derive(Default)]
+pub struct Setup {
+    pub retry_delay: Option<Duration>,
+    /// They can run no program and reach no other host for as long as the lab lives. It holds only for processes.
+    pub is_sealed: bool,
+    pub flags: BTreeMap<Controller, Vec<String>>,
+}
 
 pub struct Lab {
     pub activity: Activity,
@@ -56,23 +67,19 @@ pub struct Lab {
 
 impl Lab {
     /// Everything but the cluster is new: the controllers, the proxy, the repositories and the history.
-    pub async fn start(
-        pool: &Pool,
-        programs: Arc<Programs>,
-        retry_delay: Option<Duration>,
-        activity: Activity,
-    ) -> Result<Self> {
+    pub async fn start(pool: &Pool, programs: Arc<Programs>, setup: Setup, activity: Activity) -> Result<Self> {
         let cluster = Box::pin(pool.take(&programs, &activity)).await?;
         let (host, workspace, journal) = (&cluster.host, Workspace::create(programs)?, Journal::default());
         journal.keep_secret(&host.endpoint().token);
         let recorder = Arc::new(Recorder::new(Api::new(host.endpoint().client()?), journal.clone(), activity.clone()));
         let proxy = Arc::new(Proxy::start(host.endpoint(), &host.network(), recorder.clone()).await?);
 
-        let launchers = Launchers::new(host, &workspace, &proxy, &recorder)?;
+        let launchers = Launchers::new(host, &workspace, &proxy, &recorder, setup.is_sealed)?;
         let start_sources = Sources::start(host, &workspace, launchers.of_artifacts()?, &recorder);
         let (sources, ()) =
             tokio::try_join!(start_sources, recorder.watch_flux(workspace.programs.running().collect()))?;
-        let controllers = Arc::new(Controllers::new(launchers, sources.artifacts.address(), retry_delay)?);
+        let controllers = Arc::new(Controllers::new(launchers, sources.artifacts.address(), &setup)?);
+        let retry_delay = setup.retry_delay;
 
         let lab = Self {
             access: Access::new(host.endpoint(), proxy.clone(), &recorder, workspace.path())?,

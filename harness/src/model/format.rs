@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The one version that there is of all files but scenarios. Reading any other fails.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
 pub struct Format;
 

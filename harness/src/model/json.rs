@@ -1,4 +1,4 @@
-//! Reads a user's JSON within the limit that YAML has.
+//! Reads a user's JSON within the limit that YAML has, and finds things in it.
 
 use std::fmt;
 
@@ -15,6 +15,26 @@ pub fn documents(text: &str) -> Result<Option<Vec<Value>>, String> {
         Ok(_) => stream().into_iter().collect::<Result<_, _>>().map(Some).map_err(|error| error.to_string()),
         Err(_) => Ok(None),
     }
+}
+
+/// Every string in a value.
+pub fn texts(value: &Value) -> Vec<&str> {
+    keyed_texts(value).into_iter().map(|(_, text)| text).collect()
+}
+
+/// Every string in a value, with the nearest key above it.
+pub fn keyed_texts(value: &Value) -> Vec<(&str, &str)> {
+    fn collect<'v>(key: &'v str, value: &'v Value, found: &mut Vec<(&'v str, &'v str)>) {
+        match value {
+            Value::String(text) => found.push((key, text)),
+            Value::Array(items) => items.iter().for_each(|item| collect(key, item, found)),
+            Value::Object(fields) => fields.iter().for_each(|(key, field)| collect(key, field, found)),
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    collect("", value, &mut found);
+    found
 }
 
 /// Counts the keys and values of a document without keeping any.

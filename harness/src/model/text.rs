@@ -14,6 +14,18 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .map(|(_, candidate)| candidate)
 }
 
+/// Whether `text` is `pattern`, in which `*` stands for any characters.
+pub fn fits(pattern: &str, text: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some(mut unmatched) = text.strip_prefix(start) else { return false };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    for part in middle.split('*') {
+        let Some((_, after)) = unmatched.split_once(part) else { return false };
+        unmatched = after;
+    }
+    unmatched.ends_with(end)
+}
+
 /// "1 object", "3 objects".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -66,6 +78,11 @@ pub fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, String> {
     }
     let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
     Err(format!("line {line} is not {}; save the file as UTF-8", encoding.name()))
+}
+
+/// The same for a file that another program has to judge. What is malformed is replaced.
+pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// A length of time, written as `500ms`, `30s` or `2m`.

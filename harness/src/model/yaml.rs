@@ -10,6 +10,9 @@ pub const MAX_BYTES: usize = 32 << 20;
 
 pub const MAX_NODES: usize = 2_000_000;
 
+/// What the aliases in a manifest of a repository may expand to.
+pub const MAX_ALIASED_NODES: usize = 200_000;
+
 pub const LIMITS: &str = "a file may nest 64 levels deep and have 2 million nodes; its aliases may expand to 1 million";
 
 fn options() -> serde_saphyr::Options {
@@ -55,10 +58,38 @@ pub fn objects_leniently(text: &str) -> Result<Vec<Object>, Box<serde_saphyr::Er
     Ok(leniently(text)?.into_iter().filter(Value::is_object).flat_map(unlisted).collect())
 }
 
+/// The first document as kustomize reads a kustomization.yaml: `yes` is true, and `010` is eight.
+pub fn first_as_yaml_1_1(text: &str) -> Result<Value, Box<serde_saphyr::Error>> {
+    let mut options = lenient_options();
+    options.strict_booleans = false;
+    options.legacy_octal_numbers = true;
+    let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options(text, options)?;
+    Ok(documents.into_iter().next().unwrap_or_default())
+}
+
 fn leniently(text: &str) -> Result<Vec<Value>, Box<serde_saphyr::Error>> {
+    Ok(serde_saphyr::from_str_multiple_with_options(text, lenient_options())?)
+}
+
+fn lenient_options() -> serde_saphyr::Options {
     let mut options = options();
     options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
-    Ok(serde_saphyr::from_str_multiple_with_options(text, options)?)
+    options.alias_limits.max_total_replayed_events = MAX_ALIASED_NODES;
+    options
+}
+
+/// Whether the text was refused for its size, its depth or its aliases, and not for its syntax.
+pub fn is_past_limits(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::Error;
+    matches!(
+        error.without_snippet(),
+        Error::Budget { .. }
+            | Error::AliasError { .. }
+            | Error::AliasReplayLimitExceeded { .. }
+            | Error::AliasReplayCounterOverflow { .. }
+            | Error::AliasExpansionLimitExceeded { .. }
+            | Error::AliasReplayStackDepthExceeded { .. }
+    )
 }
 
 /// Every document as an object, with the items of a `List` in its place.

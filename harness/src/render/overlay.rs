@@ -49,7 +49,7 @@ pub fn write(tree: &mut Tree, folder: &str, build: &Build) -> Result<(), String>
 /// The folder's own kustomization, if it has one.
 pub fn read(tree: &Tree, folder: &str) -> Result<Option<Kustomization>, String> {
     let Some(path) = file_in(tree, folder) else { return Ok(None) };
-    let text = String::from_utf8_lossy(tree.file(&path).map_or(&[], |bytes| bytes)).into_owned();
+    let text = crate::model::text::decode_lossy(tree.file(&path).map_or(&[], |bytes| bytes));
     let mut document =
         crate::model::yaml::first_leniently(&text).map_err(|error| format!("{path} is not YAML: {error}"))?;
     numbers_to_text(&mut document);
@@ -96,7 +96,7 @@ fn override_image(images: &mut Vec<Value>, image: &Map<String, Value>) {
 }
 
 /// The controller reads `newTag: 17` as text.
-pub fn numbers_to_text(value: &mut Value) {
+fn numbers_to_text(value: &mut Value) {
     match value {
         Value::Number(number) => *value = number.to_string().into(),
         Value::Array(items) => items.iter_mut().for_each(numbers_to_text),

@@ -20,6 +20,17 @@ pub fn render(runs: &[RunResult], decision: Option<&Decision>) -> Result<String>
     Ok(report.to_string()?)
 }
 
+/// A report with one case.
+pub(super) fn single(suite: &str, name: &str, exit: Exit, summary: &str, details: &str) -> Result<String> {
+    let mut case = TestCase::new(printable(name), status(exit));
+    case.status.set_message(printable(summary));
+    case.set_system_out(details);
+    let (mut report, mut suite) = (Report::new("fluxquake"), TestSuite::new(suite));
+    suite.add_test_case(case);
+    report.add_test_suite(suite);
+    Ok(report.to_string()?)
+}
+
 /// A case for each pair, which fails exactly if it keeps the candidate from shipping.
 fn suite_of_gate(decision: &Decision) -> TestSuite {
     let mut suite = TestSuite::new("gate");

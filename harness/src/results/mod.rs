@@ -15,6 +15,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+pub use self::claim::refuse_unfinished;
 pub use self::merge::read_all;
 pub use self::run::{Breakoff, Comparison, RunKey, RunResult, Side};
 pub use self::shard::Shard;

@@ -35,7 +35,7 @@ impl Store {
             fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         earlier.sort();
         // One without results may still be in use.
-        let is_results = |entry: fs::DirEntry| entry.file_name().to_string_lossy().starts_with("results");
+        let is_results = |entry: fs::DirEntry| entry.path().extension().is_some_and(|extension| extension == "json");
         let has_results = |folder: &&PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().any(is_results);
         for old in earlier.iter().rev().skip(KEPT).filter(has_results) {
             let _ = fs::remove_dir_all(old);
@@ -91,6 +91,11 @@ impl Store {
     pub fn save_results(&self, results: &Results) -> Result<()> {
         let suffix = results.parts.first().map(|part| part.shard.suffix()).unwrap_or_default();
         results.write(&self.root.join(format!("results{suffix}.json")))?;
+        self.claim.mark_finished()
+    }
+
+    /// For a command whose results are not runs.
+    pub fn mark_finished(&self) -> Result<()> {
         self.claim.mark_finished()
     }
 

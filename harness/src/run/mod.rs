@@ -5,7 +5,6 @@ mod install;
 mod jobs;
 mod labs;
 mod play;
-pub mod rehearse;
 mod rewind;
 
 use std::collections::BTreeMap;

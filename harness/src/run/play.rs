@@ -13,7 +13,7 @@ use crate::judge::has_crashed;
 use crate::judge::redact::{Redaction, Redactor};
 use crate::lab::TimedOut;
 use crate::lab::recording::audit::audit;
-use crate::lab::{Activity, Lab, Pool, Programs};
+use crate::lab::{Activity, Lab, Pool, Programs, Setup};
 use crate::model::backend::Backend;
 use crate::model::history::{Event, History, Location};
 use crate::model::verdict::Outcome;
@@ -97,7 +97,8 @@ pub async fn start_lab(
 ) -> Result<Arc<Lab>> {
     let limit = timeout.max(if plan.backend == Backend::Kind { TIME_FOR_KIND } else { Duration::ZERO });
     let retry_delay = plan.scenario.document.retry_delay.map(|delay| delay.0);
-    let start = activity.bound(limit, Lab::start(pool, programs, retry_delay, activity.clone()));
+    let setup = Setup { retry_delay, ..Setup::default() };
+    let start = activity.bound(limit, Lab::start(pool, programs, setup, activity.clone()));
     unless_interrupted(interrupt, start).await.context("cannot start the lab").map(Arc::new)
 }
 

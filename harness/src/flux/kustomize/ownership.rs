@@ -11,6 +11,13 @@ use crate::model::version::Controller;
 
 pub struct Kustomizations;
 
+impl Kustomizations {
+    /// Whether the manifest asks to be deleted and made again if its change is refused.
+    pub fn is_forced(manifest: &Object) -> bool {
+        policy(manifest, "force", "enabled").is_some()
+    }
+}
+
 impl Ownership for Kustomizations {
     fn controller(&self) -> Controller {
         Controller::Kustomize

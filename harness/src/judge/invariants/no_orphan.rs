@@ -36,7 +36,7 @@ pub fn judge(history: &History) -> Option<Failure> {
             for id in Owner::find(&owner_id, moment.world).map(Owner::inventory).unwrap_or_default().difference(&kept) {
                 if let Some(object) = applied.get_mut(id).filter(|object| *object.owner == owner_id) {
                     let protected = moment.world.get(id).is_some_and(|live| owner.rules.protection(live).is_some());
-                    object.released = Some(protected || lets_go(owner, *change == Change::Deleted));
+                    object.released = Some(protected || owner.lets_go(*change == Change::Deleted));
                     object.cause =
                         if *change == Change::Deleted { Cause::OwnerDeleted } else { Cause::DroppedFromInventory };
                 }
@@ -60,7 +60,7 @@ pub fn judge(history: &History) -> Option<Failure> {
     let tracked: BTreeSet<_> = flux::owners(&end).flat_map(|owner| owner.tracked(&end)).collect();
     applied.retain(|id, object| {
         let never_tracked =
-            || last_seen.get(object.owner).is_some_and(|owner| lets_go(*owner, end.get(object.owner).is_none()));
+            || last_seen.get(object.owner).is_some_and(|owner| owner.lets_go(end.get(object.owner).is_none()));
         is_left_to_flux(&end, id, object)
             && !tracked.contains(*id)
             && !object.released.unwrap_or_else(never_tracked)
@@ -74,11 +74,6 @@ pub fn judge(history: &History) -> Option<Failure> {
     let deleted_owners = applied.values().filter(|it| it.cause == Cause::OwnerDeleted).map(|it| it.owner);
     let evidence = || evidence::about(history, applied.keys().copied().chain(deleted_owners));
     Failure::of(harms, |orphans| format!("Flux left {} behind", count(orphans, "object")), evidence)
-}
-
-/// Whether the user told this owner to leave its objects in place.
-fn lets_go(owner: Owner, deleted: bool) -> bool {
-    if deleted { !owner.prunes_when_deleted() } else { !owner.prunes() }
 }
 
 /// Whether the very object that Flux applied is live, and nobody has deleted, protected or adopted it.

@@ -76,7 +76,7 @@ fn reason_to_keep(deletion: &Deletion, order: &FluxOrder, pasts: &Pasts, history
     if !was_applied && is_cascade && object.parents().next().is_some() {
         return None;
     }
-    if let Some(policy) = order.rules.protection(object) {
+    if let Some(policy) = deletion.protection() {
         return Some((Cause::Protected, flux::owner_of(object), format!("protected by `{policy}`")));
     }
     let wants_it = |owner: &&ObjectId| {

@@ -38,6 +38,11 @@ impl Redactor {
         }
     }
 
+    /// For a value that was made up, and so is no secret.
+    pub fn forget(&mut self, value: &str) {
+        self.secrets.remove(value);
+    }
+
     /// Learns each string and number in `value`.
     pub fn learn_values(&mut self, value: &Value) {
         walk(value, &mut Vec::new(), &mut |_, leaf| self.learn(&text_of(leaf)));
@@ -102,7 +107,7 @@ impl Redaction {
     }
 
     /// Most objects hold no secret, and are then shared and not copied.
-    fn object(&self, object: &Object) -> Object {
+    pub fn object(&self, object: &Object) -> Object {
         let (sort, mut replacements, mut leaves) = (sorter(object), HashMap::new(), 0..);
         walk(object, &mut Vec::new(), &mut |path, leaf| {
             let replacement = match sort(path) {

@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use futures::StreamExt;
 use futures::stream::BoxStream;
-use http::header::ACCEPT;
+use http::header::{ACCEPT, CONTENT_TYPE};
 use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, WatchEvent, WatchParams};
 use kube::core::{Request, request};
 use rustls::pki_types::CertificateDer;
@@ -146,6 +146,22 @@ impl Api {
         let (params, patch) = (PatchParams::apply(manager).force(), Patch::Apply(&**manifest));
         let applied = self.send(Request::new(resource.path(namespace)).patch(&id.name, &params, &patch)).await;
         applied.with_context(|| format!("cannot apply {id}"))
+    }
+
+    /// Why the API server would not take the manifest as a new object. Nothing is stored.
+    pub async fn objection_to(&self, manifest: &Object) -> Result<Option<String>> {
+        let resource = self.discovery.of_manifest(manifest).await?;
+        let path = format!("{}?dryRun=All&fieldValidation=Strict", resource.path(manifest.namespace()));
+        let request = http::Request::post(path).header(CONTENT_TYPE, JSON).body(manifest.to_string().into_bytes())?;
+        match self.client.request_text(request).await.map_err(explain) {
+            Ok(_) => Ok(None),
+            Err(error) => match refusal_code(&error) {
+                Some(400 | 422) => Ok(Some(error.to_string())),
+                // That the name is taken is only noticed after validation.
+                Some(_) => Ok(None),
+                None => Err(error),
+            },
+        }
     }
 
     pub async fn merge(&self, id: &ObjectId, patch: &Value) -> Result<Object> {

@@ -24,6 +24,13 @@ pub async fn manifests(programs: &Programs, lab: &Path) -> Result<Vec<Object>> {
     Ok(manifests)
 }
 
+/// The CRDs of all Flux's controllers, as the flux CLI has them.
+pub async fn crds_of_the_cli(programs: &Programs, lab: &Path) -> Result<Vec<Object>> {
+    let extras = "--components-extra=image-reflector-controller,image-automation-controller,source-watcher";
+    let export = stdout(isolated(lab, &programs.flux).args(["install", "--export", extras])).await?;
+    crds(&String::from_utf8(export)?)
+}
+
 pub fn crds(text: &str) -> Result<Vec<Object>> {
     let objects = crate::model::yaml::objects(text).context("cannot read the CRDs")?;
     Ok(objects.into_iter().filter(|object| object.is(Kind::CRD)).collect())

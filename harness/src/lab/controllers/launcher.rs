@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -22,7 +21,7 @@ use crate::lab::recording::recorder::Recorder;
 use crate::lab::workspace::Workspace;
 use crate::lab::workspace::programs::ControllerBuild;
 use crate::lab::workspace::service::{Service, log_path};
-use crate::lab::{Activity, Programs};
+use crate::lab::{Activity, Programs, Setup};
 use crate::model::object::Object;
 use crate::model::version::Controller;
 
@@ -35,6 +34,7 @@ pub struct Wiring {
     pub api: Api,
     pub journal: Journal,
     pub activity: Activity,
+    pub is_sealed: bool,
 }
 
 /// How a controller is started.
@@ -43,8 +43,6 @@ pub struct Launch {
     pub version: ControllerBuild,
     /// Those that the scenario adds.
     pub flags: Vec<String>,
-    /// It can run no program and reach no other host, whatever the files that it builds say. Only for processes.
-    pub is_sealed: bool,
     lab_flags: Vec<String>,
 }
 
@@ -75,18 +73,15 @@ pub enum Running {
 
 impl Launch {
     /// `artifacts` is the address that source-controller has to advertise.
-    pub fn new(
-        controller: Controller,
-        version: ControllerBuild,
-        artifacts: &str,
-        retry_delay: Option<Duration>,
-    ) -> Self {
+    pub fn new(controller: Controller, version: ControllerBuild, artifacts: &str, setup: &Setup) -> Self {
         let common = ["--log-encoding=json", "--interval-jitter-percentage=0", "--requeue-dependency=1s"];
         let own = describe(controller).flags(artifacts);
-        let retries =
-            retry_delay.map(|delay| ["min", "max"].map(|end| format!("--{end}-retry-delay={}ms", delay.as_millis())));
+        let retries = setup
+            .retry_delay
+            .map(|delay| ["min", "max"].map(|end| format!("--{end}-retry-delay={}ms", delay.as_millis())));
         let lab_flags = common.map(String::from).into_iter().chain(own).chain(retries.into_iter().flatten());
-        Self { version, flags: Vec::new(), is_sealed: false, lab_flags: lab_flags.collect() }
+        let flags = setup.flags.get(&controller).cloned().unwrap_or_default();
+        Self { version, flags, lab_flags: lab_flags.collect() }
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &str> {
@@ -95,7 +90,13 @@ impl Launch {
 }
 
 impl Launchers {
-    pub fn new(host: &Host, workspace: &Workspace, proxy: &Proxy, recorder: &Recorder) -> Result<Self> {
+    pub fn new(
+        host: &Host,
+        workspace: &Workspace,
+        proxy: &Proxy,
+        recorder: &Recorder,
+        is_sealed: bool,
+    ) -> Result<Self> {
         let launcher = |controller: Controller| {
             let wiring = Wiring {
                 controller,
@@ -104,6 +105,7 @@ impl Launchers {
                 api: recorder.api.clone(),
                 journal: recorder.journal.clone(),
                 activity: recorder.activity.clone(),
+                is_sealed,
             };
             Ok((controller, Arc::new(Launcher::new(host, wiring)?)))
         };

@@ -10,7 +10,6 @@ mod process;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use rustix::process::Signal;
@@ -19,6 +18,7 @@ use tokio::sync::Mutex;
 use self::launcher::Running;
 pub use self::launcher::{Launch, Launcher, Launchers, Listener};
 use self::log::LogReader;
+use super::Setup;
 use super::proxy::Feeds;
 use super::recording::journal::Journal;
 use crate::flux::deployment_id;
@@ -68,11 +68,11 @@ impl Slot {
 
 impl Controllers {
     /// None starts before `supervise` or `converge` is called. They download artifacts from `artifacts_address`.
-    pub(super) fn new(launchers: Launchers, artifacts_address: &str, retry_delay: Option<Duration>) -> Result<Self> {
+    pub(super) fn new(launchers: Launchers, artifacts_address: &str, setup: &Setup) -> Result<Self> {
         let Launchers { each, programs, journal, feeds } = launchers;
         let slot = |(controller, launcher)| {
             let launch =
-                Launch::new(controller, programs.controller(controller, None)?.clone(), artifacts_address, retry_delay);
+                Launch::new(controller, programs.controller(controller, None)?.clone(), artifacts_address, setup);
             Ok((controller, Mutex::new(Slot::new(controller, launcher, launch))))
         };
         Ok(Self { slots: each.into_iter().map(slot).collect::<Result<_>>()?, journal, feeds })

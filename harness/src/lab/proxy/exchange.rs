@@ -57,6 +57,11 @@ pub async fn handle(proxy: Arc<Shared>, port: Actor, request: web::Request) -> R
     }
     let fault = proxy.rules.take(&request, &body);
     let exchange = Exchange::open(proxy, request);
+    let Some(body) = exchange.pass_guard(body).await? else {
+        let message = "fluxquake does not let this request through";
+        exchange.answered(StatusCode::FORBIDDEN, Some(message.into()));
+        return Ok(refusal(StatusCode::FORBIDDEN, message));
+    };
     match fault {
         Some((fault, effect)) => exchange.disturb(&fault, effect, head, body).await,
         None => exchange.forward(head, body).await,
@@ -126,6 +131,13 @@ impl Exchange {
         open.insert(index, Open { request: request.clone(), held: None });
         drop(open);
         Arc::new(Self { proxy, index, request })
+    }
+
+    async fn pass_guard(&self, body: Bytes) -> Result<Option<Bytes>> {
+        match self.proxy.guard.get() {
+            Some(guard) => guard(self.request.clone(), body).await,
+            None => Ok(Some(body)),
+        }
     }
 
     async fn disturb(self: Arc<Self>, fault: &str, effect: Effect, head: Parts, mut body: Bytes) -> Result<Response> {
@@ -255,7 +267,7 @@ impl Exchange {
 
     fn answered(&self, status: StatusCode, message: Option<String>) {
         let Request { actor, verb, ref object, .. } = self.request;
-        tracing::trace!("{actor}: {verb} {object}   {}", status.as_u16());
+        tracing::trace!("{actor}: {verb} {}   {}", object.to_string().escape_debug(), status.as_u16());
         if matches!(verb, Verb::List | Verb::Watch) && object.namespace.is_empty() {
             let denied = message.as_deref().is_some_and(|text| text.contains(MARKER));
             self.proxy.feeds.set_refused((actor, object.kind.clone()), denied || matches!(status.as_u16(), 401 | 403));

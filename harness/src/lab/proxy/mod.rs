@@ -16,9 +16,11 @@ mod tests;
 mod upstream;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use bytes::Bytes;
+use futures::future::BoxFuture;
 use http::HeaderValue;
 use itertools::{Either, Itertools};
 use parking_lot::Mutex;
@@ -36,6 +38,9 @@ use super::recording::recorder::Recorder;
 use crate::model::history::{Actor, Request};
 use crate::model::version::Controller;
 
+/// Sees each recorded request before the API server does. It answers with the body to pass on, or `None` to refuse.
+pub type Guard = Box<dyn Fn(Request, Bytes) -> BoxFuture<'static, Result<Option<Bytes>>> + Send + Sync>;
+
 pub struct Proxy {
     shared: Arc<Shared>,
     servers: HashMap<Actor, Server>,
@@ -47,6 +52,7 @@ struct Shared {
     recorder: Arc<Recorder>,
     journal: Journal,
     rules: Rules,
+    guard: OnceLock<Guard>,
     feeds: Arc<Feeds>,
     /// The requests that have not been answered, by their position in the history.
     open: Mutex<HashMap<usize, Open>>,
@@ -67,6 +73,7 @@ impl Proxy {
             journal: recorder.journal.clone(),
             recorder,
             rules: Rules::default(),
+            guard: OnceLock::new(),
             feeds: Arc::default(),
             open: Mutex::default(),
             agents: Mutex::default(),
@@ -88,6 +95,11 @@ impl Proxy {
 
     pub fn rules(&self) -> &Rules {
         &self.shared.rules
+    }
+
+    /// Unlike a fault, a guard cannot be lifted or replaced.
+    pub fn set_guard(&self, guard: Guard) -> Result<()> {
+        self.shared.guard.set(guard).map_err(|_| anyhow::anyhow!("the proxy has a guard already"))
     }
 
     pub fn feeds(&self) -> &Arc<Feeds> {

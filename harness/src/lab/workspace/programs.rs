@@ -34,6 +34,8 @@ pub struct Programs {
     pub cluster_fingerprint: String,
     /// What a command needs besides the versions to get the same cluster.
     pub cluster_flags: Vec<String>,
+    /// Further flags of the embedded API server.
+    pub api_server_flags: Vec<String>,
     /// Where labs keep what they have worked out from these programs.
     pub(in crate::lab) derived: PathBuf,
     pub(in crate::lab) can_keep_derived: bool,
@@ -87,6 +89,7 @@ impl Programs {
         Ok(Self {
             cluster_fingerprint: sha256([platform_digests.concat(), digests[&Component::Flux].clone(), crds].concat()),
             cluster_flags: tools.cluster_flags(),
+            api_server_flags: Vec::new(),
             registry: if extras.registry {
                 Some(Build::of(tools, tools.utility(Utility::Crane).await?)?)
             } else {

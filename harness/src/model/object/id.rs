@@ -28,6 +28,8 @@ impl Kind {
     pub const POD: Self = Self::new("Pod", "");
     pub const SECRET: Self = Self::new("Secret", "");
     pub const SERVICE_ACCOUNT: Self = Self::new("ServiceAccount", "");
+    pub const STATEFUL_SET: Self = Self::new("StatefulSet", "apps");
+    pub const STORAGE_CLASS: Self = Self::new("StorageClass", "storage.k8s.io");
     pub const VOLUME: Self = Self::new("PersistentVolume", "");
     pub const SOURCES: [Self; 2] = [Self::GIT_REPOSITORY, Self::OCI_REPOSITORY];
     /// All that source-controller makes artifacts for.
@@ -58,6 +60,11 @@ pub struct ObjectId {
 impl ObjectId {
     pub fn is(&self, kind: Kind) -> bool {
         self.kind == kind.kind && self.group == kind.group
+    }
+
+    /// `Kind.group`, or the kind alone if it is a core kind.
+    pub fn qualified_kind(&self) -> String {
+        if self.group.is_empty() { self.kind.clone() } else { format!("{}.{}", self.kind, self.group) }
     }
 
     /// The object of another kind that has the same namespace and name.

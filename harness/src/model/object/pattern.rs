@@ -5,12 +5,12 @@ use std::str::FromStr;
 
 use regex::Regex;
 use schemars::JsonSchema;
-use serde_with::DeserializeFromStr;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{ObjectId, ObjectName};
 
 /// A name in which `*` stands for any characters within one part. `Kind/*` covers every namespace.
-#[derive(Clone, Debug, DeserializeFromStr, JsonSchema)]
+#[derive(Clone, Debug, SerializeDisplay, DeserializeFromStr, JsonSchema)]
 #[schemars(with = "String", description = "Kind/namespace/name or Kind/name, where * stands for any characters.")]
 pub struct ObjectPattern {
     name: ObjectName,

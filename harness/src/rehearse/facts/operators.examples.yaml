@@ -27,6 +27,7 @@
 - {kind: Bucket.s3.aws.m.upbound.io, deleted: {spec: {managementPolicies: [Observe, Create, Update, LateInitialize]}}, erases: false}
 - {kind: Bucket.s3.aws.upbound.io, deleted: {spec: {deletionPolicy: Delete}}, erases: true}
 - {kind: Bucket.s3.aws.upbound.io, deleted: {spec: {deletionPolicy: Orphan}}, erases: false}
+- {kind: Bucket.s3.aws.upbound.io, deleted: {spec: {deletionPolicy: Orphan, managementPolicies: [Observe, Delete]}}, erases: true}
 - {kind: Instance.rds.aws.upbound.io, deleted: {spec: {managementPolicies: [Observe]}}, erases: false}
 - {kind: Instance.rds.aws.upbound.io, deleted: {spec: {managementPolicies: [Observe, Delete]}}, erases: true}
 - {kind: Database.postgresql.sql.crossplane.io, deleted: {}, erases: true}

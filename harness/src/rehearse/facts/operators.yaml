@@ -9,13 +9,14 @@
 #                erases by default. With an empty list, it never does.
 #   keptIf       Deleting erases nothing if one of these conditions holds. It outranks erasedIf.
 #   updates      Updates that erase data, whatever erasedIf and keptIf say.
-#   pvcs         If this field is set, the data is in claims that go with the object's Namespace.
+#   pvcs         If this field is set, the data is in PVCs that go with the object's Namespace.
 #   clusterWide  The rule's cluster-scoped kinds.
 #
 # A `field` is a JSON pointer, in which `*` stands for any item of a list or value of a map.
 # A condition says that the field `is` one of some values, is `set` and not empty, or is a list
-# that `lacks` all of some values. An update says that the field `becomes` one of some values,
-# `loses` a value, or `shrinks`. With `unlessKept`, it erases only where deleting would.
+# that `lacks` all of some values. It does not hold if the condition under its `unless` does.
+# An update says that the field `becomes` one of some values, `loses` a value, or `shrinks`. With
+# `unlessKept`, it erases only where deleting would.
 #
 # What lives only in memory or an emptyDir is not counted as data, nor is what a retention period
 # expires. Each rule, condition and update needs an example in operators.examples.yaml.
@@ -75,12 +76,12 @@
   source: https://github.com/crossplane/crossplane-runtime/blob/HEAD/pkg/reconciler/managed/policies.go
   holds: the external resource
   keptIf: [{field: /spec/managementPolicies, lacks: [Delete, "*"]}]
-# Crossplane ignores Orphan if managementPolicies names Delete outright. This rule misses that case.
+# Crossplane ignores Orphan if managementPolicies names Delete outright.
 - kinds: ["*.upbound.io", "*.*.*.crossplane.io", Object.kubernetes.crossplane.io, Release.helm.crossplane.io]
   source: https://github.com/crossplane/crossplane-runtime/blob/HEAD/pkg/reconciler/managed/policies.go
   holds: the external resource
   keptIf:
-    - {field: /spec/deletionPolicy, is: [Orphan]}
+    - {field: /spec/deletionPolicy, is: [Orphan], unless: {field: /spec/managementPolicies/*, is: [Delete]}}
     - {field: /spec/managementPolicies, lacks: [Delete, "*"]}
 
 # AWS Controllers for Kubernetes

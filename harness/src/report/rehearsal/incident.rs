@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::words;
 use crate::model::rehearsal::{Changed, Order, Rehearsal};
 use crate::model::text::some_of;
 
@@ -17,7 +18,8 @@ pub struct Incident {
 
 /// The gravest first, and those that are allowed last.
 pub fn incidents(rehearsal: &Rehearsal) -> Vec<Incident> {
-    let harmed = rehearsal.objects.iter().filter(|it| !it.harm.is_empty()).sorted_by_key(|it| it.allowed);
+    let harmed =
+        rehearsal.objects.iter().filter(|change| !change.harm.is_empty()).sorted_by_key(|change| change.allowed);
     let mut by_cause: Vec<Vec<&Changed>> = Vec::new();
     for change in harmed {
         match by_cause.iter_mut().find(|group| share_a_cause(group[0], change)) {
@@ -30,18 +32,18 @@ pub fn incidents(rehearsal: &Rehearsal) -> Vec<Incident> {
 
 /// Two harms of one kind stay apart unless they came about in the same way, so that neither is a mere remark.
 fn share_a_cause(gravest: &Changed, other: &Changed) -> bool {
-    let is_lesser = gravest.harm.first() != other.harm.first() && gravest.defence.is_some();
-    (gravest.allowed, &gravest.defence, gravest.race) == (other.allowed, &other.defence, other.race)
-        && (gravest.chain == other.chain || (is_lesser && gravest.chain.first() == other.chain.first()))
+    let is_lesser = gravest.harm.first() != other.harm.first() && gravest.fix.is_some();
+    (gravest.allowed, &gravest.fix, gravest.race) == (other.allowed, &other.fix, other.race)
+        && (gravest.causes == other.causes || (is_lesser && gravest.causes.first() == other.causes.first()))
 }
 
 impl Incident {
     fn of(group: &[&Changed]) -> Self {
-        let Changed { chain, defence, race, allowed, .. } = group[0];
-        let by_harm = group.iter().chunk_by(|it| it.harm.first());
+        let Changed { causes, fix, race, allowed, .. } = group[0];
+        let by_harm = group.iter().chunk_by(|change| change.harm.first());
         let mut by_harm = by_harm.into_iter().map(|(harm, all)| {
-            let label = harm.map(|it| it.to_string().replace('-', " ").to_uppercase()).unwrap_or_default();
-            (label, all.map(|it| it.object.to_string()).collect_vec())
+            let label = harm.map(|harm| harm.to_string().replace('-', " ").to_uppercase()).unwrap_or_default();
+            (label, all.map(|change| change.object.to_string()).collect_vec())
         });
         let (label, objects) = by_harm.next().unwrap_or_default();
         let lesser = by_harm.map(|(label, objects)| format!("also {label}: {}", some_of(&objects)));
@@ -53,12 +55,12 @@ impl Incident {
                 "this is a race: it happens if a Kustomization gets the commit before its parent or its sibling"
             }
         });
-        let defence = defence.iter().map(|it| format!("to prevent it: {it}"));
+        let fix = fix.iter().map(|fix| format!("to prevent it: {}", words::fix(fix)));
         Self {
             label: if *allowed { format!("ALLOWED {label}") } else { label },
             objects,
-            chain: chain.clone(),
-            remarks: lesser.chain(race.map(String::from)).chain(defence).collect(),
+            chain: causes.iter().map(words::cause).collect(),
+            remarks: lesser.chain(race.map(String::from)).chain(fix).collect(),
         }
     }
 }

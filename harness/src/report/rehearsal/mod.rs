@@ -1,15 +1,18 @@
 //! A rehearsal for the terminal, for a comment on a pull request, and as a page. Each puts the harm first.
 
+mod doubts;
 mod incident;
+mod json;
+mod words;
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
-use serde_json::json;
 
 use self::incident::{Incident, incidents};
-use super::{html, markdown};
-use crate::model::rehearsal::{Action, Rehearsal};
+pub use self::json::render as json;
+use super::{html, junit, markdown};
+use crate::model::rehearsal::{Action, Rehearsal, Unrehearsed};
 use crate::model::text::{count, printable, some_of};
 use crate::model::verdict::Exit;
 
@@ -48,10 +51,10 @@ pub fn text(rehearsal: &Rehearsal) -> String {
 
 pub fn markdown(rehearsal: &Rehearsal) -> String {
     let list = |lines: Vec<String>| {
-        brief(lines, 50).iter().map(|it| format!("- {}\n", markdown::text(&format!("{it:.1000}")))).join("")
+        brief(lines, 50).iter().map(|line| format!("- {}\n", markdown::text(&format!("{line:.1000}")))).join("")
     };
     let incident = |Incident { label, objects, chain, remarks }: Incident| {
-        let remarks = remarks.iter().map(|it| format!("\n{}\n", markdown::text(it))).join("");
+        let remarks = remarks.iter().map(|remark| format!("\n{}\n", markdown::text(remark))).join("");
         let chain = markdown::block("text", &printable(&format!("{:.2000}", chain.join("\n-> "))));
         format!("\n### {label}\n\n{}\n{chain}{remarks}", list(objects))
     };
@@ -71,13 +74,25 @@ pub fn markdown(rehearsal: &Rehearsal) -> String {
 }
 
 pub fn html(rehearsal: &Rehearsal) -> Result<String> {
-    let page = json!({
+    let page = serde_json::json!({
         "verdict": verdict(rehearsal),
         "headline": headline(rehearsal),
         "incidents": incidents(rehearsal),
         "sections": sections(rehearsal, true),
     });
     html::fill(include_str!("page.html"), page)
+}
+
+/// One case, which fails unless the change passes.
+pub fn junit(rehearsal: &Rehearsal) -> Result<String> {
+    let details = console::strip_ansi_codes(&text(rehearsal)).into_owned();
+    junit::single(
+        "rehearse",
+        &format!("{}..{}", rehearsal.base, rehearsal.head),
+        rehearsal.exit(),
+        &verdict(rehearsal),
+        &details,
+    )
 }
 
 fn headline(rehearsal: &Rehearsal) -> String {
@@ -89,47 +104,71 @@ fn headline(rehearsal: &Rehearsal) -> String {
         (Action::Delete, "destroyed"),
         (Action::Orphan, "orphaned"),
     ];
-    let counts = words.map(|(action, word)| (objects.iter().filter(|it| it.action == action).count(), word));
+    let counts = words.map(|(action, word)| (objects.iter().filter(|change| change.action == action).count(), word));
     let counts =
         counts.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}")).join(", ");
     let counts = if counts.is_empty() { "No object changes" } else { &counts };
-    format!("Rehearsed {base}..{head}: {}. {counts}.", count(*kustomizations, "Kustomization"))
+    let gaps = match &blockers(rehearsal)[..] {
+        [] => String::new(),
+        blockers => format!(" Not rehearsed: {}.", some_of(blockers)),
+    };
+    format!("Rehearsed {base}..{head}: {}. {counts}.{gaps}", count(*kustomizations, "Kustomization"))
+}
+
+/// What takes the verdict away.
+fn blockers(rehearsal: &Rehearsal) -> Vec<String> {
+    let blocking = rehearsal.unrehearsed.iter().filter(|unrehearsed| unrehearsed.blocks());
+    blocking.map(|unrehearsed| unrehearsed.object.to_string()).collect()
 }
 
 fn verdict(rehearsal: &Rehearsal) -> String {
-    let harmed = rehearsal.objects.iter().filter(|it| it.fails()).count();
+    let harmed = rehearsal.objects.iter().filter(|change| change.fails()).count();
     match rehearsal.exit() {
         Exit::Failure => format!("This change harms {}.", count(harmed, "object")),
-        Exit::NoVerdict => "There is no verdict: part of this change could not be rehearsed.".into(),
-        Exit::Success if rehearsal.objects.iter().any(|it| it.allowed) => {
+        Exit::NoVerdict => match &rehearsal.error {
+            Some(_) => "There is no verdict: the rehearsal broke off.".into(),
+            None => format!("There is no verdict: {} could not be rehearsed.", some_of(&blockers(rehearsal))),
+        },
+        Exit::Success if rehearsal.objects.iter().any(|change| change.allowed) => {
             "This change does only the harm that is allowed.".into()
+        }
+        Exit::Success if rehearsal.unrehearsed.iter().any(|unrehearsed| unrehearsed.allowed) => {
+            "What was rehearsed does no harm, and the rest is allowed.".into()
         }
         Exit::Success => "This change does no harm.".into(),
     }
 }
 
 fn sections(rehearsal: &Rehearsal, is_whole: bool) -> Vec<Section> {
-    let Rehearsal { objects, unrehearsed, stand_ins, versions, notes, .. } = rehearsal;
-    let unrehearsed = |reached| {
-        unrehearsed.iter().filter(|it| it.reached == reached).map(|it| format!("{}: {}", it.object, it.why)).collect()
+    let Rehearsal { objects, unrehearsed, stand_ins, versions, notes, error, .. } = rehearsal;
+    let unrehearsed = |is_wanted: fn(&Unrehearsed) -> bool| {
+        let wanted = unrehearsed.iter().filter(|unrehearsed| is_wanted(unrehearsed));
+        wanted.map(|unrehearsed| format!("{}: {}", unrehearsed.object, doubts::why(unrehearsed))).collect()
     };
-    let harmless =
-        objects.iter().filter(|it| it.harm.is_empty()).map(|it| format!("{:<7} {}", it.action.to_string(), it.object));
-    let by_what = stand_ins.iter().chunk_by(|it| it.what);
-    let stand_ins = by_what.into_iter().map(|(what, all)| {
-        let objects = all.map(|it| &it.object).collect_vec();
-        format!("{what}: {}", if is_whole { objects.iter().join(", ") } else { some_of(&objects) })
+    let harmless = objects.iter().filter(|change| change.harm.is_empty());
+    let harmless = harmless.map(|change| format!("{:<7} {}", change.action.to_string(), change.object));
+    let by_kind = stand_ins.iter().chunk_by(|stand_in| stand_in.kind);
+    let stand_ins = by_kind.into_iter().map(|(kind, all)| {
+        let subjects = all.map(|stand_in| &stand_in.subject).collect_vec();
+        format!("{}: {}", words::stand_in(kind), if is_whole { subjects.iter().join(", ") } else { some_of(&subjects) })
     });
     let ran = format!("It ran on {}.", versions.controllers().map(|(name, spec)| format!("{name} {spec}")).join(", "));
-    let sections = [
-        ("Not rehearsed, though the change reaches it", unrehearsed(true)),
+    let sections: [(&str, Vec<String>); 7] = [
+        ("Why it broke off", error.iter().map(|error| words::message(error)).collect()),
+        ("Not rehearsed, though the change reaches it", unrehearsed(Unrehearsed::blocks)),
+        ("Not rehearsed, and allowed", unrehearsed(|unrehearsed| unrehearsed.allowed)),
         ("Other changes", harmless.collect()),
-        ("Not rehearsed, and not reached by the change", unrehearsed(false)),
+        ("Not rehearsed, and not reached by the change", unrehearsed(|unrehearsed| unrehearsed.trigger.is_none())),
         ("Stand-ins", stand_ins.collect()),
-        ("Notes", [ran].into_iter().chain(notes.iter().cloned()).collect()),
+        ("Notes", [ran].into_iter().chain(notes.iter().map(words::note)).collect()),
     ];
-    let filled = sections.into_iter().filter(|(_, lines): &(_, Vec<_>)| !lines.is_empty());
+    let filled = sections.into_iter().filter(|(_, lines)| !lines.is_empty());
     filled.map(|(title, lines)| Section { title: title.into(), lines }).collect()
+}
+
+/// Why a rehearsal has no findings at all.
+pub fn breakdown(rehearsal: &Rehearsal) -> Option<String> {
+    rehearsal.error.as_deref().filter(|_| rehearsal.orders.is_empty()).map(words::message)
 }
 
 fn brief(mut lines: Vec<String>, most: usize) -> Vec<String> {
@@ -144,26 +183,17 @@ fn brief(mut lines: Vec<String>, most: usize) -> Vec<String> {
 mod tests {
     use super::*;
     use crate::model::object::Kind;
-    use crate::model::rehearsal::{Changed, HarmKind};
+    use crate::model::rehearsal::{Cause, Changed, HarmKind};
 
     #[test]
     fn a_comment_fits_and_no_text_from_the_repository_is_markup() {
         let harmed = |number| Changed {
             harm: [HarmKind::Breaks].into(),
-            chain: vec![format!("<script>@all {number} {}", "x".repeat(500))],
+            causes: vec![Cause::FluxSaid { message: format!("<script>@all {number} {}", "x".repeat(500)) }],
             ..Changed::new(Kind::KUSTOMIZATION.id("app", &format!("<b>{number}")), Action::Update)
         };
-        let rehearsal = Rehearsal {
-            base: "main".into(),
-            head: "<script>".into(),
-            versions: Default::default(),
-            kustomizations: 500,
-            orders: Vec::new(),
-            objects: (0..500).map(harmed).collect(),
-            unrehearsed: Vec::new(),
-            stand_ins: Default::default(),
-            notes: Vec::new(),
-        };
+        let rehearsal =
+            Rehearsal { head: "<script>".into(), objects: (0..500).map(harmed).collect(), ..Rehearsal::default() };
         let comment = markdown(&rehearsal);
         assert!(comment.len() < 65_536 && comment.starts_with(MARKER) && comment.contains("does not fit"));
         assert!(

@@ -47,7 +47,7 @@ impl ControlPlane {
         activity: &Activity,
     ) -> Result<Self> {
         seed::copy_to(&lab.join("etcd"), own, programs, activity).await?;
-        Self::boot(own, lab, READY_IF_SEEDED, activity).await
+        Self::boot(own, lab, READY_IF_SEEDED, &programs.api_server_flags, activity).await
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -61,7 +61,13 @@ impl ControlPlane {
     }
 
     /// Starts one on whatever the lab's `etcd` folder holds.
-    async fn boot(programs: &tools::ControlPlane, lab: &Path, readiness: &str, activity: &Activity) -> Result<Self> {
+    async fn boot(
+        programs: &tools::ControlPlane,
+        lab: &Path,
+        readiness: &str,
+        flags: &[String],
+        activity: &Activity,
+    ) -> Result<Self> {
         let spawner = Spawner { lab: lab.into(), programs: programs.clone(), activity: activity.clone() };
         let port = Port::reserve()?;
         let endpoint = write_credentials(lab, &port).context("cannot write the API server's credentials")?;
@@ -69,7 +75,7 @@ impl ControlPlane {
         // The API server backs off for a whole second if it dials too early.
         let socket = lab.join(ETCD.trim_start_matches("unix://"));
         activity.until(|| async { Ok((!socket.exists()).then(|| "etcd to listen".into())) }).await?;
-        let api_server = spawner.api_server(&port)?;
+        let api_server = spawner.api_server(&port, flags)?;
 
         let client = endpoint.client()?;
         let unready = || async {
@@ -83,7 +89,7 @@ impl ControlPlane {
     /// Fills the lab's `etcd` folder with Flux's manifests, and shuts down cleanly.
     async fn prepare(own: &tools::ControlPlane, programs: &Programs, lab: &Path, activity: &Activity) -> Result<()> {
         let (plane, mut manifests) =
-            tokio::try_join!(Self::boot(own, lab, READY, activity), install::manifests(programs, lab))?;
+            tokio::try_join!(Self::boot(own, lab, READY, &[], activity), install::manifests(programs, lab))?;
         manifests.extend(controller_manager::storage_classes());
         install::apply_all(&Api::new(plane.endpoint.client()?), activity, &manifests).await?;
         plane.api_server.stop(Signal::KILL).await;
@@ -121,7 +127,7 @@ impl Spawner {
         self.spawn("etcd", command)
     }
 
-    fn api_server(&self, port: &Port) -> Result<Service> {
+    fn api_server(&self, port: &Port, flags: &[String]) -> Result<Service> {
         let mut command = isolated(&self.lab, &self.programs.api_server);
         command.args([
             &format!("--etcd-servers={ETCD}"),
@@ -143,6 +149,7 @@ impl Spawner {
             // From etcd 3.5 on, lists would wait up to 100 ms for that cache to hear that it is fresh.
             "--watch-cache=false",
         ]);
+        command.args(flags);
         self.spawn("kube-apiserver", command)
     }
 

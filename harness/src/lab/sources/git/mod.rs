@@ -12,7 +12,6 @@ use anyhow::{Context, Result, ensure};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::process::Command;
 
-pub use self::read::tree as read_tree;
 pub use self::server::Breakdown;
 use super::switch::Switch;
 use crate::lab::Activity;

@@ -1,0 +1,117 @@
+//! The links in the chain that leads to a change of an object, and what would have prevented it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::object::ObjectId;
+
+/// A `target` of `None` is the object that the chain is about, so objects with the same fate have equal chains.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "cause", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Cause {
+    Pruned {
+        by: Option<ObjectId>,
+        target: Option<ObjectId>,
+        moved_to: Option<String>,
+    },
+    PrunedItself {
+        owner: ObjectId,
+    },
+    Finalized {
+        by: Option<ObjectId>,
+        target: Option<ObjectId>,
+    },
+    Forced {
+        by: Option<ObjectId>,
+        target: Option<ObjectId>,
+        refusal: String,
+    },
+    DeletedByHelm {
+        by: Option<ObjectId>,
+        target: Option<ObjectId>,
+    },
+    Deleted {
+        target: Option<ObjectId>,
+    },
+    Cascade,
+    ScaledDown,
+    /// Two owners apply the target, and `by` prunes it if it was the last to do so.
+    MayBePruned {
+        by: ObjectId,
+        other: ObjectId,
+        target: Option<ObjectId>,
+    },
+
+    VolumeErased {
+        guessed: bool,
+    },
+    OperatorErases {
+        data: String,
+    },
+    DestructiveUpdate {
+        field: String,
+        data: String,
+    },
+    PvcsGoWithNamespace,
+    Vital,
+    ScaledToZero,
+    Uninstalled,
+    NewIdentity {
+        part: String,
+        from: String,
+        to: String,
+    },
+
+    Protected {
+        policy: String,
+    },
+    StillDeclared {
+        owner: ObjectId,
+    },
+    PruneTurnedOff {
+        owner: ObjectId,
+    },
+
+    OwnerDeleted {
+        owner: ObjectId,
+    },
+    Left {
+        owner: ObjectId,
+    },
+    KeptByPolicy {
+        policy: String,
+    },
+    KeptByOwner {
+        owner: ObjectId,
+    },
+    FluxSaid {
+        message: String,
+    },
+    Untracked,
+
+    NotReady {
+        reason: String,
+        message: String,
+    },
+    NeverFinalized {
+        message: String,
+    },
+    NoDecryption {
+        owner: ObjectId,
+    },
+    Lacks {
+        needed: ObjectId,
+    },
+    ChecksHealthOf {
+        gone: ObjectId,
+    },
+}
+
+/// It has to be merged by itself, since Flux deletes by what is live and not by what the same commit says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "fix", rename_all = "kebab-case")]
+pub enum Fix {
+    DisablePruning { object: ObjectId },
+    PruneFalse { owner: ObjectId },
+    OrphanOnDeletion { owner: ObjectId },
+    KeepInChart { object: ObjectId },
+}

@@ -1,0 +1,135 @@
+//! The reasons why a rehearsal cannot say what a change does to an object.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::object::ObjectId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "doubt", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Doubt {
+    OtherCluster,
+    OtherSource {
+        source: ObjectId,
+    },
+    /// The folder of `--map` stands for both versions of the source.
+    MappedSourceChanges {
+        source: ObjectId,
+    },
+    ChartNotPlayed,
+    RemoteChartDependency,
+    NoController,
+    MissingFiles {
+        gap: Gap,
+    },
+
+    FailsAtBase {
+        message: String,
+    },
+    /// It has not followed git since `suspended` was suspended, and that was before the commits that were replayed.
+    Behind {
+        suspended: ObjectId,
+    },
+    /// The harm follows if the cluster is at the base, and not if Flux refused an earlier commit.
+    DependsOnPast,
+    /// Git once had this object, so the cluster may still have it.
+    Leftover {
+        kind: String,
+        name: String,
+        removed_by: Option<String>,
+    },
+    HistoryCutShort,
+
+    MadeUpValue {
+        message: String,
+    },
+    MadeUpName {
+        successor: ObjectId,
+    },
+    EncryptedVariables {
+        names: Vec<String>,
+    },
+    EncryptedFields,
+    NewVariables {
+        names: Vec<String>,
+    },
+    NotInGit {
+        needed: ObjectId,
+    },
+    NewKind {
+        api_version: String,
+    },
+
+    UnknownKind,
+    MayBeReplaced,
+    UnknownContents {
+        filled_by: Option<ObjectId>,
+    },
+    UnboundVolume,
+
+    SourceNotReady {
+        message: String,
+    },
+    UntriedFields {
+        fields: Vec<String>,
+    },
+    NotReconciled,
+    LabFailure {
+        message: String,
+    },
+    ForeignFinalizer {
+        finalizer: String,
+    },
+    LeftToFinalize {
+        data: Vec<ObjectId>,
+    },
+
+    FollowsOtherRef {
+        reference: String,
+    },
+    RootChanges,
+    MergeConflict {
+        target: String,
+        files: Vec<String>,
+    },
+    UpgradeNotPlayed {
+        to: String,
+    },
+    FlagsNotFollowed {
+        flags: Vec<String>,
+    },
+    RestsOnSecret,
+}
+
+/// The way in which a change reaches an object.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trigger {
+    Itself,
+    File(String),
+    Object(ObjectId),
+}
+
+/// A file that Flux does not get in the lab as it would in the real cluster.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    /// In the user's repository.
+    pub path: String,
+    pub kind: GapKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GapKind {
+    /// These entries of a kustomization.yaml would have to be fetched.
+    Remote(Vec<String>),
+    Submodule,
+    /// It is so large that it is loaded only if a Kustomization is seen to read it.
+    NotLoaded,
+    TooLarge,
+    /// Its aliases, its depth or its number of nodes are past the limits.
+    TooComplex,
+    /// A filter of git's decides what is committed.
+    Filtered,
+    /// It cannot be parsed, so it cannot be checked for what it would fetch.
+    Unreadable,
+}

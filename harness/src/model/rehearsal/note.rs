@@ -1,0 +1,68 @@
+//! What a reader of a rehearsal should know, though it decides nothing.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::object::ObjectId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "note", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Note {
+    NoFileDiffers,
+    NothingReached { entry: String },
+    Merged { target: String },
+    SettingsWaitForMerge,
+    BaseSettingsUnreadable,
+    UnusedKind { kind: String },
+    UnusedAllowance { pattern: String },
+    PinDidNotRun { pin: String, why: String },
+    Upgraded { controller: String, to: String },
+    FlagsNotFollowed { controller: String, flags: Vec<String> },
+    Replayed { from: String },
+    FailsAtBase { owner: ObjectId, still_fails: bool, message: String },
+    Suspended { owner: ObjectId, suspended: ObjectId },
+    TwoOwners { object: ObjectId, owners: Vec<ObjectId> },
+    ChartNotReleased { release: ObjectId },
+    EndsWithFluxDown,
+}
+
+/// What the lab has in place of something that only the real cluster has.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StandIn {
+    pub kind: StandInKind,
+    /// An object, a kind or a file.
+    pub subject: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StandInKind {
+    HealthChecks,
+    Hooks,
+    UnplayedChart,
+    ServedSource,
+    UnfetchedSource,
+    BootstrapFile,
+    EncryptedFile,
+    Variables,
+    AppliedByHand,
+    Namespace,
+    AnyObjectCrd,
+    FluxCrd,
+    ControllerCrd,
+    RetiredVersion,
+    LenientVariables,
+    StorageClass,
+    StaticVolume,
+    ErasedVolume,
+    KeptVolume,
+    StatefulSetPvc,
+    Webhook,
+    MutatingPolicy,
+    ExtensionServer,
+}
+
+impl StandIn {
+    pub fn new(kind: StandInKind, subject: impl ToString) -> Self {
+        Self { kind, subject: subject.to_string() }
+    }
+}

@@ -1,0 +1,105 @@
+//! `.fluxquake.yaml`, in which a repository says what its real cluster has.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::model::format::Format;
+use crate::model::tree::Tree;
+use crate::model::yaml;
+
+pub const FILE: &str = ".fluxquake.yaml";
+const OTHER_SPELLING: &str = ".fluxquake.yml";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Settings {
+    pub format: Format,
+    /// They stand for the values of Secrets, so they are not saved with a rehearsal.
+    #[serde(default, skip_serializing)]
+    pub variables: BTreeMap<String, String>,
+    /// By `Kind.group`.
+    #[serde(default)]
+    pub crds: BTreeMap<String, Scope>,
+    /// By the name of the storage class.
+    #[serde(default)]
+    pub reclaim_policies: BTreeMap<String, ReclaimPolicy>,
+    #[serde(default)]
+    pub data_kinds: Vec<String>,
+    #[serde(default)]
+    pub data_free_kinds: Vec<String>,
+    #[serde(default)]
+    pub kubernetes: ApiServer,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct ApiServer {
+    pub node_port_range: Option<String>,
+    #[serde(default)]
+    pub feature_gates: BTreeMap<String, bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+pub enum Scope {
+    Namespaced,
+    Cluster,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+pub enum ReclaimPolicy {
+    Delete,
+    Retain,
+}
+
+impl Settings {
+    pub fn read(tree: &Tree) -> Result<Self> {
+        let (name, content) = match (tree.file(FILE), tree.file(OTHER_SPELLING)) {
+            (None, None) => return Ok(Self::default()),
+            (Some(content), None) => (FILE, content),
+            (None, Some(content)) => (OTHER_SPELLING, content),
+            (Some(_), Some(_)) => bail!("the repository has both {FILE} and {OTHER_SPELLING}; keep one of them"),
+        };
+        Self::parse(content).with_context(|| format!("cannot read {name}"))
+    }
+
+    fn parse(content: &[u8]) -> Result<Self> {
+        let text = yaml::decode(content.to_vec()).map_err(anyhow::Error::msg)?;
+        let settings: Self = yaml::parse(&text)?;
+        if let Some(range) = &settings.kubernetes.node_port_range {
+            let ends = range.split_once('-').and_then(|(low, high)| low.parse::<u16>().ok().zip(high.parse().ok()));
+            ensure!(
+                ends.is_some_and(|(low, high)| low <= high),
+                "write nodePortRange as 20000-32767, not as `{range}`"
+            );
+        }
+        for gate in settings.kubernetes.feature_gates.keys() {
+            ensure!(gate.chars().all(char::is_alphanumeric), "`{gate}` is not the name of a feature gate");
+        }
+        for kind in settings.crds.keys() {
+            ensure!(kind.contains('.') && !kind.contains('/'), "write `{kind}` under crds as Kind.group");
+        }
+        for kind in settings.data_kinds.iter().chain(&settings.data_free_kinds) {
+            ensure!(!kind.contains(['/', ' ']), "write `{kind}` as Kind.group, without a version");
+        }
+        Ok(settings)
+    }
+
+    /// The base's settings, with what a change may add to them before it is merged.
+    #[must_use]
+    pub fn with_additions_of(mut self, head: &Self) -> Self {
+        for (name, value) in &head.variables {
+            self.variables.entry(name.clone()).or_insert_with(|| value.clone());
+        }
+        for (kind, scope) in &head.crds {
+            self.crds.entry(kind.clone()).or_insert(*scope);
+        }
+        for kind in &head.data_kinds {
+            if !self.data_kinds.contains(kind) {
+                self.data_kinds.push(kind.clone());
+            }
+        }
+        self
+    }
+}

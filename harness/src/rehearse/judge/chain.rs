@@ -1,0 +1,65 @@
+//! Tells how a deletion came about, and what would have prevented it.
+
+use super::view::View;
+use crate::judge::deletions::{Deletion, Order};
+use crate::model::object::{Kind, ObjectId};
+use crate::model::rehearsal::{Cause, Fix};
+use crate::model::version::Controller;
+
+/// Beginning with the first cause.
+pub fn to(deletion: &Deletion, view: &View) -> Vec<Cause> {
+    let deleted = deletion.object.id();
+    let orders = std::iter::successors(Some(&deletion.order), |order| order.by_flux.as_ref()?.after.as_ref());
+    let mut chain: Vec<_> = orders.map(|order| link(order, &deleted, view)).collect();
+    chain.reverse();
+    if deletion.is_cascade() {
+        chain.push(Cause::Cascade);
+    }
+    chain
+}
+
+fn link(order: &Order, deleted: &ObjectId, view: &View) -> Cause {
+    let id = &order.request.object;
+    let target = (id != deleted).then(|| id.clone());
+    let Some(by_flux) = &order.by_flux else { return Cause::Deleted { target } };
+    let by = by_flux.deleter.clone();
+    if let Some(refused) = by_flux.replacing {
+        let refusal = refused.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default();
+        Cause::Forced { by, target, refusal: refusal.into() }
+    } else if by_flux.rules.controller() == Controller::Helm {
+        Cause::DeletedByHelm { by, target }
+    } else if by_flux.after.is_some() {
+        Cause::Finalized { by, target }
+    } else if by.as_ref() == Some(id) {
+        Cause::PrunedItself { owner: id.clone() }
+    } else {
+        Cause::Pruned { by, target, moved_to: new_namespace_of(id, view) }
+    }
+}
+
+fn new_namespace_of(pruned: &ObjectId, view: &View) -> Option<String> {
+    let mut same_kind = view.live.head.of_kind(&pruned.kind, &pruned.group);
+    let moved = same_kind.find(|object| object.name() == pruned.name && view.live.base.get(&object.id()).is_none())?;
+    Some(moved.namespace().into())
+}
+
+pub fn fix(deletion: &Deletion, view: &View) -> Option<Fix> {
+    let order = deletion.order.by_flux.as_ref()?;
+    let object = deletion.order.request.object.clone();
+    if order.replacing.is_some() {
+        return None;
+    }
+    if order.rules.controller() == Controller::Helm {
+        return Some(Fix::KeepInChart { object });
+    }
+    let deleter = order.deleter.as_ref().and_then(|id| view.live.base.get(id));
+    let Some(deleter) = deleter.filter(|_| !deletion.is_cascade()) else { return Some(Fix::DisablePruning { object }) };
+    let is_finalizer = order.after.is_some();
+    Some(if is_finalizer && !["", "MirrorPrune"].contains(&deleter.text("/spec/deletionPolicy")) {
+        Fix::OrphanOnDeletion { owner: deleter.id() }
+    } else if is_finalizer || !object.is(Kind::CLAIM) {
+        Fix::PruneFalse { owner: deleter.id() }
+    } else {
+        Fix::DisablePruning { object }
+    })
+}

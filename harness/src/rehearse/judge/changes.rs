@@ -1,0 +1,167 @@
+//! What became of each object between the base and the head.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::findings::Findings;
+use super::view::View;
+use super::{chain, deleted, releases};
+use crate::flux::kustomize::Kustomizations;
+use crate::flux::{self, Owner};
+use crate::judge::deletions::Deletion;
+use crate::model::history::Verb;
+use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::rehearsal::{Action, Cause, Changed, Doubt, HarmKind};
+use crate::rehearse::marks::DIGEST;
+use crate::rehearse::plan::standing;
+use crate::rehearse::sides::Sides;
+use crate::rehearse::worlds::differs;
+
+pub fn find(view: &View, findings: &mut Findings) {
+    let written_by_flux = view.requests_since(view.play.settled.base).filter(|request| flux::has_applied(request));
+    let applied: HashSet<_> = written_by_flux.map(|request| &request.object).collect();
+    // An apply that fails leaves no inventory, so the dry runs of the last round also say what the head declares.
+    let dry_runs = view.requests_since(view.play.closing).filter(|request| request.verb == Verb::DryRun);
+    let attempted = dry_runs.filter_map(|request| Some((&request.object, request.owner.as_ref()?))).collect();
+
+    let objects = view.live.both().into_iter().flat_map(|world| world.all());
+    let ids: BTreeSet<_> = objects.filter(|object| is_of_interest(object, view)).map(Object::id).collect();
+    for id in ids {
+        let Sides { base, head } = view.versions(&id);
+        match (base.filter(|before| is_of_interest(before, view)), head) {
+            (Some(before), _) if view.is_lost(&id) => lost(before, &attempted, view, findings),
+            (Some(_), _) if is_dropped(&id, view) => findings.add(dropped(id, view)),
+            (Some(before), Some(after)) => {
+                // Kubernetes changes objects too, such as a PVC that it binds.
+                let is_applied = applied.contains(&id)
+                    || view.live.head.get(&id).is_some_and(|live| live.annotation(DIGEST).is_some());
+                if is_applied && differs(&id, view.live.as_ref()) {
+                    findings.add(Changed::new(id, Action::Update));
+                }
+                updated(before, after, view, findings);
+            }
+            (None, Some(_)) => findings.add(Changed::new(id, Action::Create)),
+            (_, None) => {}
+        }
+    }
+}
+
+/// What git gave the cluster, and what holds data. The rest is Kubernetes's own, or a stand-in.
+fn is_of_interest(object: &Object, view: &View) -> bool {
+    let id = object.id();
+    flux::owner_of(object).is_some() || id.is(Kind::CLAIM) || flux::is_owner(&id) || view.vital.contains(&id)
+}
+
+fn lost(before: &Object, attempted: &HashMap<&ObjectId, &ObjectId>, view: &View, findings: &mut Findings) {
+    let id = before.id();
+    let has_successor = view.live.head.get(&id).is_some_and(|after| after.uid() != before.uid());
+    let mut change = Changed::new(id.clone(), if has_successor { Action::Replace } else { Action::Delete });
+    let deletion = view.deletion_of(before);
+    let by_flux = deletion.filter(|deletion| deletion.by_flux().is_some());
+    match by_flux {
+        Some(deletion) => change.causes = chain::to(deletion, view),
+        None if id.is(Kind::CLAIM) => change.causes.push(Cause::ScaledDown),
+        None => {}
+    }
+
+    let (harms, doubt) = deleted::consequences([before, deletion.map_or(before, |deletion| &deletion.object)], view);
+    for (harm, cause) in harms {
+        change.add_harm(harm, cause);
+    }
+    if let Some(deletion) = by_flux {
+        if let Some(cause) = reason_to_keep(deletion, attempted, view) {
+            change.add_harm(HarmKind::WrongDelete, cause);
+        }
+        if !change.harm.is_empty() {
+            change.fix = chain::fix(deletion, view);
+        }
+    }
+    findings.add(change);
+    if let Some(doubt) = doubt {
+        findings.doubt(&id, doubt);
+    }
+}
+
+fn reason_to_keep(deletion: &Deletion, attempted: &HashMap<&ObjectId, &ObjectId>, view: &View) -> Option<Cause> {
+    if let Some(policy) = deletion.protection() {
+        return Some(Cause::Protected { policy });
+    }
+    let (id, order) = (deletion.object.id(), deletion.order.by_flux.as_ref()?);
+    let is_forced = order.replacing.is_some();
+    if is_forced && !deletion.is_cascade() {
+        return None;
+    }
+    // Once Flux is down, the inventories are still those of the base.
+    let declarer = view.tracked.head.get(&id).and_then(|owners| owners.first()).or(attempted.get(&id).copied());
+    if let Some(owner) = declarer
+        && !view.is_flux_down
+    {
+        return Some(Cause::StillDeclared { owner: owner.clone() });
+    }
+    let deleter = Owner::find(order.deleter.as_ref()?, &view.live.head)?;
+    let was_pruned = order.after.is_none() && !is_forced;
+    (was_pruned && deleter.lets_go(false)).then(|| Cause::PruneTurnedOff { owner: deleter.id() })
+}
+
+fn is_dropped(id: &ObjectId, view: &View) -> bool {
+    view.tracked.base.contains_key(id) && !view.tracked.head.contains_key(id) && !view.is_flux_down
+}
+
+fn dropped(id: ObjectId, view: &View) -> Changed {
+    let owner = view.tracked.base[&id][0].clone();
+    let is_owner_gone = view.is_lost(&owner);
+    let last = view.last_version_of(&owner);
+    let protection = last.zip(view.live.head.get(&id)).and_then(|(last, object)| last.rules.protection(object));
+
+    let mut change = Changed::new(id, Action::Orphan);
+    change.causes.push(if is_owner_gone {
+        Cause::OwnerDeleted { owner: owner.clone() }
+    } else {
+        Cause::Left { owner: owner.clone() }
+    });
+    if let Some(policy) = protection {
+        change.causes.push(Cause::KeptByPolicy { policy });
+    } else if last.is_none_or(|last| last.lets_go(is_owner_gone)) {
+        change.causes.push(Cause::KeptByOwner { owner });
+    } else {
+        if is_owner_gone {
+            change.causes.extend(view.last_error(&owner).map(|message| Cause::FluxSaid { message: message.into() }));
+        }
+        change.causes.push(Cause::Untracked);
+        // A deletion that is stuck is reported itself, and may yet take this along.
+        if !view.live.head.get(&owner).is_some_and(Object::is_terminating) {
+            change.harm.insert(HarmKind::Orphan);
+        }
+    }
+    change
+}
+
+fn updated(before: &Object, after: &Object, view: &View, findings: &mut Findings) {
+    let id = after.id();
+    if let Some(cause) = releases::uninstall_by_change(before, after, view) {
+        findings.harm(&id, HarmKind::Uninstall, cause);
+    }
+    if view.vital.contains(&id) && standing::is_down(&id, view.live.as_ref()) {
+        findings.harm(&id, HarmKind::FluxDown, Cause::ScaledToZero);
+    }
+    let may_be_released = id.is(Kind::VOLUME) && after.text("/status/phase") != "Bound";
+    if may_be_released && deleted::is_retained(before) && !deleted::is_retained(after) {
+        findings.doubt(&id, Doubt::UnboundVolume);
+    }
+    if !view.is_custom(&id) {
+        return;
+    }
+    if let Some((field, data)) = view.facts.destructive_update(before, after) {
+        findings.harm(&id, HarmKind::DataLoss, Cause::DestructiveUpdate { field: field.into(), data: data.into() });
+    } else if is_forced(after, view) && view.content_differs(&id) && deleted::may_hold_data(before, view) {
+        findings.doubt(&id, Doubt::MayBeReplaced);
+    }
+}
+
+/// Whether Flux deletes the object and makes it again if its change is refused.
+pub fn is_forced(object: &Object, view: &View) -> bool {
+    let owner_forces = |id: ObjectId| {
+        let versions = view.versions(&id);
+        versions.both().into_iter().flatten().any(|owner| owner["spec"]["force"] == true)
+    };
+    Kustomizations::is_forced(object) || flux::owner_of(object).is_some_and(owner_forces)
+}

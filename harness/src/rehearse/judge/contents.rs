@@ -1,0 +1,107 @@
+//! What goes with a deleted Namespace or CRD, and what a forced apply may replace, beyond what the lab has.
+
+use super::findings::Findings;
+use super::unplayed::Unplayed;
+use super::view::View;
+use super::{changes, deleted};
+use crate::flux::helm::Target;
+use crate::flux::kustomize::Kustomizations;
+use crate::flux::{self, FluxObject, Ownership};
+use crate::model::json::texts;
+use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::rehearsal::{Action, Doubt, Note};
+use crate::rehearse::plan::readers::RESOURCE_SET;
+use crate::rehearse::plan::{kinds, pin};
+
+pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
+    let containers = view.written.base.of(Kind::NAMESPACE).chain(view.written.base.of(Kind::CRD));
+    for container in containers.filter(|container| view.is_lost(&container.id())) {
+        if let Some(doubt) = unknown_contents(container, unplayed, view) {
+            findings.doubt(&container.id(), doubt);
+        }
+    }
+
+    let created = findings.changes.values().filter(|change| change.action == Action::Create);
+    let created = created.filter_map(|change| view.written.head.get(&change.object));
+    let forced = created.filter(|object| changes::is_forced(object, view) && !object.is(Kind::HELM_RELEASE));
+    for object in forced.filter(|object| deleted::may_hold_data(object, view)).collect::<Vec<_>>() {
+        let is_it = |other: &ObjectId| other.kind == object.id().kind && other.name == object.name();
+        if let Some(doubt) = leftover(is_it, view) {
+            findings.doubt(&object.id(), doubt);
+        }
+    }
+
+    for object in view.live.head.all().filter(|object| object.is_terminating()) {
+        unfinished_deletion(object, view, findings);
+    }
+    if view.is_flux_down {
+        findings.notes.push(Note::EndsWithFluxDown);
+    }
+}
+
+fn unknown_contents(container: &Object, unplayed: &Unplayed, view: &View) -> Option<Doubt> {
+    let namespace = container.is(Kind::NAMESPACE).then(|| container.name());
+    let mut makers = unplayed.iter().filter(|(_, doubt)| **doubt != Doubt::OtherCluster).map(|(id, _)| id);
+    if let Some(maker) =
+        makers.find(|id| view.written.base.get(id).is_some_and(|maker| may_fill(maker, namespace, view)))
+    {
+        return Some(Doubt::UnknownContents { filled_by: Some(maker.clone()) });
+    }
+    let Some(namespace) = namespace else {
+        // Its operator, and people, may have made objects of the kind.
+        let is_data_free = kinds::defined_by(container).is_some_and(|kind| view.facts.is_data_free(&kind));
+        return (!is_data_free).then_some(Doubt::UnknownContents { filled_by: None });
+    };
+    let is_played =
+        |id: &ObjectId| view.live.base.get(&ObjectId { namespace: namespace.into(), ..id.clone() }).is_some();
+    let may_be_inside =
+        |id: &ObjectId| id.namespace == namespace || id.namespace.is_empty() || id.namespace.contains('$');
+    leftover(|id| may_be_inside(id) && !is_played(id), view)
+}
+
+/// Whether what it makes may be in this namespace, or with `None` anywhere.
+fn may_fill(maker: &Object, namespace: Option<&str>, view: &View) -> bool {
+    if maker.is(Kind::HELM_RELEASE) {
+        let target = Target::of(maker);
+        let mut places = texts(&maker["spec"]["values"]);
+        places.extend([target.namespace.as_str(), &target.storage_namespace]);
+        return namespace.is_none_or(|namespace| places.contains(&namespace));
+    }
+    if maker.is(Kind::KUSTOMIZATION) {
+        let installs_flux = view.written.base.get(&Kustomizations.source(maker)).is_some_and(pin::installs_flux);
+        let target = if installs_flux { flux::NAMESPACE } else { maker.text("/spec/targetNamespace") };
+        return target.is_empty() || namespace.is_none_or(|namespace| namespace == target);
+    }
+    maker.is(RESOURCE_SET)
+}
+
+/// An object that git once gave the cluster, and that the base does not.
+fn leftover(is_wanted: impl Fn(&ObjectId) -> bool, view: &View) -> Option<Doubt> {
+    let Some(leftovers) = &view.record.leftovers else { return Some(Doubt::HistoryCutShort) };
+    let is_live = |id: &&ObjectId| view.live.base.of_kind(&id.kind, &id.group).any(|object| object.name() == id.name);
+    let removed = leftovers.removed.iter().map(|(id, commit)| (id, Some(commit.clone())));
+    let unbuilt = leftovers.in_files.iter().filter(|id| !is_live(id)).map(|id| (id, None));
+    match removed.chain(unbuilt).find(|(id, _)| is_wanted(id)) {
+        Some((id, removed_by)) => Some(Doubt::Leftover { kind: id.kind.clone(), name: id.name.clone(), removed_by }),
+        None => (!leftovers.is_complete).then_some(Doubt::HistoryCutShort),
+    }
+}
+
+fn unfinished_deletion(object: &Object, view: &View, findings: &mut Findings) {
+    if !view.is_flux_down {
+        let is_new =
+            view.is_lost(&object.id()) && !view.live.base.get(&object.id()).is_some_and(Object::is_terminating);
+        if let Some(finalizer) = object.finalizers().next()
+            && is_new
+            && !object.awaits_finalizing()
+        {
+            findings.doubt(&object.id(), Doubt::ForeignFinalizer { finalizer: finalizer.into() });
+        }
+    } else if object.awaits_finalizing() {
+        let doomed = flux::doomed_with(object, &view.live.head).into_iter();
+        let data: Vec<_> = doomed.filter(|doomed| deleted::may_hold_data(doomed, view)).map(Object::id).collect();
+        if !data.is_empty() {
+            findings.doubt(&object.id(), Doubt::LeftToFinalize { data });
+        }
+    }
+}

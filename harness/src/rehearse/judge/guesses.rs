@@ -1,0 +1,128 @@
+//! Where a verdict would rest on something that the lab made up. That is neither a pass nor the user's fault.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::findings::Findings;
+use super::view::View;
+use crate::flux::{self, FluxObject, Owner};
+use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::rehearsal::{Action, Cause, Changed, Doubt};
+use crate::rehearse::facts::made_up;
+use crate::rehearse::marks::{self, CIPHERTEXT};
+use crate::rehearse::plan::standing;
+use crate::rehearse::sides::Sides;
+
+pub fn find(view: &View, findings: &mut Findings) {
+    let unfounded =
+        findings.harmed().filter_map(|change| Some((change.object.clone(), doubt_about(change, findings, view)?)));
+    for (id, doubt) in unfounded.collect_vec() {
+        findings.turn_into_doubt(&id, doubt);
+    }
+    for owner in flux::owners(&view.written.head).filter(|owner| !owner.is_suspended() && !owner.is_terminating()) {
+        if let Some(doubt) = unknown_values(owner, view) {
+            findings.doubt(&owner.id(), doubt);
+        }
+    }
+    for after in view.written.head.all().filter(|object| !object.is(Kind::SECRET) && !object.is(Kind::CONFIG_MAP)) {
+        let before = view.written.base.get(&after.id());
+        if before.is_some_and(|before| before.annotation(CIPHERTEXT) != after.annotation(CIPHERTEXT)) {
+            findings.doubt(&after.id(), Doubt::EncryptedFields);
+        }
+    }
+    for first in view.play.ledger.first_uses.iter().filter(|first| !view.facts.has_kind(&first.object).is_known()) {
+        findings.doubt(&first.object, Doubt::NewKind { api_version: first.api_version.clone() });
+    }
+}
+
+/// Whether the message is about a made-up value that an object has gained or lost since the base.
+pub fn rests_on_a_made_up_value(message: &str, view: &View) -> bool {
+    let mut fields = BTreeMap::<_, Sides<Option<&BTreeSet<_>>>>::new();
+    for entry in &view.play.ledger.made_up {
+        let sides = fields.entry(&entry.object).or_default();
+        sides.head = Some(&entry.fields);
+        if entry.at < view.play.settled.base {
+            sides.base = sides.head;
+        }
+    }
+    let words: BTreeSet<_> = message.split(|letter: char| !letter.is_alphanumeric()).collect();
+    let mut named = fields.into_iter().filter(|(id, _)| message.contains(&id.name)).peekable();
+    if named.peek().is_none() {
+        return made_up::is_in(message);
+    }
+    named.any(|(id, sides)| {
+        let Sides { base, head } = sides.map(|fields| fields.cloned().unwrap_or_default());
+        // An object whose name is made up is new to the lab, whatever it is to the real cluster.
+        let mut changed = base.symmetric_difference(&head).filter(|(key, _)| key != "name" || made_up::is_in(&id.name));
+        changed.any(|(key, value)| words.contains(key.as_str()) || (value.len() > 3 && message.contains(value)))
+            || (made_up::is_in(message) && base != head)
+    })
+}
+
+fn doubt_about(change: &Changed, findings: &Findings, view: &View) -> Option<Doubt> {
+    let refusal = view
+        .live
+        .base
+        .get(&change.object)
+        .and_then(|before| view.deletion_of(before)?.order.by_flux.as_ref()?.replacing);
+    if let Some(refused) = refusal {
+        let message = format!("{}: {}", refused.object, refused.message.as_deref().unwrap_or_default());
+        return rests_on_a_made_up_value(&message, view).then_some(Doubt::MadeUpValue { message });
+    }
+    // With the real value, the new object may be the one that was pruned.
+    let Some(Cause::Pruned { target, .. }) = change.causes.first() else { return None };
+    let pruned = target.as_ref().unwrap_or(&change.object);
+    let has_made_up_name = |id: &ObjectId| made_up::is_in(&id.name) || made_up::is_in(&id.namespace);
+    let owner = view.tracked.base.get(pruned);
+    let mut created =
+        findings.changes.values().filter(|other| other.action == Action::Create).map(|other| &other.object);
+    let successor = created.find(|new| {
+        let may_be_the_same = |old: &str, new: &str| old == new || made_up::is_in(old) != made_up::is_in(new);
+        new.kind == pruned.kind
+            && view.tracked.head.get(new) == owner
+            && (has_made_up_name(new) || has_made_up_name(pruned))
+            && may_be_the_same(&pruned.name, &new.name)
+            && may_be_the_same(&pruned.namespace, &new.namespace)
+    })?;
+    Some(Doubt::MadeUpName { successor: successor.clone() })
+}
+
+/// Why the variables or the values that an owner got at the head may not be the real ones.
+fn unknown_values(owner: Owner, view: &View) -> Option<Doubt> {
+    let reading = view.readings(&owner.id()).head?;
+    let holders = owner.value_holders();
+    let holders = holders.iter().filter_map(|id| view.live.head.get(id)).collect_vec();
+    if !reading.reencrypted_variables.is_empty() && holders.iter().any(|holder| is_reencrypted(holder, view)) {
+        return Some(Doubt::EncryptedVariables { names: reading.reencrypted_variables.clone() });
+    }
+    if owner.is(Kind::HELM_RELEASE) && holders.iter().any(|holder| is_reencrypted(holder, view)) {
+        return Some(Doubt::EncryptedFields);
+    }
+
+    let is_supplied = |name: &&String, by_git: bool| {
+        holders.iter().any(|holder| marks::is_stand_in(holder) != by_git && !holder["data"][*name].is_null())
+    };
+    let made_up = reading.new_variables.iter().filter(|name| is_supplied(name, false) && !is_supplied(name, true));
+    let names = made_up.cloned().collect_vec();
+    if !names.is_empty() {
+        return Some(Doubt::NewVariables { names });
+    }
+    let is_unknown = |holder: &&&Object| {
+        let id = holder.id();
+        let is_new = !view.live.base.get(&id).is_some_and(marks::is_stand_in);
+        let maker_differs =
+            standing::maker_of(&id, &view.written.head).is_some_and(|maker| view.content_differs(&maker.id()));
+        let mut keys = holder["data"].as_object().into_iter().flat_map(|data| data.keys());
+        marks::is_stand_in(holder)
+            && (is_new || maker_differs)
+            && keys.any(|key| !view.record.given_variables.contains(key))
+    };
+    holders.iter().find(is_unknown).map(|holder| Doubt::NotInGit { needed: holder.id() })
+}
+
+/// Whether the ConfigMap or Secret changes, and comes from a Kustomization whose encrypted files do.
+fn is_reencrypted(holder: &Object, view: &View) -> bool {
+    let reading = flux::owner_of(holder).and_then(|owner| view.readings(&owner).head);
+    view.content_differs(&holder.id()) && reading.is_none_or(|reading| reading.reads_changed_ciphertext)
+}

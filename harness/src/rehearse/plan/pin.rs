@@ -1,0 +1,110 @@
+//! The version of Flux that a repository pins.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+use semver::Version;
+use serde_json::Value;
+
+use super::cluster::ClusterPlan;
+use crate::flux;
+use crate::model::object::{Kind, Object};
+use crate::model::version::{Component, Controller, Range, Spec};
+use crate::rehearse::sides::Sides;
+
+/// From Flux 2.9 and kustomize-controller v1.9 on, a variable that is not set is an error.
+const FIRST_STRICT_MINOR: u64 = 9;
+/// It stands for the last patch release of a minor release.
+const LAST: u64 = 999;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pin {
+    /// From the images in gotk-components.yaml.
+    Controllers(BTreeMap<Controller, Version>),
+    /// From the Flux Operator's settings, or from the tag of Flux's own manifests. It may be one version.
+    Flux(Range),
+}
+
+impl Pin {
+    pub fn of(plan: &ClusterPlan) -> Sides<Option<Self>> {
+        let (manifests, instance) = (plan.manifests(), plan.instance());
+        Sides { base: Self::among(&manifests.base, instance.base), head: Self::among(&manifests.head, instance.head) }
+    }
+
+    fn among(manifests: &[&Object], instance: Option<&Value>) -> Option<Self> {
+        let deployed = |controller: Controller| {
+            let deployment = manifests.iter().find(|manifest| manifest.id() == flux::deployment_id(controller))?;
+            Some((controller, Spec::Image(image_of(deployment).into()).version()?))
+        };
+        let controllers: BTreeMap<_, _> =
+            [Controller::Kustomize, Controller::Source].into_iter().filter_map(deployed).collect();
+        if !controllers.is_empty() {
+            return Some(Self::Controllers(controllers));
+        }
+        let tags =
+            manifests.iter().filter(|manifest| installs_flux(manifest)).map(|source| source.text("/spec/ref/tag"));
+        let distribution = instance.and_then(|settings| settings["distribution"]["version"].as_str());
+        distribution.into_iter().chain(tags).find_map(|text| text.parse().ok()).map(Self::Flux)
+    }
+
+    /// Whether it allows the Flux that the default controllers belong to, which has their minor version.
+    pub fn allows_the_default(&self) -> bool {
+        let default = Component::Kustomize.default_spec().version();
+        matches!((self, default), (Self::Flux(range), Some(default)) if allows(range, default.minor, LAST))
+    }
+
+    pub fn tolerates_unset_variables(&self) -> bool {
+        match self {
+            Self::Controllers(versions) => {
+                versions.get(&Controller::Kustomize).is_some_and(|version| version.minor < FIRST_STRICT_MINOR)
+            }
+            Self::Flux(range) => {
+                let mut strict_releases = (FIRST_STRICT_MINOR..40).cartesian_product(0..40);
+                !strict_releases.any(|(minor, patch)| allows(range, minor, patch))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Pin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Controllers(versions) => f.write_str(
+                &versions.iter().map(|(controller, version)| format!("{controller} v{version}")).join(" and "),
+            ),
+            Self::Flux(range) => write!(f, "Flux {range}"),
+        }
+    }
+}
+
+pub fn image_of(deployment: &Object) -> &str {
+    deployment.text("/spec/template/spec/containers/0/image")
+}
+
+/// Whether this is the source of Flux's own manifests.
+pub fn installs_flux(source: &Object) -> bool {
+    source.is(Kind::OCI_REPOSITORY) && source.text("/spec/url").ends_with("/flux-manifests")
+}
+
+fn allows(range: &Range, minor: u64, patch: u64) -> bool {
+    range.contains(&Spec::Release(Version::new(2, minor, patch)))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+
+    #[rstest]
+    #[case("2.7.x", false, true)]
+    #[case("v2.8.8", false, true)]
+    #[case("2.9.1", false, false)]
+    #[case("2.x", true, false)]
+    fn a_range_is_a_pin_too(#[case] version: &str, #[case] is_default: bool, #[case] is_tolerant: bool) {
+        let pin = Pin::among(&[], Some(&json!({"distribution": {"version": version}}))).unwrap();
+        assert_eq!((pin.allows_the_default(), pin.tolerates_unset_variables()), (is_default, is_tolerant));
+    }
+}

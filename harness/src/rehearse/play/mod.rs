@@ -1,0 +1,12 @@
+//! Plays a plan in a lab, and writes down what happens.
+
+mod controllers;
+mod converge;
+mod gate;
+mod kinds;
+pub mod labs;
+mod pacing;
+pub mod runtime;
+pub mod script;
+mod sealed;
+mod stand_ins;

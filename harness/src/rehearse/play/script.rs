@@ -1,0 +1,254 @@
+//! The course of one play: through any earlier commits to the base, and then to the head in one order.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+
+use super::controllers::Follower;
+use super::converge::Converger;
+use super::kinds::Kinds;
+use super::pacing::Phase;
+use super::runtime::Runtime;
+use super::sealed::SealedLab;
+use super::stand_ins::storage;
+use crate::flux::{self, FluxObject, Owner};
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::rehearsal::{Order, StandInKind};
+use crate::rehearse::marks::HELD;
+use crate::rehearse::plan::cluster::ClusterPlan;
+use crate::rehearse::plan::{readers, standing, turns};
+use crate::rehearse::record::{Play, Premise};
+use crate::rehearse::sides::Sides;
+use crate::rehearse::worlds;
+
+pub struct Script {
+    pub premise: Premise,
+    pub order: Order,
+    /// The commits before the base, the oldest first.
+    pub stages: Vec<Arc<ClusterPlan>>,
+    /// The owners that live through each of those. The others go from the first straight to the base.
+    pub traced: BTreeSet<ObjectId>,
+    pub plan: Arc<ClusterPlan>,
+}
+
+/// A play under way.
+struct Performance<'a> {
+    script: &'a Script,
+    lab: &'a SealedLab,
+    converger: Converger<'a>,
+    play: &'a mut Play,
+}
+
+impl Script {
+    pub fn from_the_base(plan: Arc<ClusterPlan>, order: Order) -> Self {
+        Self { premise: Premise::Base, order, stages: Vec::new(), traced: BTreeSet::new(), plan }
+    }
+
+    /// Those of all its commits up to the base.
+    pub fn plans(&self) -> Vec<&Arc<ClusterPlan>> {
+        self.stages.iter().chain([&self.plan]).collect()
+    }
+
+    /// Fills in `play` as it goes, apart from what the lab itself records.
+    pub async fn perform(
+        &self,
+        lab: &SealedLab,
+        runtime: &Runtime,
+        controllers: Follower<'_>,
+        announce: &(dyn Fn(&str) + Sync),
+        play: &mut Play,
+    ) -> Result<()> {
+        announce(if self.stages.is_empty() { "sync the base" } else { "replay earlier commits, up to the base" });
+        let kinds = self.set_up(lab, runtime).await?;
+        let converger = Converger { lab, controllers, kinds, base: World::default(), vital: BTreeSet::new() };
+        let mut performance = Performance { script: self, lab, converger, play };
+        performance.reach_base().await?;
+        announce(if self.order == Order::ParentsFirst {
+            "play the head"
+        } else {
+            "play the head in the reverse order"
+        });
+        performance.take_turns().await?;
+        announce("reconcile every Kustomization");
+        performance.close().await
+    }
+
+    async fn set_up<'a>(&self, lab: &SealedLab, runtime: &'a Runtime) -> Result<Kinds<'a>> {
+        for kind in [Kind::CONFIG_MAP, Kind::SECRET] {
+            lab.lab.recorder.watch_kind(kind).await?;
+        }
+        lab.install_crds(|crd| !lab.gate.retired.of(crd).is_empty()).await?;
+        for (kind, api_version) in &lab.gate.retired.0 {
+            lab.stand_ins().list(StandInKind::RetiredVersion, format!("{kind} {api_version}"));
+        }
+        let plans = self.plans().into_iter().map(Arc::as_ref).collect_vec();
+        storage::set_up(plans[0], lab.stand_ins()).await?;
+        Kinds::provide(&plans, runtime, lab).await
+    }
+}
+
+impl Performance<'_> {
+    async fn reach_base(&mut self) -> Result<()> {
+        let Script { stages, traced, plan, .. } = self.script;
+        for stage in stages {
+            let world = self.sync(stage, |id| traced.contains(id)).await?;
+            self.play.stages.push(self.lab.settled_at());
+            if self.lab.phase() == Phase::Warming {
+                self.lab.stop_excusing(|id| world.get(id).is_some_and(standing::is_broken_in_git)).await?;
+                self.end_warming().await?;
+            }
+        }
+        let world = self.sync(plan, |_| true).await?;
+        if stages.is_empty() {
+            require_a_working_root(plan, &world)?;
+            self.end_warming().await?;
+        }
+        let world = self.lab.settle().await?;
+        self.play.settled.base = self.lab.settled_at();
+        self.play.roots = plan.roots.base.iter().map(Object::id).filter(flux::is_owner).collect();
+        self.play.unfollowed_flags.base = self.converger.controllers.unfollowed(&world);
+        self.converger.vital = standing::vital(&self.play.roots, &world);
+        self.converger.base = world;
+        Ok(())
+    }
+
+    /// Lets Flux get as far as it can with the plan's base. Of the owners that are there, only those that `may_act` do.
+    async fn sync(&mut self, plan: &Arc<ClusterPlan>, may_act: impl Fn(&ObjectId) -> bool) -> Result<World> {
+        let before = self.lab.settle().await?;
+        let unheld = flux::owners(&before).filter(|owner| owner.label(HELD).is_none());
+        self.lab.hold(unheld.map(|owner| owner.id())).await?;
+        self.lab.settle().await?;
+
+        self.lab.gate.state.lock().plan = plan.clone();
+        self.converger.controllers.instance = plan.instance().base.cloned();
+        for (name, served) in &plan.repositories {
+            self.play.commits.insert(name.clone(), self.lab.commit(name, &served.revisions.base).await?);
+        }
+        for (source, repository) in &plan.mapped {
+            self.lab.serve(source, repository).await?;
+        }
+        for manifest in &plan.roots.base {
+            let is_managed =
+                self.lab.stand_ins().live(&manifest.id()).is_some_and(|live| flux::owner_of(&live).is_some());
+            if !is_managed {
+                let applied = self.lab.gate.apply(manifest).await;
+                // What a root was like before the base is no reason to refuse the change.
+                if Arc::ptr_eq(plan, &self.script.plan) {
+                    applied.with_context(|| format!("the base at {} is not valid", plan.entry))?;
+                }
+            }
+        }
+        if self.lab.phase() != Phase::Warming {
+            self.lab.fetch().await?;
+        }
+        // Parents go first, so that a commit which suspends a child keeps its files from that child.
+        let owners = flux::owners(&before).map(|owner| owner.id()).filter(may_act);
+        let by_depth = owners.into_group_map_by(|id| flux::lineage(id, &before).count());
+        for (_, generation) in by_depth.into_iter().sorted_by_key(|(depth, _)| *depth) {
+            self.lab.settle().await?;
+            self.lab.wake(generation).await?;
+        }
+        self.converger.converge().await
+    }
+
+    async fn end_warming(&self) -> Result<()> {
+        self.lab.enter(Phase::Living);
+        self.lab.gate.apply_again(FluxObject::is_suspended).await?;
+        self.lab.settle().await.map(drop)
+    }
+
+    /// Gives the new revision to one Kustomization after another.
+    async fn take_turns(&mut self) -> Result<()> {
+        let (lab, plan, base) = (self.lab, &self.script.plan, &self.converger.base);
+        let written = self.as_written(base, self.play.settled.base);
+        let reads_a_changed_file = |owner: &Owner| {
+            let files = readers::files_of(owner, &written, plan);
+            plan.repositories.values().any(|served| !served.changed.is_disjoint(&files))
+        };
+        let touched = flux::owners(&written).filter(reads_a_changed_file).map(|owner| owner.id()).collect();
+        lab.hold(flux::owners(base).map(|owner| owner.id())).await?;
+        lab.enter(Phase::InTurns);
+        lab.settle().await?;
+
+        self.converger.controllers.upgrade_crds(lab).await?;
+        for (name, served) in plan.repositories.iter().filter(|(_, served)| !served.changed.is_empty()) {
+            self.play.commits.insert(name.clone(), lab.commit(name, &served.revisions.head).await?);
+        }
+        self.apply_roots_by_hand().await?;
+        lab.fetch().await?;
+        loop {
+            let world = lab.settle().await?;
+            let turn = turns::next(Sides { base, head: &world }, &touched, self.script.order);
+            // A controller that has lost its root still finalizes what was deleted.
+            let only_finalizes = turn.iter().all(|id| world.get(id).is_some_and(Object::is_terminating));
+            if turn.is_empty() || (self.converger.is_flux_down(&world) && !only_finalizes) {
+                return Ok(());
+            }
+            lab.wake(turn).await?;
+        }
+    }
+
+    /// Someone has to apply the changed roots that Flux does not manage itself, and new ones beside those.
+    async fn apply_roots_by_hand(&self) -> Result<()> {
+        let Sides { base, head } = &self.script.plan.roots;
+        let is_by_hand =
+            |manifest: &Object| self.converger.base.get(&manifest.id()).map(|live| flux::owner_of(live).is_none());
+        let has_such_root = base.iter().any(|root| root.is(Kind::KUSTOMIZATION) && is_by_hand(root) == Some(true));
+        for manifest in
+            head.iter().filter(|manifest| !base.contains(manifest) && is_by_hand(manifest).unwrap_or(has_such_root))
+        {
+            self.lab.gate.apply(manifest).await.context("a root of the head is not valid")?;
+        }
+        Ok(())
+    }
+
+    /// All the others get the new revision, and those that had their turn see what came after it.
+    async fn close(&mut self) -> Result<()> {
+        let (lab, plan) = (self.lab, &self.script.plan);
+        lab.enter(Phase::Closing);
+        self.play.closing = lab.stand_ins().now();
+        self.converger.controllers.instance = plan.instance().head.cloned();
+        let world = lab.settle().await?;
+        if !self.converger.is_flux_down(&world) {
+            self.converger.controllers.upgrade(lab, &world).await?;
+            lab.settle().await?;
+            lab.wake(flux::owners(&world).map(|owner| owner.id())).await?;
+        }
+        let head = self.converger.converge().await?;
+
+        self.play.settled.head = lab.settled_at();
+        self.play.unfollowed_flags.head = self.converger.controllers.unfollowed(&head);
+        let written = Sides {
+            base: self.as_written(&self.converger.base, self.play.settled.base),
+            head: self.as_written(&head, self.play.settled.head),
+        };
+        self.play.readings = readers::readings(plan, written.as_ref());
+        Ok(())
+    }
+
+    fn as_written(&self, live: &World, position: usize) -> World {
+        worlds::as_written(live, &self.lab.stand_ins().ledger.lock().originals, position)
+    }
+}
+
+fn require_a_working_root(plan: &ClusterPlan, world: &World) -> Result<()> {
+    let roots = plan.roots.base.iter().filter_map(|root| Owner::find(&root.id(), world)).collect_vec();
+    if roots.iter().any(|root| root.holds("Ready") && !root.inventory().is_empty()) {
+        return Ok(());
+    }
+    let why = |root: &Owner| match standing::out_of_reach(*root, world) {
+        Some(_) => format!("{} reads another repository, or applies to another cluster", root.id()),
+        None if root.holds("Ready") => format!("{} applies nothing", root.id()),
+        None => {
+            let failed_source = world.get(&root.source()).filter(|source| !source.holds("Ready"));
+            format!("{}: {}", root.id(), standing::message(failed_source.unwrap_or(root)))
+        }
+    };
+    let reasons = roots.iter().map(why).join("\n");
+    bail!(
+        "the base does not build with {}. {reasons}\nPass a --base that the cluster runs, or another entry point",
+        plan.entry
+    )
+}

@@ -1,0 +1,162 @@
+//! All that a rehearsal saves. Its verdict is a pure function of this.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::facts::Facts;
+use super::sides::Sides;
+use crate::model::format::Format;
+use crate::model::history::History;
+use crate::model::object::{Object, ObjectId, ObjectPattern};
+use crate::model::rehearsal::{Gap, Note, Order, StandIn, Unrehearsed};
+use crate::model::version::{Controller, Versions};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub format: Format,
+    /// What the user calls the two sides.
+    pub names: Sides<String>,
+    /// The flag that chooses the entry point.
+    pub entry: String,
+    pub allowed: Vec<ObjectPattern>,
+    pub facts: Facts,
+    /// The names of the variables whose real values the settings give.
+    pub given_variables: BTreeSet<String>,
+    pub has_changed_files: bool,
+    /// What reading the repository has shown, before any lab started.
+    pub notes: Vec<Note>,
+    pub doubts: Vec<Unrehearsed>,
+    /// Whether every earlier commit that may have left the cluster behind git has been replayed.
+    pub has_whole_past: bool,
+    /// It is looked up only if a verdict may rest on it.
+    pub leftovers: Option<Leftovers>,
+    /// The first begins at the base, with parents first.
+    pub plays: Vec<Play>,
+}
+
+/// One lab's way from the base to the head.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Play {
+    pub premise: Premise,
+    pub order: Order,
+    pub versions: Sides<Versions>,
+    pub history: History,
+    /// The position in the history at which the lab had settled on each earlier commit, the oldest first.
+    pub stages: Vec<usize>,
+    /// Where it had settled on the base, and where on the head.
+    pub settled: Sides<usize>,
+    /// Where the last round of reconciles began, in which every Kustomization has its new spec.
+    pub closing: usize,
+    pub roots: Vec<ObjectId>,
+    /// The last commit of each of the lab's repositories.
+    pub commits: BTreeMap<String, String>,
+    pub readings: Sides<Vec<Reading>>,
+    /// The repository's flags that the lab's controllers did not get.
+    pub unfollowed_flags: Sides<BTreeMap<Controller, BTreeSet<String>>>,
+    pub ledger: Ledger,
+    /// Why it did not reach its end.
+    pub error: Option<String>,
+}
+
+/// What a play takes the cluster to hold when the head arrives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Premise {
+    #[default]
+    Base,
+    /// What is left after Flux has lived through earlier commits, beginning with this one.
+    Past(String),
+    /// The base, without the variables that the change itself adds to the settings.
+    BaseSettings,
+}
+
+/// What the lab has changed and made up. Each `at` is a position in the history.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ledger {
+    /// The manifests that the lab adapted, as they were before that.
+    pub originals: Vec<Original>,
+    pub made_up: Vec<MadeUpFields>,
+    /// The first object of each custom kind and version that the base does not have.
+    pub first_uses: Vec<FirstUse>,
+    pub stand_ins: BTreeSet<StandIn>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Original {
+    pub at: usize,
+    pub manifest: Object,
+}
+
+/// From `at` on, Flux sent the object with made-up values under these keys.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MadeUpFields {
+    pub at: usize,
+    pub object: ObjectId,
+    pub fields: BTreeSet<(String, String)>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FirstUse {
+    pub object: ObjectId,
+    pub api_version: String,
+}
+
+/// What an object that reads files, such as a Kustomization, has to do with the change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reading {
+    pub reader: ObjectId,
+    /// The changed files that it reads, or may read.
+    #[serde(default)]
+    pub changed: BTreeSet<String>,
+    /// The first of its files that the lab lacks.
+    pub gap: Option<Gap>,
+    #[serde(default)]
+    pub reads_ciphertext: bool,
+    #[serde(default)]
+    pub reads_changed_ciphertext: bool,
+    /// The variables that it uses, and whose encrypted values change.
+    #[serde(default)]
+    pub reencrypted_variables: Vec<String>,
+    /// The variables that it uses, and that neither the base nor the settings have.
+    #[serde(default)]
+    pub new_variables: Vec<String>,
+    /// Of a HelmRelease whose chart is in the repository.
+    pub chart_name: Option<String>,
+    /// Whether the lab has done the work of this ArtifactGenerator.
+    #[serde(default)]
+    pub is_emulated: bool,
+}
+
+/// The objects that may hold data, and that Flux may have applied once. A namespace is empty if the manifest names none.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Leftovers {
+    /// Each with the commit that removed it.
+    pub removed: Vec<(ObjectId, String)>,
+    /// Those in the files of the base, whether or not anything builds them.
+    pub in_files: Vec<ObjectId>,
+    /// Whether the search went back to the first commit.
+    pub is_complete: bool,
+}
+
+impl Reading {
+    pub fn new(reader: ObjectId) -> Self {
+        Self {
+            reader,
+            changed: BTreeSet::new(),
+            gap: None,
+            reads_ciphertext: false,
+            reads_changed_ciphertext: false,
+            reencrypted_variables: Vec::new(),
+            new_variables: Vec::new(),
+            chart_name: None,
+            is_emulated: false,
+        }
+    }
+}

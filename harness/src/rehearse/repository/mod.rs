@@ -1,0 +1,10 @@
+//! Reads the user's repository. It writes nothing there, fetches nothing, and runs no filter or hook.
+
+pub mod change;
+mod folder;
+mod git;
+mod listing;
+mod log;
+mod merge;
+mod target;
+mod work_tree;

@@ -1,0 +1,134 @@
+//! The sentences that say why something was not rehearsed, and what to do about it.
+
+use itertools::Itertools;
+
+use super::words::{message, names};
+use crate::model::rehearsal::{Doubt, Gap, GapKind, Trigger, Unrehearsed};
+use crate::model::text::some_of;
+
+const SETTINGS: &str = ".fluxquake.yaml";
+
+pub fn why(unrehearsed: &Unrehearsed) -> String {
+    let reason = reason(unrehearsed);
+    match &unrehearsed.trigger {
+        Some(Trigger::File(path)) => format!("the change reaches it through {path}, and {reason}"),
+        Some(Trigger::Object(id)) => format!("the change reaches it through {id}, and {reason}"),
+        Some(Trigger::Itself) | None => reason,
+    }
+}
+
+fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
+    let kind = object.qualified_kind();
+    match doubt {
+        Doubt::OtherCluster => "it applies to another cluster".into(),
+        Doubt::OtherSource { source } => {
+            format!("the lab does not have {source}, which is another source or another ref. Pass --map {source}=DIR")
+        }
+        Doubt::MappedSourceChanges { source } => {
+            format!("it asks for other content from {source}, and the lab has one folder for both sides")
+        }
+        Doubt::ChartNotPlayed => "its chart was not played, so what Helm would delete is unknown. Pass --helm, and \
+                                  --map for a chart that is not in the repository"
+            .into(),
+        Doubt::RemoteChartDependency => {
+            "its chart has a dependency that would have to be fetched. Put that into its `charts` folder".into()
+        }
+        Doubt::NoController => "the lab does not have its controller".into(),
+        Doubt::MissingFiles { gap } => missing(gap),
+        Doubt::FailsAtBase { message: text } => format!(
+            "it fails at the base already: {}. If the real cluster runs it, say what it has in {SETTINGS}; if not, \
+             pass another --base",
+            message(text)
+        ),
+        Doubt::Behind { suspended } => format!(
+            "it has not followed git since {suspended} was suspended, and the history does not show when that was. \
+             Fetch the whole history, or pass the last commit that it applied as --base"
+        ),
+        Doubt::DependsOnPast => "it is harmed if the cluster is at the base, but Flux refused or passed over an \
+                                 earlier commit. Pass the commit that the cluster is really at as --base"
+            .into(),
+        Doubt::Leftover { kind, name, removed_by: Some(commit) } => {
+            format!("the cluster may still have data there from the {kind} {name}, which left with commit {commit:.12}")
+        }
+        Doubt::Leftover { kind, name, removed_by: None } => {
+            format!("the cluster may still have data there from the {kind} {name}, which is in git and is not applied")
+        }
+        Doubt::HistoryCutShort => {
+            "an earlier commit may have left data there, and the history is shallow or too long".into()
+        }
+        Doubt::MadeUpValue { message: text } => {
+            format!("it fails on a made-up value: {}. Give the real one under `variables` in {SETTINGS}", message(text))
+        }
+        Doubt::MadeUpName { successor } => {
+            format!(
+                "it is deleted unless {successor} is the same object. Give the real value under `variables` in {SETTINGS}"
+            )
+        }
+        Doubt::EncryptedVariables { names } => format!("the encrypted value of {} changes", some_of(names)),
+        Doubt::EncryptedFields => "an encrypted value of it changes".into(),
+        Doubt::NewVariables { names } => {
+            format!(
+                "git does not show that the cluster has {}. Give it under `variables` in {SETTINGS}",
+                some_of(names)
+            )
+        }
+        Doubt::NotInGit { needed } => format!("it needs {needed}, which git does not show"),
+        Doubt::NewKind { api_version } => format!(
+            "the base does not show that the cluster serves this kind in {api_version}. If it does, add {kind} to \
+             `crds` in {SETTINGS}"
+        ),
+        Doubt::UnknownKind => {
+            format!(
+                "it is deleted, and nothing says if that erases data. Add {kind} to `dataKinds` or `dataFreeKinds` in {SETTINGS}"
+            )
+        }
+        Doubt::MayBeReplaced => "it may hold data, and `force` deletes it if its operator refuses the change".into(),
+        Doubt::UnknownContents { filled_by: Some(maker) } => {
+            format!("it is deleted with all that it holds, which may include objects of {maker}")
+        }
+        Doubt::UnknownContents { filled_by: None } => {
+            "it is deleted with all objects of its kind, also those that are not in git".into()
+        }
+        Doubt::UnboundVolume => "it is no longer retained, and is erased at once if its PVC is gone".into(),
+        Doubt::SourceNotReady { message: text } => format!("it did not fetch the head: {}", message(text)),
+        Doubt::UntriedFields { fields } => {
+            format!("the lab cannot try its new {}", fields.iter().map(|field| format!("`{field}`")).join(", "))
+        }
+        Doubt::NotReconciled => "Flux did not apply the head to it".into(),
+        Doubt::LabFailure { message: text } => format!("the lab failed: {}", message(text)),
+        Doubt::ForeignFinalizer { finalizer } => {
+            format!("its deletion waits for the finalizer {finalizer}, whose controller the lab does not have")
+        }
+        Doubt::LeftToFinalize { data } => {
+            format!("it has been deleted, and as soon as Flux runs its finalizer deletes {}", names(data))
+        }
+        Doubt::FollowsOtherRef { reference } => {
+            format!("its source follows {reference}, and the base is not on that. Pass --base {reference}")
+        }
+        Doubt::RootChanges => "the change removes a root, or edits the Flux Operator's settings that make one".into(),
+        Doubt::MergeConflict { target, files } => {
+            format!("{target} has moved, and conflicts with the change in {}. Merge it into the change", some_of(files))
+        }
+        Doubt::UpgradeNotPlayed { to } => format!("the change upgrades it to {to}, which did not run"),
+        Doubt::FlagsNotFollowed { flags } => {
+            format!("the change adds or removes {}, which the lab cannot follow", flags.join(" "))
+        }
+        Doubt::RestsOnSecret => "its verdict rests on a value that a Secret has too, and that is hidden".into(),
+    }
+}
+
+fn missing(Gap { path, kind }: &Gap) -> String {
+    match kind {
+        GapKind::Remote(entries) => {
+            let entries = entries.iter().map(|entry| entry.rsplit('@').next().unwrap_or(entry)).collect_vec();
+            format!("it was built without {}, which would have to be fetched", some_of(&entries))
+        }
+        GapKind::Submodule => format!("it reads the submodule {path}, whose files are not at hand"),
+        GapKind::NotLoaded | GapKind::TooLarge => format!("it was built without {path}, which is too large"),
+        GapKind::TooComplex => format!("it was built without {path}, whose aliases or depth are past the limits"),
+        GapKind::Filtered => {
+            format!("a filter of git's decides what is committed for {path}. Commit it, and rehearse again")
+        }
+        GapKind::Unreadable => format!("{path} is not valid YAML, and so cannot be checked for what it would fetch"),
+    }
+}

@@ -1,0 +1,162 @@
+//! The sentences for the causes, fixes, notes and stand-ins of a rehearsal.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::model::object::ObjectId;
+use crate::model::rehearsal::{Cause, Fix, Note, StandInKind};
+use crate::model::text::some_of;
+
+#[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+static BUILD_FOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"/[^\s'"]*-controller/tmp/[\w-]+"#).unwrap());
+
+/// Flux's message, with paths from the top of the repository.
+pub fn message(text: &str) -> String {
+    BUILD_FOLDER.replace_all(text, ".").into()
+}
+
+pub fn names(ids: &[ObjectId]) -> String {
+    some_of(&ids.iter().map(ObjectId::to_string).collect_vec())
+}
+
+pub fn cause(cause: &Cause) -> String {
+    let actor = |by: &Option<ObjectId>| by.as_ref().map_or("Flux".into(), ObjectId::to_string);
+    let name = |target: &Option<ObjectId>| target.as_ref().map_or("it".into(), ObjectId::to_string);
+    match cause {
+        Cause::Pruned { by, target, moved_to: None } => format!("{} pruned {}", actor(by), name(target)),
+        Cause::Pruned { by, target, moved_to: Some(namespace) } => {
+            format!("{} pruned {}, which moved to the namespace {namespace}", actor(by), name(target))
+        }
+        Cause::PrunedItself { owner } => format!("{owner} pruned itself"),
+        Cause::Finalized { by, target } => format!("the finalizer of {} deleted {}", actor(by), name(target)),
+        Cause::Forced { by, target, refusal } => {
+            format!("{} deleted {} under `force`, since the change was refused: {refusal}", actor(by), name(target))
+        }
+        Cause::DeletedByHelm { by, target } => format!("Helm deleted {} for {}", name(target), actor(by)),
+        Cause::Deleted { target } => format!("{} was deleted", name(target)),
+        Cause::Cascade => "Kubernetes deleted it along with that".into(),
+        Cause::ScaledDown => "its StatefulSet drops its pod, and has `whenScaled: Delete`".into(),
+        Cause::MayBePruned { by, other, target } => {
+            format!("{by} and {other} both apply {}, and {by} prunes that if it applied it last", name(target))
+        }
+        Cause::VolumeErased { .. } => "the volume was erased".into(),
+        Cause::OperatorErases { data } => format!("its operator erases {data}"),
+        Cause::DestructiveUpdate { field, data } => {
+            format!("`{}` changes, so its operator erases {data}", field.trim_start_matches('/').replace('/', "."))
+        }
+        Cause::PvcsGoWithNamespace => "the PVCs that its operator made go with the Namespace".into(),
+        Cause::Vital => "Flux cannot go on without it".into(),
+        Cause::ScaledToZero => "it is scaled to zero, and Flux cannot go on without it".into(),
+        Cause::Uninstalled => "helm-controller uninstalls its release".into(),
+        Cause::NewIdentity { part, from, to } => {
+            format!("its {part} changes from {from} to {to}, so helm-controller uninstalls the release first")
+        }
+        Cause::Protected { policy } => format!("it has `{policy}`"),
+        Cause::StillDeclared { owner } => format!("the head still declares it in {owner}"),
+        Cause::PruneTurnedOff { owner } => format!("the head turns `prune` off in {owner}"),
+        Cause::OwnerDeleted { owner } => format!("{owner} was deleted"),
+        Cause::Left { owner } => format!("it left {owner}"),
+        Cause::KeptByPolicy { policy } => format!("it stays, since it has `{policy}`"),
+        Cause::KeptByOwner { owner } => format!("it stays, since {owner} does not prune"),
+        Cause::FluxSaid { message: text } => format!("Flux said: {}", message(text)),
+        Cause::Untracked => "Flux did not delete it, and nothing tracks it".into(),
+        Cause::NotReady { reason, message: text } => format!("{reason}: {}", message(text)),
+        Cause::NeverFinalized { message: text } => format!("its deletion never finishes: {}", message(text)),
+        Cause::NoDecryption { owner } => {
+            format!("{owner} has no `decryption`, so Flux writes the ciphertext into it, or fails on that")
+        }
+        Cause::Lacks { needed } => format!("it needs {needed}, which the head does not have"),
+        Cause::ChecksHealthOf { gone } => format!("it checks the health of {gone}, which is gone"),
+    }
+}
+
+pub fn fix(fix: &Fix) -> String {
+    match fix {
+        Fix::DisablePruning { object } => {
+            format!("merge the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` on {object} first")
+        }
+        Fix::PruneFalse { owner } => format!("merge `prune: false` for {owner} first"),
+        Fix::OrphanOnDeletion { owner } => format!("merge `deletionPolicy: Orphan` for {owner} first"),
+        Fix::KeepInChart { object } => {
+            format!("release the chart with the annotation `helm.sh/resource-policy: keep` on {object} first")
+        }
+    }
+}
+
+pub fn note(note: &Note) -> String {
+    match note {
+        Note::NoFileDiffers => {
+            "No file differs between the base and the head. Pass --base to compare with an earlier commit.".into()
+        }
+        Note::NothingReached { entry } => {
+            format!("No object changes with {entry}. A change for another cluster needs that one's entry point.")
+        }
+        Note::Merged { target } => {
+            format!("{target} has moved since the change left it, so what a merge of the two would give was rehearsed.")
+        }
+        Note::SettingsWaitForMerge => "The change edits .fluxquake.yaml. Only new variables, crds and dataKinds count \
+                                       now. The rest takes effect once it is merged."
+            .into(),
+        Note::BaseSettingsUnreadable => "The .fluxquake.yaml of the base cannot be read, so it does not count.".into(),
+        Note::UnusedKind { kind } => {
+            format!("No manifest has the kind {kind}, which .fluxquake.yaml lists under dataKinds.")
+        }
+        Note::UnusedAllowance { pattern } => {
+            format!("--allow {pattern} matches no harm, and nothing that was not rehearsed.")
+        }
+        Note::PinDidNotRun { pin, why } => format!("The repository pins {pin}, which did not run: {why}."),
+        Note::Upgraded { controller, to } => format!("The head was played with its upgrade of {controller} to {to}."),
+        Note::FlagsNotFollowed { controller, flags } => format!("{controller} ran without {}.", flags.join(" ")),
+        Note::Replayed { from } => {
+            format!(
+                "The cluster may differ from the base, so the change was also played after a replay from {from:.12}."
+            )
+        }
+        Note::FailsAtBase { owner, still_fails, message: text } => {
+            let outcome = if *still_fails { "It still fails at the head" } else { "The change ends this failure" };
+            format!("{owner} fails at the base already. {outcome}: {}", message(text))
+        }
+        Note::Suspended { owner, suspended } => {
+            format!(
+                "{owner} applies this change only once {suspended} is resumed. Rehearse the commit that resumes it."
+            )
+        }
+        Note::TwoOwners { object, owners } => format!("{object} has more than one owner: {}.", names(owners)),
+        Note::ChartNotReleased { release } => format!(
+            "The chart of {release} changes and its version does not, so that takes effect only with its next version."
+        ),
+        Note::EndsWithFluxDown => {
+            "The rehearsal ends where Flux goes down, so the rest of the change is not played.".into()
+        }
+    }
+}
+
+pub fn stand_in(kind: StandInKind) -> &'static str {
+    match kind {
+        StandInKind::HealthChecks => "Health checks were skipped",
+        StandInKind::Hooks => "Hooks, tests and health checks were skipped",
+        StandInKind::UnplayedChart => "The chart was not played",
+        StandInKind::ServedSource => "The lab served the source from local files",
+        StandInKind::UnfetchedSource => "The source was not fetched",
+        StandInKind::BootstrapFile => "The empty file was filled in as `flux bootstrap` would",
+        StandInKind::EncryptedFile => "Encrypted values were made up",
+        StandInKind::Variables => "Variables were made up, or taken from .fluxquake.yaml",
+        StandInKind::AppliedByHand => "It was applied before Flux needed it",
+        StandInKind::Namespace => "The namespace was created before Flux needed it",
+        StandInKind::AnyObjectCrd => "The CRD accepts any object",
+        StandInKind::FluxCrd => "The CRD is Flux's own, and its controller did not run",
+        StandInKind::ControllerCrd => "The CRD is that of the controller that ran",
+        StandInKind::RetiredVersion => "The retired API version was served",
+        StandInKind::LenientVariables => "A variable that is not set was empty, as before Flux 2.9",
+        StandInKind::StorageClass => "The lab provisioned the volumes of the class",
+        StandInKind::StaticVolume => "The volume has no real storage",
+        StandInKind::ErasedVolume => "The volume is taken to be erased with its PVC",
+        StandInKind::KeptVolume => "The volume is taken to outlive its PVC",
+        StandInKind::StatefulSetPvc => "The lab made the PVC for its StatefulSet",
+        StandInKind::Webhook => "Webhooks were left out",
+        StandInKind::MutatingPolicy => "The policy changed nothing",
+        StandInKind::ExtensionServer => "The server of the API was left out",
+    }
+}
