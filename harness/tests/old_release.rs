@@ -4,8 +4,12 @@
 #[allow(dead_code)]
 #[path = "lab/bench.rs"]
 mod bench;
+#[expect(dead_code, reason = "the other rehearsals use the rest")]
+#[path = "lab/rehearse/fleet.rs"]
+mod fleet;
 
 use self::bench::Bench;
+use self::fleet::{Fleet, harms, object};
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/old-release");
 
@@ -33,4 +37,18 @@ fn its_orphans_are_seen_through_a_kubeconfig() {
 fn its_orphans_outlast_an_upgrade() {
     let report = Bench::new().run(&[&format!("{CASES}/upgrade-after-refusal.yaml")]);
     assert_eq!(report.verdicts(), ["known: no-orphan"]);
+}
+
+#[test]
+fn a_rehearsed_upgrade_shows_what_the_new_release_refuses() {
+    let fleet = Fleet::bootstrapped();
+    fleet.pin("v1.7.3");
+    fleet.app(
+        "web",
+        "postBuild: {substitute: {SET: a}}",
+        &[&object("v1", "ConfigMap", "web", "data: {a: 'b${UNSET}'}")],
+    );
+    fleet.commit();
+    fleet.pin("v1.10.3");
+    assert_eq!(fleet.rehearse(&[]).harms(), harms([("Kustomization/flux-system/web", "breaks")]));
 }

@@ -81,17 +81,3 @@ fn notices_a_field_that_is_ignored(#[case] name: &str, #[case] spec: Value, #[ca
     objects.filter(|it| it["kind"] == "HelmRelease").for_each(|release| json_patch::merge(&mut release["spec"], &spec));
     assert_eq!(judge(saved), expected);
 }
-
-#[test]
-fn of_a_revision_only_the_names_of_its_objects_are_saved() {
-    let saved = read("values-from-everywhere");
-    let objects = saved["history"].as_array().unwrap().iter().map(|it| &it["event"]["object"]["object"]);
-    let revision = objects.into_iter().rfind(|it| it["type"] == "helm.sh/release.v1").unwrap();
-    assert!(text(&revision["data"]["release"]).starts_with("sha256:"));
-    assert_eq!(
-        revision["manifestLists"].as_array().unwrap().iter().map(|it| text(&it["name"])).join(" "),
-        "login settings"
-    );
-    // The password, as text and in base64.
-    assert!(["only-an-example", "b25seS1hbi1leGFtcGxl"].iter().all(|form| !saved.to_string().contains(form)));
-}

@@ -1,4 +1,5 @@
-//! What earlier releases wrote has to open, whole. `tests/stored/format-1` was written by commit 5f66c76.
+//! What earlier releases wrote has to open, whole. `tests/stored/format-1` is from commit 5f66c76. Its
+//! `settings.yaml`, and `tests/stored/format-2`, are from commit 54d57fc.
 #![allow(clippy::unwrap_used)]
 
 use std::fs;
@@ -75,4 +76,10 @@ fn scenarios_and_matrix_files_of_format_1_are_valid() {
     for arguments in [["check", "scenarios"], ["matrix", "matrix.yaml"]] {
         Command::new(env!("CARGO_BIN_EXE_fluxquake")).current_dir(&folder).args(arguments).assert().success();
     }
+}
+
+#[test]
+fn scenarios_of_format_2_are_valid() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fluxquake"));
+    command.current_dir(stored("tests/stored/format-2")).args(["check", "scenarios"]).assert().success();
 }

@@ -1,10 +1,13 @@
 //! Builds histories for tests, in the order that a real run records things.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
 
 use super::kustomize::kustomization_id;
 use crate::flux;
 use crate::flux::Owner;
+use crate::model::archive::gzip;
 use crate::model::history::{
     Actor, Change, ControllerChange, Declaration, Declared, Entry, Event, History, Request, Verb,
 };
@@ -227,4 +230,16 @@ impl Story {
         let object = self.world.remove(id).unwrap();
         self.event(Event::Object { change: Change::Deleted, object })
     }
+}
+
+/// A revision of a Helm release, as the API server gives it. It lists one ConfigMap.
+pub fn stored_revision(number: u32, status: &str, listed: &str) -> Value {
+    let manifest = format!("---\n# Source: a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {listed}}}\n");
+    let record = gzip(json!({"namespace": "app", "manifest": manifest}).to_string().as_bytes()).unwrap();
+    let labels = json!({"name": "web", "status": status, "version": number.to_string()});
+    json!({
+        "apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
+        "metadata": {"name": format!("sh.helm.release.v1.web.v{number}"), "namespace": "app", "labels": labels},
+        "data": {"release": BASE64.encode(BASE64.encode(record))},
+    })
 }

@@ -4,9 +4,8 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::flux::story::map;
+use crate::flux::story::{map, stored_revision};
 use crate::flux::{self, FINALIZER};
-use crate::model::archive::gzip;
 
 fn release(spec: Value, status: Value) -> Object {
     let mut release = flux::manifest(&release_id("app/web"), spec);
@@ -17,18 +16,6 @@ fn release(spec: Value, status: Value) -> Object {
     release.into()
 }
 
-/// As the API server gives it. It lists one ConfigMap.
-fn revision(number: u32, status: &str, listed: &str) -> Value {
-    let manifest = format!("---\n# Source: a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {listed}}}\n");
-    let record = gzip(json!({"namespace": "app", "manifest": manifest}).to_string().as_bytes()).unwrap();
-    let labels = json!({"name": "web", "status": status, "version": number.to_string()});
-    json!({
-        "apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
-        "metadata": {"name": format!("sh.helm.release.v1.web.v{number}"), "namespace": "app", "labels": labels},
-        "data": {"release": BASE64.encode(BASE64.encode(record))},
-    })
-}
-
 #[rstest]
 #[case(&["superseded", "deployed"], &["10"])]
 #[case(&["deployed", "failed"], &["10", "9"])]
@@ -37,7 +24,7 @@ fn revision(number: u32, status: &str, listed: &str) -> Value {
 fn the_newest_and_the_deployed_revision_track(#[case] statuses: &[&str], #[case] expected: &[&str]) {
     let mut world = World::default();
     for (number, status) in (9..).zip(statuses) {
-        world.insert(storage::with_facts(revision(number, status, &format!("'{number}'"))).into());
+        world.insert(storage::with_facts(stored_revision(number, status, &format!("'{number}'"))).into());
     }
     let tracked = HelmReleases.tracked(&release(json!({}), json!({})), &world);
     assert_eq!(Vec::from_iter(tracked), expected.iter().copied().map(map).collect::<Vec<_>>());
@@ -45,7 +32,7 @@ fn the_newest_and_the_deployed_revision_track(#[case] statuses: &[&str], #[case]
 
 #[test]
 fn a_revision_in_another_form_is_unreadable_and_not_empty() {
-    let mut damaged = revision(1, "deployed", "a");
+    let mut damaged = stored_revision(1, "deployed", "a");
     assert!(!storage::is_unreadable(&storage::with_facts(damaged.clone()).into()));
     damaged["data"]["release"] = BASE64.encode("something new").into();
     assert!(storage::is_unreadable(&storage::with_facts(damaged).into()));

@@ -225,6 +225,18 @@ mod tests {
     }
 
     #[test]
+    fn of_a_helm_revision_only_the_names_of_its_objects_are_saved() {
+        let journal = Journal::default();
+        let revision = crate::flux::story::stored_revision(1, "deployed", "settings");
+        journal.observe(revision.clone(), Change::Created);
+        let state = journal.read();
+        let saved = state.redactor.compile(&state.history).unwrap().history(&state.history);
+        let (.., object) = saved.changes().next().unwrap();
+        assert_eq!(storage::listed(object)[0].name, "settings");
+        assert!(!object.to_string().contains(revision["data"]["release"].as_str().unwrap()));
+    }
+
+    #[test]
     fn a_late_reply_does_not_bring_a_deleted_object_back() {
         let journal = Journal::default();
         journal.observe(map("a", 1), Change::Created);

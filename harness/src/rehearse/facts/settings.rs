@@ -103,3 +103,17 @@ impl Settings {
         self
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_settings_of_an_earlier_release_open_whole() {
+        let settings = Settings::parse(include_bytes!("../../../tests/stored/format-1/settings.yaml")).unwrap();
+        assert_eq!(settings.variables["CLUSTER_NAME"], "production");
+        assert_eq!(settings.crds["Tenant.example.com"], Scope::Cluster);
+        assert_eq!(settings.reclaim_policies["nfs"], ReclaimPolicy::Retain);
+        assert_eq!(settings.data_kinds, ["Bucket.s3.aws.upbound.io"]);
+    }
+}

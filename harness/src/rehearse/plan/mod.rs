@@ -20,5 +20,7 @@ pub mod secrets;
 pub mod served;
 pub mod settings;
 pub mod standing;
+#[cfg(test)]
+mod tests;
 pub mod turns;
 pub mod variables;

@@ -138,7 +138,6 @@ impl Shared<'_> {
 
     fn read_release(&self, release: &Object, written: &World, is_head: bool, reading: &mut Reading) {
         let (source, spec) = chart_of(release, written);
-        let chart = spec["chart"].as_str().unwrap_or_default();
         if let Some(served) = served_for(&source, written, self.plan) {
             let files = on_both_sides(served, |side| chart_files(&source, spec, side));
             let side = if is_head { &served.revisions.head } else { &served.revisions.base };
@@ -148,7 +147,10 @@ impl Shared<'_> {
         } else if source.is(Kind::HELM_REPOSITORY) || source.is(Kind::OCI_REPOSITORY) {
             reading.changed = self.published_as(&source, spec, written);
         } else if self.may_be_this_repository(&source, written) {
-            reading.changed = self.changed_under(&format!("{}/", join("", chart)));
+            let own = self.plan.own();
+            if charts::name(spec, &own.revisions.base).is_some() {
+                reading.changed = &on_both_sides(own, |side| charts::files(spec, side)) & &own.changed;
+            }
         }
         // A chart can make a Kustomization, and its values then say which folder that reads.
         let paths = keyed_texts(&release["spec"]["values"]).into_iter().filter(|(key, _)| *key == "path");

@@ -51,6 +51,14 @@ impl Fleet {
         self.write(&format!("apps/{name}/all.yaml"), manifests);
     }
 
+    /// Gives kustomize-controller an image with this tag.
+    pub fn pin(&self, tag: &str) {
+        let controller = deployment("kustomize-controller", "kustomize-controller");
+        let controller = controller.replace("namespace: app", "namespace: flux-system");
+        let image = format!("name: manager, image: 'example.invalid/kustomize-controller:{tag}'");
+        self.write("cluster/flux-system/gotk-components.yaml", &[&controller.replace("name: c, image: i", &image)]);
+    }
+
     pub fn edit(&self, path: &str, from: &str, to: &str) {
         let text = fs::read_to_string(self.root().join(path)).unwrap();
         assert!(text.contains(from), "{path} lacks {from}");
@@ -102,7 +110,17 @@ impl Report {
         all.map(|it| (text(&it["object"]), it["reached"] == true)).collect()
     }
 
-    fn changes(&self) -> impl Iterator<Item = &Value> {
+    /// The objects that take the verdict away, each with the cause.
+    pub fn doubts(&self) -> BTreeMap<&str, String> {
+        let reached = self.json["unrehearsed"].as_array().unwrap().iter().filter(|entry| entry["reached"] == true);
+        reached.map(|entry| (text(&entry["object"]), text(&entry["cause"]["doubt"]).into())).collect()
+    }
+
+    pub fn notes(&self) -> String {
+        texts(&self.json["notes"]).join("\n")
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &Value> {
         self.json["objects"].as_array().unwrap().iter()
     }
 }
@@ -158,4 +176,34 @@ pub fn release(name: &str, fields: &str) -> String {
 
 pub fn protected(manifest: &str) -> String {
     manifest.replacen("metadata: {", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}, ", 1)
+}
+
+pub fn stateful_set(name: &str, fields: &str) -> String {
+    let pod = "{metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}";
+    let claims = format!("[{{metadata: {{name: data}}, spec: {{{CLAIM_SPEC}}}}}]");
+    let spec =
+        format!("selector: {{matchLabels: {{a: b}}}}, template: {pod}, volumeClaimTemplates: {claims}, {fields}");
+    object("apps/v1", "StatefulSet", name, &format!("spec: {{{spec}}}"))
+}
+
+pub fn deployment(name: &str, label: &str) -> String {
+    let pod = format!("{{metadata: {{labels: {{app: {label}}}}}, spec: {{containers: [{{name: c, image: i}}]}}}}");
+    object(
+        "apps/v1",
+        "Deployment",
+        name,
+        &format!("spec: {{selector: {{matchLabels: {{app: {label}}}}}, template: {pod}}}"),
+    )
+}
+
+pub fn storage_class(name: &str, policy: &str, annotations: &str) -> String {
+    let metadata = format!("{{name: {name}, annotations: {{{annotations}}}}}");
+    format!(
+        "{{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {metadata}, provisioner: a.b/c, reclaimPolicy: {policy}}}"
+    )
+}
+
+/// As SOPS writes it. `data` tells one ciphertext from another.
+pub fn ciphertext(data: &str) -> String {
+    format!("'ENC[AES256_GCM,data:{data},iv:aXY=,tag:dGFn,type:str]'")
 }

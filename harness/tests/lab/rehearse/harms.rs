@@ -90,20 +90,11 @@ fn each_defence_works() {
     }
 }
 
-fn stateful_set(name: &str, fields: &str) -> String {
-    let pod = "{metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}";
-    let claims = format!("[{{metadata: {{name: data}}, spec: {{{CLAIM_SPEC}}}}}]");
-    let spec =
-        format!("selector: {{matchLabels: {{a: b}}}}, template: {pod}, volumeClaimTemplates: {claims}, {fields}");
-    object("apps/v1", "StatefulSet", name, &format!("spec: {{{spec}}}"))
-}
-
 #[test]
 fn data_and_releases_are_told_from_what_git_can_restore() {
     let fleet = Fleet::bootstrapped();
     fleet.write(".fluxquake.yaml", &["{format: 1, reclaimPolicies: {nfs: Retain}, dataKinds: [Bucket.example.com]}"]);
-    let class = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: keep}, provisioner: a.b/c, \
-                 reclaimPolicy: Retain}";
+    let class = storage_class("keep", "Retain", "");
     let removed = [
         claim("on-nfs", "nfs"),
         claim("kept", "keep"),
@@ -115,7 +106,7 @@ fn data_and_releases_are_told_from_what_git_can_restore() {
         release("removed", ""),
         release("suspended", "suspend: true"),
     ];
-    fleet.app("data", "wait: true", &[class]);
+    fleet.app("data", "wait: true", &[&class]);
     fleet.write("apps/data/removed.yaml", &removed.each_ref().map(String::as_str));
     fleet.app("releases", "", &[&release("renamed", ""), &release("tuned", "")]);
     fleet.app("forced", "force: true", &[&claim("forced", "ceph")]);
@@ -208,7 +199,9 @@ fn data_that_hangs_on_a_finalizer_is_named_when_flux_goes_down() {
 
     let report = fleet.rehearse(&["--allow=*/flux-system/*", "--allow=*/flux-system"]);
     assert_ne!(report.exit, 0);
-    assert!(report.json.to_string().contains("PersistentVolumeClaim/app/db"));
+    let is_lost = report.harms().contains_key("PersistentVolumeClaim/app/db");
+    let unfinalized = report.json["unrehearsed"].as_array().unwrap().iter().map(|entry| &entry["cause"]["data"][0]);
+    assert!(is_lost || unfinalized.into_iter().any(|data| data["name"] == "db"));
 }
 
 fn moving_files_with_their_path(defence: Option<&str>) -> crate::bench::Report {
@@ -229,4 +222,46 @@ fn a_child_that_is_faster_than_its_parent_is_a_race() {
     assert_eq!((report.exit, report.harms()), (1, harms([("PersistentVolumeClaim/app/db", "data-loss wrong-delete")])));
     assert_eq!(report.change("PersistentVolumeClaim/app/db")["race"], "children-first");
     assert_eq!(moving_files_with_their_path(Some("prune: false")).exit, 0);
+}
+
+#[test]
+fn an_object_with_two_owners_is_lost_if_either_may_prune_it() {
+    let fleet = Fleet::bootstrapped();
+    let [first, second, stays] = ["first", "second", "stays"].map(|name| claim(name, "ceph"));
+    fleet.app("a", "", &[&first, &second, &stays]);
+    fleet.app("b", "dependsOn: [{name: a}]", &[&first, &second, &stays]);
+    fleet.commit();
+    fleet.write("apps/a/all.yaml", &[&second, &stays]);
+    fleet.write("apps/b/all.yaml", &[&first, &stays]);
+
+    let report = fleet.rehearse(&[]);
+    let lost = ["PersistentVolumeClaim/app/first", "PersistentVolumeClaim/app/second"];
+    assert_eq!(report.harms(), harms(lost.map(|claim| (claim, "data-loss wrong-delete"))));
+    assert!(report.notes().contains("PersistentVolumeClaim/app/stays has more than one owner"));
+}
+
+#[test]
+fn the_api_server_judges_fluxs_own_objects_as_they_are_written() {
+    let fleet = Fleet::bootstrapped();
+    let child = kustomization("child", "apps/empty", "");
+    fleet.write("apps/empty/README.md", &["Nothing."]);
+    fleet.app("interval", "", &[&child]);
+    fleet.app("misspelt", "", &[&release("misspelt", "values: {}")]);
+    fleet.app("later", "", &[&release("later", "postRenderStrategy: combined")]);
+    fleet.app("utf-16", "", &[&claim("data", "ceph"), &config_map("beside")]);
+    let utf_16 = "\u{feff}resources:\r\n- all.yaml\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    fs::write(fleet.root().join("apps/utf-16/kustomization.yaml"), Vec::from_iter(utf_16)).unwrap();
+    fleet.commit();
+    fleet.edit("apps/interval/all.yaml", "1h", "1d");
+    fleet.edit("apps/misspelt/all.yaml", "values", "valeus");
+    fleet.write("apps/utf-16/all.yaml", &[&config_map("beside")]);
+
+    let report = fleet.rehearse(&[]);
+    let expected = [
+        ("Kustomization/flux-system/interval", "breaks"),
+        ("Kustomization/flux-system/misspelt", "breaks"),
+        ("PersistentVolumeClaim/app/data", "data-loss"),
+    ];
+    assert_eq!((report.harms(), report.unrehearsed()), (harms(expected), [].into()));
+    assert!(report.chain("Kustomization/flux-system/interval").contains("spec.interval"));
 }

@@ -1,4 +1,4 @@
-//! Bases that have a past: a Kustomization that is broken already, or an API version that Flux has retired.
+//! Bases that have a past: a Kustomization that is broken, refused or suspended, or an API version that Flux has retired.
 
 use crate::rehearse::fleet::*;
 
@@ -69,4 +69,47 @@ fn a_new_root_beside_one_that_was_applied_by_hand_is_applied_too() {
     fleet.write("roots.yaml", &[&source, &old, &new]);
     fleet.write("new/all.yaml", &[&config_map("new")]);
     assert_eq!(fleet.rehearse(&[]).change("ConfigMap/app/new")["action"], "create");
+}
+
+#[test]
+fn resuming_prunes_what_left_git_meanwhile_and_the_suspension_blames_no_commit() {
+    let fleet = Fleet::bootstrapped();
+    fleet.app("db", "suspend: false", &[&config_map("db"), &claim("db", "fast")]);
+    fleet.app("web", "dependsOn: [{name: db}]", &[&config_map("web"), &claim("web", "fast")]);
+    fleet.commit();
+    fleet.edit("cluster/db.yaml", "suspend: false", "suspend: true");
+    fleet.commit();
+    ["db", "web"].iter().for_each(|app| fleet.write(&format!("apps/{app}/all.yaml"), &[&config_map(app)]));
+    let report = fleet.rehearse(&[]);
+    assert_eq!((report.exit, report.notes().contains("only once Kustomization/flux-system/db is resumed")), (0, true));
+
+    fleet.commit();
+    fleet.edit("cluster/db.yaml", "suspend: true", "suspend: false");
+    let lost = ["PersistentVolumeClaim/app/db", "PersistentVolumeClaim/app/web"];
+    assert_eq!(fleet.rehearse(&[]).harms(), harms(lost.map(|claim| (claim, "data-loss"))));
+}
+
+#[test]
+fn the_revert_of_a_refused_commit_breaks_nothing_and_prunes_what_that_held_up() {
+    let fleet = Fleet::bootstrapped();
+    fleet.app("web", "", &[&deployment("web", "old")]);
+    fleet.app("db", "", &[&deployment("db", "old"), &claim("db", "fast")]);
+    fleet.commit();
+    ["db", "web"].iter().for_each(|app| fleet.write(&format!("apps/{app}/all.yaml"), &[&deployment(app, "new")]));
+    fleet.commit();
+    ["db", "web"].iter().for_each(|app| fleet.write(&format!("apps/{app}/all.yaml"), &[&deployment(app, "old")]));
+    let report = fleet.rehearse(&[]);
+    assert_eq!((report.harms(), report.doubts()), (harms([("PersistentVolumeClaim/app/db", "data-loss")]), [].into()));
+}
+
+#[test]
+fn a_namespace_may_still_hold_a_pvc_that_was_never_pruned() {
+    let fleet = Fleet::bootstrapped();
+    fleet.app("db", "", &[&protected(&claim("old", "fast")), &config_map("db")]);
+    fleet.write("cluster/empty.yaml", &[&namespace("empty")]);
+    fleet.commit();
+    fleet.remove("cluster/db.yaml");
+    fleet.commit();
+    ["namespace", "empty"].iter().for_each(|file| fleet.remove(&format!("cluster/{file}.yaml")));
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Namespace/app", "leftover")]));
 }

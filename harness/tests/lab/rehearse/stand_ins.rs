@@ -4,8 +4,6 @@ use std::fs;
 
 use crate::rehearse::fleet::*;
 
-const CIPHERTEXT: &str = "ENC[AES256_GCM,data:aGVsbG8=,iv:aXY=,tag:dGFn,type:str]";
-
 /// Its root is written by hand, and patches its children. Nothing is Ready without a key, an operator and a chart.
 fn home_lab() -> Fleet {
     let fleet = Fleet::empty();
@@ -18,7 +16,8 @@ fn home_lab() -> Fleet {
     fleet.write("flux/root.yaml", &[&flux("GitRepository", "flux-system", source), &root]);
     let secret = format!(
         "{{apiVersion: v1, kind: Secret, metadata: {{name: encrypted, namespace: flux-system}}, \
-         stringData: {{DOMAIN: '{CIPHERTEXT}'}}, sops: {{version: 3.9.0}}}}"
+         stringData: {{DOMAIN: {}}}, sops: {{version: 3.9.0}}}}",
+        ciphertext("YQ==")
     );
     fleet.write("cluster/secret.sops.yaml", &[&secret]);
     fleet.app("operator", "wait: true", &[&release("operator", "")]);
@@ -71,7 +70,8 @@ fn another_repository_is_unrehearsed_until_it_is_mapped() {
 #[test]
 fn an_encrypted_secret_breaks_without_decryption() {
     let fleet = Fleet::bootstrapped();
-    let secret = object("v1", "Secret", "db", &format!("stringData: {{A: '{CIPHERTEXT}'}}, sops: {{version: 3.9.0}}"));
+    let secret =
+        object("v1", "Secret", "db", &format!("stringData: {{A: {}}}, sops: {{version: 3.9.0}}", ciphertext("YQ==")));
     fleet.app("db", "decryption: {provider: sops}", &[&secret]);
     fleet.commit();
     fleet.app("db", "", &[&secret]);

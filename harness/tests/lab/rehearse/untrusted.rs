@@ -6,6 +6,7 @@ use std::{fs, os};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use walkdir::WalkDir;
 
 use crate::rehearse::fleet::*;
 
@@ -95,17 +96,29 @@ fn a_server_that_the_change_names_hears_nothing() {
 }
 
 #[test]
-fn no_output_has_the_value_of_a_secret() {
+fn no_output_has_the_value_of_a_secret_or_a_command_for_the_runner() {
     let (fleet, value) = (Fleet::bootstrapped(), "hunter2!is not a label");
     let secret = object("v1", "Secret", "db", &format!("stringData: {{password: '{value}'}}"));
     fleet.app("db", "", &[&secret]);
+    ["generated", "command"].iter().for_each(|app| fleet.app(app, "", &[&config_map(app)]));
     fleet.commit();
     let labelled = config_map("db").replace("name:", &format!("labels: {{password: '{value}'}}, name:"));
     fleet.app("db", "", &[&secret, &labelled]);
+    fleet.write("apps/generated/kustomization.yaml", &["secretGenerator: [{name: a, literals: [a=hunter3, hunter4]}]"]);
+    fleet.write("apps/command/kustomization.yaml", &[r#"resources: ["a\n::error::b ##[error]c"]"#]);
 
-    let report = fleet.rehearse(&["--markdown=comment.md", "--html=page.html"]);
+    fs::create_dir(fleet.bench.path().join("out")).unwrap();
+    let report = fleet.rehearse(&["--markdown=out/comment.md", "--html=out/page.html", "--results=out"]);
     assert!(report.chain("Kustomization/flux-system/db").contains("Invalid value"));
-    let files = ["comment.md", "page.html"].map(|it| fs::read_to_string(fleet.bench.path().join(it)).unwrap());
-    let all = [files.concat(), report.json.to_string(), report.printed].concat();
-    assert!(!all.contains("hunter2") && !all.contains(&BASE64.encode(value)));
+    assert!(report.chain("Kustomization/flux-system/generated").contains("invalid literal source"));
+    let text = String::from_utf8(fleet.bench.command().args(["report", "out"]).output().unwrap().stdout).unwrap();
+    assert!(
+        text.contains("error::b") && !text.contains("##[") && !text.lines().any(|line| line.trim().starts_with("::"))
+    );
+
+    let saved = WalkDir::new(fleet.bench.path().join("out")).into_iter().map(|entry| entry.unwrap().into_path());
+    let saved = saved.filter(|path| path.is_file()).map(|path| fs::read_to_string(path).unwrap());
+    let all: String = saved.chain([report.json.to_string(), report.printed, text]).collect();
+    assert!(all.contains("Reconciliation failed"), "the logs are not among the files");
+    assert!(!all.contains("hunter") && !all.contains(&BASE64.encode(value)));
 }

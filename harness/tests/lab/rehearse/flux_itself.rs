@@ -1,0 +1,53 @@
+//! Changes to Flux's own source, flags and version.
+
+use crate::rehearse::fleet::*;
+
+const SOURCE: &str = "GitRepository/flux-system/flux-system";
+const CONTROLLER: &str = "Deployment/flux-system/kustomize-controller";
+
+#[test]
+fn a_root_source_has_to_work_with_its_new_spec() {
+    let fleet = Fleet::bootstrapped();
+    fleet.commit();
+    fleet.edit("cluster/flux-system/gotk-sync.yaml", "ref:", "sparseCheckout: [clusters], ref:");
+    assert_eq!(fleet.rehearse(&[]).harms()[SOURCE], "breaks");
+
+    fleet.edit("cluster/flux-system/gotk-sync.yaml", "sparseCheckout: [clusters]", "secretRef: {name: other}");
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([(SOURCE, "untried-fields")]));
+}
+
+#[test]
+fn the_flags_of_a_flux_instance_are_followed_or_named() {
+    let fleet = Fleet::empty();
+    let patch =
+        r#"{target: {kind: Deployment}, patch: '[{op: add, path: /args/-, value: --insecure-kubeconfig-tls}]'}"#;
+    let spec = format!(
+        "spec: {{distribution: {{version: 2.x}}, cluster: {{multitenant: true}}, kustomize: {{patches: [{patch}]}}, \
+         sync: {{url: 'https://example.invalid/fleet', path: cluster}}}}"
+    );
+    let instance = object("fluxcd.controlplane.io/v1", "FluxInstance", "flux", &spec);
+    fleet.write("cluster/flux.yaml", &[&namespace("app"), &instance]);
+    fleet.commit();
+    fleet.app("tenant", "", &[&config_map("tenant")]);
+    fleet.edit("cluster/tenant.yaml", "tenant, namespace: flux-system", "tenant, namespace: app");
+
+    let report = fleet.rehearse(&[]);
+    assert_eq!(report.harms(), harms([("Kustomization/app/tenant", "breaks")]));
+    assert!(report.chain("Kustomization/app/tenant").contains("cross-namespace"));
+    assert!(report.notes().contains("kustomize-controller ran without --insecure-kubeconfig-tls"));
+}
+
+#[test]
+fn an_upgrade_is_played_or_takes_the_verdict_away() {
+    let fleet = Fleet::bootstrapped();
+    fleet.pin("v1.10.1");
+    fleet.commit();
+    fleet.pin("v1.10.3");
+    let report = fleet.rehearse(&["--results=out"]);
+    assert_eq!((report.exit, &report.json["versions"]["kustomize"]), (0, &"v1.10.1".into()));
+    let history = std::fs::read_to_string(fleet.bench.path().join("out/history.json")).unwrap();
+    assert!(history.contains(r#""controller":"kustomize","change":{"started":{"version":"v1.10.3""#));
+
+    fleet.pin("nightly");
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([(CONTROLLER, "upgrade-not-played")]));
+}
