@@ -106,6 +106,17 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: cargo test --locked --test old_release
 
+  differential:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: cargo test --locked --test lab differential -- --show-output
+        env:
+          FLUXQUAKE_COMMITS: 150
+          FLUXQUAKE_SEED: ${{ github.run_number }}
+
   report:
     needs: shard
     if: ${{ !cancelled() }}
