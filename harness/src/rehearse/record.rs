@@ -120,6 +120,8 @@ pub struct Reading {
     pub reads_ciphertext: bool,
     #[serde(default)]
     pub reads_changed_ciphertext: bool,
+    /// The first of its encrypted files that the cluster's key may not open.
+    pub may_not_decrypt: Option<String>,
     /// The variables that it uses, and whose encrypted values change.
     #[serde(default)]
     pub reencrypted_variables: Vec<String>,
@@ -153,6 +155,7 @@ impl Reading {
             gap: None,
             reads_ciphertext: false,
             reads_changed_ciphertext: false,
+            may_not_decrypt: None,
             reencrypted_variables: Vec::new(),
             new_variables: Vec::new(),
             chart_name: None,

@@ -68,7 +68,7 @@ fn is_met(path: &str, wanted: &Value, live: &Value) -> bool {
 }
 
 /// The API server writes `0.5` as `500m`, and `1024Mi` as `1Gi`.
-fn quantity(value: &Value) -> Option<f64> {
+pub fn quantity(value: &Value) -> Option<f64> {
     let Some(text) = value.as_str() else { return value.as_f64() };
     let number = text.trim_end_matches(char::is_alphabetic);
     let power = |units: &[&str]| units.iter().position(|unit| *unit == &text[number.len()..]).map(|power| power as i32);

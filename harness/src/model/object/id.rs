@@ -27,6 +27,7 @@ impl Kind {
     pub const OCI_REPOSITORY: Self = Self::new("OCIRepository", "source.toolkit.fluxcd.io");
     pub const POD: Self = Self::new("Pod", "");
     pub const SECRET: Self = Self::new("Secret", "");
+    pub const SERVICE: Self = Self::new("Service", "");
     pub const SERVICE_ACCOUNT: Self = Self::new("ServiceAccount", "");
     pub const STATEFUL_SET: Self = Self::new("StatefulSet", "apps");
     pub const STORAGE_CLASS: Self = Self::new("StorageClass", "storage.k8s.io");

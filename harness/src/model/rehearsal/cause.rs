@@ -52,6 +52,7 @@ pub enum Cause {
         data: String,
     },
     PvcsGoWithNamespace,
+    VolumeReleased,
     Vital,
     ScaledToZero,
     Uninstalled,
@@ -104,6 +105,14 @@ pub enum Cause {
     ChecksHealthOf {
         gone: ObjectId,
     },
+    Deadlock {
+        with: ObjectId,
+    },
+    ExceedsQuota {
+        object: ObjectId,
+        quota: ObjectId,
+    },
+    Unwatched,
 }
 
 /// It has to be merged by itself, since Flux deletes by what is live and not by what the same commit says.

@@ -49,6 +49,9 @@ pub enum Doubt {
         names: Vec<String>,
     },
     EncryptedFields,
+    MayNotDecrypt {
+        path: String,
+    },
     NewVariables {
         names: Vec<String>,
     },
@@ -65,6 +68,19 @@ pub enum Doubt {
         filled_by: Option<ObjectId>,
     },
     UnboundVolume,
+    /// `action` completes "its operator may …".
+    ActsOnOthers {
+        action: String,
+    },
+    Expires {
+        mark: String,
+    },
+    Autoscaled {
+        by: ObjectId,
+    },
+    UnservedWebhook {
+        service: ObjectId,
+    },
 
     SourceNotReady {
         message: String,
@@ -72,6 +88,10 @@ pub enum Doubt {
     UntriedFields {
         fields: Vec<String>,
     },
+    UntriedCredentials {
+        used_by: ObjectId,
+    },
+    NotFetched,
     NotReconciled,
     LabFailure {
         message: String,
@@ -80,7 +100,7 @@ pub enum Doubt {
         finalizer: String,
     },
     LeftToFinalize {
-        data: Vec<ObjectId>,
+        owner: ObjectId,
     },
 
     FollowsOtherRef {
@@ -97,6 +117,7 @@ pub enum Doubt {
     FlagsNotFollowed {
         flags: Vec<String>,
     },
+    FluxDependsOnIt,
     RestsOnSecret,
 }
 

@@ -5,15 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::Value;
 
 use crate::flux::kustomize::opts_out_of_decryption;
+use crate::model::json::{keyed_texts, texts};
 use crate::model::text::sha256;
 use crate::model::yaml;
 use crate::rehearse::facts::{Answer, Facts};
 use crate::rehearse::marks::{self, CIPHERTEXT, ENCRYPTED};
 
 pub const SIGN: &str = "ENC[AES256_GCM,";
+/// The fields in which SOPS names a key of age, PGP, AWS, Google, Azure and Vault.
+const KEY_FIELDS: [&str; 6] = ["recipient", "fp", "arn", "resource_id", "vault_url", "key_name"];
 
 /// What was taken out of one file.
 #[derive(Clone, Default)]
@@ -21,6 +25,10 @@ pub struct Replaced {
     /// By key, all the ciphertexts under it.
     pub ciphertexts: BTreeMap<String, Vec<String>>,
     pub made_up: BTreeSet<String>,
+    /// The keys that it is encrypted for.
+    pub recipients: BTreeSet<String>,
+    /// SOPS fails on a plain value where it expects an encrypted one.
+    pub has_stray_plaintext: bool,
 }
 
 /// `None` if SOPS has not encrypted the file.
@@ -48,7 +56,9 @@ impl Replacer<'_> {
     fn dotenv(&mut self, text: &str) -> String {
         let mut plain = String::new();
         for (key, value) in text.lines().filter_map(|line| line.split_once('=')) {
-            if !key.starts_with("sops_") {
+            if key.starts_with("sops_") {
+                self.note_recipient(key.rsplit("__map_").next().unwrap_or(key), value);
+            } else {
                 let value = if value.starts_with(SIGN) { self.stand_in(key, value) } else { value.into() };
                 plain += &format!("{key}={value}\n");
             }
@@ -58,6 +68,8 @@ impl Replacer<'_> {
 
     fn document(&mut self, mut document: Value) -> String {
         let is_secret = document["kind"] == "Secret";
+        keyed_texts(&document["sops"]).into_iter().for_each(|(field, value)| self.note_recipient(field, value));
+        self.replaced.has_stray_plaintext |= is_secret && has_stray_plaintext(&document);
         if let Some(fields) = document.as_object_mut() {
             fields.remove("sops");
             for (key, field) in fields {
@@ -103,9 +115,21 @@ impl Replacer<'_> {
         answer.value()
     }
 
+    fn note_recipient(&mut self, field: &str, value: &str) {
+        if KEY_FIELDS.contains(&field) {
+            self.replaced.recipients.insert(value.into());
+        }
+    }
+
     fn digest(&mut self) -> String {
         format!("sha256-{:.16}", sha256(std::mem::take(&mut self.seen)))
     }
+}
+
+fn has_stray_plaintext(secret: &Value) -> bool {
+    let Some(Ok(encrypted)) = secret["sops"]["encrypted_regex"].as_str().map(Regex::new) else { return false };
+    let fields = ["data", "stringData"].into_iter().filter(|field| encrypted.is_match(field));
+    fields.flat_map(|field| texts(&secret[field])).any(|value| !value.is_empty() && !value.starts_with(SIGN))
 }
 
 #[cfg(test)]

@@ -2,8 +2,10 @@
 //!
 //! A guess may raise an alarm or take the verdict away, and is never the reason for a pass.
 
+mod condition;
 pub mod made_up;
 mod operators;
+pub mod risks;
 pub mod settings;
 
 use serde::{Deserialize, Serialize};

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::condition::{Condition, is_set, values_at};
 use super::made_up;
 use crate::model::object::{Object, ObjectId};
 use crate::model::text::fits;
@@ -30,18 +31,6 @@ pub struct Rule {
     pvcs: Option<String>,
     #[serde(default)]
     pub cluster_wide: Vec<String>,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Condition {
-    field: String,
-    #[serde(default)]
-    is: Vec<Value>,
-    #[serde(default)]
-    set: bool,
-    lacks: Option<Vec<Value>>,
-    unless: Option<Box<Condition>>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -96,18 +85,6 @@ impl Rule {
     }
 }
 
-impl Condition {
-    fn holds(&self, object: &Object) -> bool {
-        if self.unless.as_ref().is_some_and(|exception| exception.holds(object)) {
-            return false;
-        }
-        values_at(object, &self.field).into_iter().any(|value| match (&self.lacks, value.as_array()) {
-            (Some(unwanted), Some(items)) => !items.iter().any(|item| unwanted.contains(item)),
-            _ => self.is.contains(value) || (self.set && is_set(value)),
-        })
-    }
-}
-
 impl Update {
     fn is_made(&self, before: &Object, after: &Object) -> bool {
         let (old, new) = (values_at(before, &self.field), values_at(after, &self.field));
@@ -117,27 +94,6 @@ impl Update {
         destructive(&new) > destructive(&old)
             || (self.loses && old.iter().any(|value| !new.contains(value)))
             || (self.shrinks && has_shrunk)
-    }
-}
-
-/// The values at a JSON pointer in which `*` stands for each item of a list or a map.
-fn values_at<'v>(object: &'v Value, pointer: &str) -> Vec<&'v Value> {
-    let Some((outer, inner)) = pointer.split_once("/*") else { return Vec::from_iter(object.pointer(pointer)) };
-    let items = match object.pointer(outer) {
-        Some(Value::Array(items)) => items.iter().collect(),
-        Some(Value::Object(fields)) => fields.values().collect(),
-        _ => Vec::new(),
-    };
-    items.into_iter().flat_map(|item| values_at(item, inner)).collect()
-}
-
-fn is_set(value: &Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(fields) => !fields.is_empty(),
-        Value::Bool(_) | Value::Number(_) => true,
     }
 }
 

@@ -59,7 +59,7 @@
   source: https://github.com/datreeio/CRDs-catalog/tree/HEAD/actions.summerwind.dev
 
 # Crossplane
-# Compositions, XRDs and packages have no rule, because changing one can delete what it composed.
+# Compositions, XRDs and packages have no rule, because deleting one can delete what it composed.
 - kinds: ["ProviderConfig.*.upbound.io", "ClusterProviderConfig.*.upbound.io",
           "ProviderConfig.*.crossplane.io", "ClusterProviderConfig.*.crossplane.io",
           DeploymentRuntimeConfig.pkg.crossplane.io, ControllerConfig.pkg.crossplane.io,
@@ -665,8 +665,8 @@
   clusterWide: [Connector, ProxyClass, ProxyGroup, DNSConfig]
 
 # Policies
-# A synchronized rule can generate any kind, claims and Namespaces included. Kyverno's cleanup,
-# deleting and generating policies have no rule, because changing one can delete anything.
+# A synchronized rule can generate any kind, claims and Namespaces included. risks.yaml has
+# the policies that delete or refuse objects.
 - kinds: [ClusterPolicy.kyverno.io, Policy.kyverno.io]
   source: https://github.com/datreeio/CRDs-catalog/tree/HEAD/kyverno.io
   holds: the objects that it generated

@@ -4,15 +4,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::findings::Findings;
 use super::view::View;
-use super::{chain, deleted, releases};
-use crate::flux::kustomize::Kustomizations;
+use super::{chain, deleted, updates};
 use crate::flux::{self, Owner};
 use crate::judge::deletions::Deletion;
 use crate::model::history::Verb;
 use crate::model::object::{Kind, Object, ObjectId};
-use crate::model::rehearsal::{Action, Cause, Changed, Doubt, HarmKind};
+use crate::model::rehearsal::{Action, Cause, Changed, HarmKind};
 use crate::rehearse::marks::DIGEST;
-use crate::rehearse::plan::standing;
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds::differs;
 
@@ -37,9 +35,12 @@ pub fn find(view: &View, findings: &mut Findings) {
                 if is_applied && differs(&id, view.live.as_ref()) {
                     findings.add(Changed::new(id, Action::Update));
                 }
-                updated(before, after, view, findings);
+                updates::check(Some(before), after, view, findings);
             }
-            (None, Some(_)) => findings.add(Changed::new(id, Action::Create)),
+            (None, Some(after)) => {
+                findings.add(Changed::new(id, Action::Create));
+                updates::check(None, after, view, findings);
+            }
             (_, None) => {}
         }
     }
@@ -133,35 +134,4 @@ fn dropped(id: ObjectId, view: &View) -> Changed {
         }
     }
     change
-}
-
-fn updated(before: &Object, after: &Object, view: &View, findings: &mut Findings) {
-    let id = after.id();
-    if let Some(cause) = releases::uninstall_by_change(before, after, view) {
-        findings.harm(&id, HarmKind::Uninstall, cause);
-    }
-    if view.vital.contains(&id) && standing::is_down(&id, view.live.as_ref()) {
-        findings.harm(&id, HarmKind::FluxDown, Cause::ScaledToZero);
-    }
-    let may_be_released = id.is(Kind::VOLUME) && after.text("/status/phase") != "Bound";
-    if may_be_released && deleted::is_retained(before) && !deleted::is_retained(after) {
-        findings.doubt(&id, Doubt::UnboundVolume);
-    }
-    if !view.is_custom(&id) {
-        return;
-    }
-    if let Some((field, data)) = view.facts.destructive_update(before, after) {
-        findings.harm(&id, HarmKind::DataLoss, Cause::DestructiveUpdate { field: field.into(), data: data.into() });
-    } else if is_forced(after, view) && view.content_differs(&id) && deleted::may_hold_data(before, view) {
-        findings.doubt(&id, Doubt::MayBeReplaced);
-    }
-}
-
-/// Whether Flux deletes the object and makes it again if its change is refused.
-pub fn is_forced(object: &Object, view: &View) -> bool {
-    let owner_forces = |id: ObjectId| {
-        let versions = view.versions(&id);
-        versions.both().into_iter().flatten().any(|owner| owner["spec"]["force"] == true)
-    };
-    Kustomizations::is_forced(object) || flux::owner_of(object).is_some_and(owner_forces)
 }

@@ -3,7 +3,7 @@
 use super::findings::Findings;
 use super::unplayed::Unplayed;
 use super::view::View;
-use super::{changes, deleted};
+use super::{deleted, updates};
 use crate::flux::helm::Target;
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, FluxObject, Ownership};
@@ -23,7 +23,7 @@ pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
 
     let created = findings.changes.values().filter(|change| change.action == Action::Create);
     let created = created.filter_map(|change| view.written.head.get(&change.object));
-    let forced = created.filter(|object| changes::is_forced(object, view) && !object.is(Kind::HELM_RELEASE));
+    let forced = created.filter(|object| updates::is_forced(object, view) && !object.is(Kind::HELM_RELEASE));
     for object in forced.filter(|object| deleted::may_hold_data(object, view)).collect::<Vec<_>>() {
         let is_it = |other: &ObjectId| other.kind == object.id().kind && other.name == object.name();
         if let Some(doubt) = leftover(is_it, view) {
@@ -99,9 +99,8 @@ fn unfinished_deletion(object: &Object, view: &View, findings: &mut Findings) {
         }
     } else if object.awaits_finalizing() {
         let doomed = flux::doomed_with(object, &view.live.head).into_iter();
-        let data: Vec<_> = doomed.filter(|doomed| deleted::may_hold_data(doomed, view)).map(Object::id).collect();
-        if !data.is_empty() {
-            findings.doubt(&object.id(), Doubt::LeftToFinalize { data });
+        for data in doomed.filter(|doomed| deleted::may_hold_data(doomed, view)) {
+            findings.doubt(&data.id(), Doubt::LeftToFinalize { owner: object.id() });
         }
     }
 }

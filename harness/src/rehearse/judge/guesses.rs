@@ -111,8 +111,8 @@ fn unknown_values(owner: Owner, view: &View) -> Option<Doubt> {
     let is_unknown = |holder: &&&Object| {
         let id = holder.id();
         let is_new = !view.live.base.get(&id).is_some_and(marks::is_stand_in);
-        let maker_differs =
-            standing::maker_of(&id, &view.written.head).is_some_and(|maker| view.content_differs(&maker.id()));
+        let mut makers = view.written.both().into_iter().filter_map(|world| standing::maker_of(&id, world));
+        let maker_differs = makers.any(|maker| view.content_differs(&maker.id()));
         let mut keys = holder["data"].as_object().into_iter().flat_map(|data| data.keys());
         marks::is_stand_in(holder)
             && (is_new || maker_differs)

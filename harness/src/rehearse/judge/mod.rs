@@ -3,20 +3,26 @@
 //! Here the commit is under test and Flux is not, so what the head declares is taken from Flux's own inventories.
 //! Each difference has to be accounted for. One that is not becomes a doubt, which takes the verdict away.
 
+mod admission;
 mod breaks;
 mod chain;
 mod changes;
 mod combine;
 mod contents;
+mod credentials;
 mod deleted;
 mod findings;
 mod flux_itself;
 mod guesses;
+mod health;
 mod releases;
+mod rights;
+mod sources;
 #[cfg(test)]
 mod tests;
 mod two_owners;
 mod unplayed;
+mod updates;
 mod view;
 
 use itertools::Itertools;
@@ -25,7 +31,7 @@ use self::findings::Findings;
 use self::view::View;
 use super::record::{Play, Premise, Record};
 use crate::model::object::{Kind, ObjectId};
-use crate::model::rehearsal::{Changed, Note, Order, Rehearsal};
+use crate::model::rehearsal::{Changed, HarmKind, Note, Order, Rehearsal, StandIn, StandInKind};
 
 pub fn verdict(record: &Record) -> Rehearsal {
     let mut rehearsal = Rehearsal {
@@ -56,6 +62,10 @@ pub fn verdict(record: &Record) -> Rehearsal {
     rehearsal.orders =
         [Order::ParentsFirst, Order::ChildrenFirst].into_iter().filter(|order| was_played(*order, record)).collect();
     rehearsal.stand_ins = first.ledger.stand_ins.clone();
+    // A replay can show that a volume is older than its class.
+    for erased in findings.harmed().filter(|change| change.harm.contains(&HarmKind::DataLoss)) {
+        rehearsal.stand_ins.remove(&StandIn::new(StandInKind::KeptVolume, &erased.object));
+    }
     rehearsal.objects = findings.changes.into_values().sorted_by_key(Changed::gravity).collect();
     let doubts = record.doubts.iter().cloned().chain(findings.unrehearsed);
     let reached_first = doubts.sorted_by_key(|doubt| doubt.trigger.is_none());
@@ -76,9 +86,13 @@ fn findings_of(view: &View) -> Findings {
     changes::find(view, &mut findings);
     two_owners::find(view, &mut findings);
     breaks::find(view, &unplayed, &mut findings);
+    health::find(view, &mut findings);
+    admission::find(view, &mut findings);
     unplayed::report(view, &unplayed, &mut findings);
     contents::find(view, &unplayed, &mut findings);
     guesses::find(view, &mut findings);
+    sources::find(view, &mut findings);
+    credentials::find(view, &mut findings);
     flux_itself::find(view, &mut findings);
     findings
 }

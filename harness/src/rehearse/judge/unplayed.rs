@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::findings::Findings;
+use super::rights;
 use super::view::View;
 use crate::flux::helm::{self, HelmReleases};
 use crate::flux::{self, FluxObject, Owner, Ownership};
@@ -103,11 +104,11 @@ fn trigger(id: &ObjectId, view: &View) -> Option<Trigger> {
     }
     let sides = [(base, &view.written.base), (head, &view.written.head)];
     let mut inputs = sides.into_iter().filter_map(|(object, world)| Some(inputs_of(object?, world))).flatten();
-    inputs.find(|input| input_differs(input, view)).map(Trigger::Object)
+    inputs.find(|input| input_differs(input, view)).or_else(|| rights::lost_by(head?, view)).map(Trigger::Object)
 }
 
 /// How often a source is fetched makes no difference to those who read it.
-fn input_differs(id: &ObjectId, view: &View) -> bool {
+pub fn input_differs(id: &ObjectId, view: &View) -> bool {
     let Sides { base: Some(before), head: Some(after) } = view.versions(id) else { return view.content_differs(id) };
     if id.group != Kind::GIT_REPOSITORY.group || view.is_lost(id) {
         return view.content_differs(id);
@@ -121,7 +122,7 @@ fn input_differs(id: &ObjectId, view: &View) -> bool {
 }
 
 /// The objects that decide what this one makes.
-fn inputs_of(object: &Object, written: &World) -> Vec<ObjectId> {
+pub fn inputs_of(object: &Object, written: &World) -> Vec<ObjectId> {
     if object.is(RESOURCE_SET) {
         let named = texts(&object["spec"]).join("\n");
         let can_be_read = |other: &&Object| {

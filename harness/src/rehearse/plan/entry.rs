@@ -115,10 +115,24 @@ impl Entry {
             let [root, _source] = bootstrapped(path);
             return vec![root];
         };
+        if root["spec"]["sourceRef"].is_null()
+            && let Some(whole) = patched_by(root, path, revision)
+        {
+            return vec![whole];
+        }
         let sources =
             revision.documents_in(file).iter().filter(|other| other["kind"] == root["spec"]["sourceRef"]["kind"]);
         sources.chain([root]).map(in_flux_namespace).collect()
     }
+}
+
+/// Where clusters share one root Kustomization, only a patch names the folder of each.
+fn patched_by(patch: &Object, folder: &str, revision: &Revision) -> Option<Object> {
+    let mut manifests = Reach::of_path(folder, revision).manifests.into_iter().map(in_flux_namespace);
+    let shared = manifests.find(|manifest| manifest.id() == in_flux_namespace(patch).id())?;
+    let mut root = Value::clone(&shared);
+    json_patch::merge(&mut root, patch);
+    Some(root.into())
 }
 
 /// What `flux bootstrap` writes into gotk-sync.yaml.

@@ -28,6 +28,10 @@ const LATER_FIELDS: [(&str, &str, &str); 10] = [
     ),
 ];
 
+/// The Flux Operator lets these fields name its own kinds too.
+const OPERATOR_FIELDS: [(&str, &str, &str); 2] =
+    [("Alert", "eventSources/*/kind", r#"{"enum": null}"#), ("Receiver", "resources/*/kind", r#"{"enum": null}"#)];
+
 /// How the manifests use a kind.
 #[derive(Clone, Default)]
 pub struct Usage {
@@ -109,11 +113,12 @@ pub fn open_crd(group: &str, names: &Value, scope: Scope, api_versions: &BTreeSe
 }
 
 /// One of Flux's own CRDs, with the fields of later releases.
-pub fn with_later_fields(crd: &Object) -> Value {
+pub fn with_later_fields(crd: &Object, has_operator: bool) -> Value {
+    let additions = || LATER_FIELDS.iter().chain(if has_operator { &OPERATOR_FIELDS[..] } else { &[] });
     let mut extended = Value::clone(crd);
     let versions = extended["spec"]["versions"].as_array_mut().into_iter().flatten();
     for version in versions.filter(|version| version["storage"] == true) {
-        for (_, path, addition) in LATER_FIELDS.iter().filter(|(kind, ..)| crd["spec"]["names"]["kind"] == *kind) {
+        for (_, path, addition) in additions().filter(|(kind, ..)| crd["spec"]["names"]["kind"] == *kind) {
             let mut schema = &mut version["schema"]["openAPIV3Schema"]["properties"]["spec"];
             for key in path.split_terminator('/') {
                 schema = if key == "*" { &mut schema["items"] } else { &mut schema["properties"][key] };

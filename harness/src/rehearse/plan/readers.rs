@@ -42,8 +42,13 @@ pub fn readings(plan: &ClusterPlan, written: Sides<&World>) -> Sides<Vec<Reading
         let is_old = |key: &str| served.encrypted.base.values().any(|file| file.ciphertexts.contains_key(key));
         keys.filter(move |key| is_old(key) || !plan.facts.variable(key).is_known())
     });
-    let shared =
-        Shared { plan, unread, reencrypted: reencrypted.collect(), variables_at_base: variables::used_at_base(plan) };
+    let shared = Shared {
+        plan,
+        unread,
+        reencrypted: reencrypted.collect(),
+        variables_at_base: variables::used_at_base(plan),
+        recipients_at_base: recipients_at_base(plan),
+    };
     let read =
         |world: &World, is_head| world.all().filter_map(|object| shared.reading(object, world, is_head)).collect();
     Sides { base: read(written.base, false), head: read(written.head, true) }
@@ -72,6 +77,8 @@ struct Shared<'p> {
     unread: BTreeSet<String>,
     reencrypted: BTreeSet<&'p str>,
     variables_at_base: BTreeSet<String>,
+    /// Those of each encrypted file that the cluster reads.
+    recipients_at_base: BTreeSet<&'p BTreeSet<String>>,
 }
 
 impl Shared<'_> {
@@ -121,6 +128,10 @@ impl Shared<'_> {
         }
         reading.reads_ciphertext = files.iter().any(|path| served.encrypted.head.contains_key(path));
         reading.reads_changed_ciphertext = reading.changed.iter().any(|path| !served.reencrypted_keys(path).is_empty());
+        if !reading.changed.is_empty() {
+            let mut at_head = Reach::of(kustomization, &served.revisions.head).files.into_iter();
+            reading.may_not_decrypt = at_head.find(|path| served.may_not_decrypt(path, &self.recipients_at_base));
+        }
 
         let has_variables = !Kustomizations.value_holders(kustomization).is_empty();
         if has_variables && !(self.reencrypted.is_empty() && reading.changed.is_empty()) {
@@ -303,6 +314,12 @@ pub fn chart_of<'w>(release: &'w Object, written: &'w World) -> (ObjectId, &'w V
 fn chart_files(source: &ObjectId, spec: &Value, revision: &Revision) -> BTreeSet<String> {
     // The folder that is mapped to a repository of charts may be the chart itself.
     charts::files(if source.is(Kind::GIT_REPOSITORY) { spec } else { &Value::Null }, revision)
+}
+
+fn recipients_at_base(plan: &ClusterPlan) -> BTreeSet<&BTreeSet<String>> {
+    let read: BTreeSet<_> = plan.reaches(|sides| &sides.base).into_iter().flat_map(|(_, reach)| reach.files).collect();
+    let encrypted = plan.repositories.values().flat_map(|served| &served.encrypted.base);
+    encrypted.filter(|(path, _)| read.contains(*path)).map(|(_, file)| &file.recipients).collect()
 }
 
 fn on_both_sides(served: &Served, files: impl Fn(&Revision) -> BTreeSet<String>) -> BTreeSet<String> {

@@ -46,6 +46,20 @@ impl Served {
         true
     }
 
+    /// Whether a file of the head is encrypted so that the cluster's key may not open it. Each of `opened` has the
+    /// recipients of a file that the key does open.
+    pub fn may_not_decrypt(&self, path: &str, opened: &BTreeSet<&BTreeSet<String>>) -> bool {
+        let Some(file) = self.encrypted.head.get(path) else { return false };
+        let lacks_the_key = !opened.is_empty() && !opened.iter().any(|others| others.is_subset(&file.recipients));
+        // SOPS ties each ciphertext to the name of its key.
+        let was_renamed = |(key, ciphertexts): (&String, &Vec<String>)| {
+            let old = self.encrypted.base.get(path).map(|old| &old.ciphertexts);
+            old.is_some_and(|old| !old.contains_key(key) && old.values().contains(ciphertexts))
+        };
+        let is_damaged = file.has_stray_plaintext || file.ciphertexts.iter().any(was_renamed);
+        lacks_the_key || (self.changed.contains(path) && is_damaged)
+    }
+
     /// The keys of a file whose encrypted values the head adds or changes.
     pub fn reencrypted_keys(&self, path: &str) -> Vec<&str> {
         // A file may have moved.

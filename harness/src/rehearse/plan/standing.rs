@@ -100,12 +100,27 @@ pub fn with_dependencies(ids: impl IntoIterator<Item = ObjectId>, world: &World)
     found
 }
 
+/// Whether git gives the cluster this object, or one that makes it.
+pub fn exists(id: &ObjectId, live: &World) -> bool {
+    let is_generated = |generator: &Object| {
+        generator.namespace() == id.namespace
+            && generator.items("/spec/artifacts").iter().any(|made| made["name"] == id.name)
+    };
+    if id.is(Kind::EXTERNAL_ARTIFACT) && live.of(super::artifacts::GENERATOR).any(is_generated) {
+        return true;
+    }
+    let is_live = live.get(id).is_some_and(|object| !object.is_terminating() && !marks::is_stand_in(object));
+    let can_be_made = (id.is(Kind::SECRET) || id.is(Kind::CONFIG_MAP)) && !id.name.is_empty();
+    is_live || (can_be_made && maker_of(id, live).is_some())
+}
+
 /// The custom object whose operator most likely makes this Secret or ConfigMap, such as an ExternalSecret.
 pub fn maker_of<'w>(id: &ObjectId, world: &'w World) -> Option<&'w Object> {
     let makes_it = |object: &&Object| {
         let named = ["/spec/target/name", "/spec/secretName", "/spec/destination/name"].map(|field| object.text(field));
         let sounds_like_a_maker = ["Secret", "OnePasswordItem"].iter().any(|word| object.text("/kind").contains(word));
-        named.contains(&id.name.as_str()) || (sounds_like_a_maker && object.name() == id.name)
+        let takes_its_name = sounds_like_a_maker && named.iter().all(|name| name.is_empty());
+        named.contains(&id.name.as_str()) || (takes_its_name && object.name() == id.name)
     };
     let is_custom = |object: &&Object| object.text("/apiVersion").contains('.');
     world

@@ -97,6 +97,41 @@ fn a_changed_file_reaches_whatever_may_read_it(#[case] manifests: String, #[case
     assert_eq!(read, Vec::from_iter(is_read.then_some("apps/db/pvc.yaml")));
 }
 
+#[rstest]
+#[case::a_new_value("data:old", "data:new", false)]
+#[case::a_further_recipient("{recipient: cluster}", "{recipient: cluster}, {recipient: colleague}", false)]
+#[case::another_recipient("recipient: cluster", "recipient: laptop", true)]
+#[case::a_renamed_key("password:", "token:", true)]
+#[case::a_plain_value("password:", "user: admin, password:", true)]
+fn an_encrypted_file_may_no_longer_open(#[case] old: &str, #[case] new: &str, #[case] is_in_doubt: bool) {
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: 'ENC[AES256_GCM,data:old]'}, \
+                  sops: {encrypted_regex: '^stringData$', age: [{recipient: cluster}]}}";
+    let plan = plan(&checkout(&[("cluster/db.yaml", secret)], &[("cluster/db.yaml", &secret.replace(old, new))]));
+    let readings = readers::readings(&plan, worlds(&plan).as_ref()).head;
+    assert_eq!(readings[0].may_not_decrypt.as_deref(), is_in_doubt.then_some("cluster/db.yaml"));
+}
+
+#[test]
+fn a_patch_may_give_a_shared_root_its_path() {
+    let root = flux("Kustomization", &format!("path: '${{CLUSTER}}', prune: true, {OWN}"));
+    let files = [
+        ("shared/root.yaml", root.as_str()),
+        ("one/patch.yaml", &flux("Kustomization", "path: ./one")),
+        ("one/kustomization.yaml", "{resources: [../shared/root.yaml], patches: [{path: patch.yaml}]}"),
+    ];
+    let plan = plan(&Checkout { entry: Some(super::entry::Entry::Path("one".into())), ..checkout(&files, &[]) });
+    let spec = &plan.roots.base.last().unwrap()["spec"];
+    assert_eq!([&spec["path"], &spec["sourceRef"]["name"]], ["./one", "own"]);
+}
+
+#[rstest]
+fn only_the_flux_operator_lets_an_alert_name_any_kind(#[values(false, true)] has_operator: bool) {
+    let sources = json!({"items": {"properties": {"kind": {"enum": ["Kustomization"]}}}});
+    let schema = json!({"openAPIV3Schema": {"properties": {"spec": {"properties": {"eventSources": sources}}}}});
+    let crd = json!({"spec": {"names": {"kind": "Alert"}, "versions": [{"storage": true, "schema": schema}]}});
+    assert_eq!(super::kinds::with_later_fields(&crd.into(), has_operator).to_string().contains("enum"), !has_operator);
+}
+
 #[test]
 fn a_path_inside_a_submodule_is_a_gap() {
     let mut checkout = checkout(&[("cluster/it.yaml", &flux("Kustomization", &format!("path: team/a, {OWN}")))], &[]);

@@ -141,7 +141,7 @@ impl<'a> Kinds<'a> {
             let serves_the_base = |crd: &&Object| usage.at_base.iter().all(|used| crd.served_versions().contains(used));
             let mut own = self.runtime.crds_of_the_cli().await?.iter().filter(serves_the_base);
             if let Some(crd) = own.find(|crd| kinds::defined_by(crd).as_ref() == Some(kind)) {
-                return Ok((StandInKind::FluxCrd, kinds::with_later_fields(crd)));
+                return Ok((StandInKind::FluxCrd, kinds::with_later_fields(crd, plan.instance().base.is_some())));
             }
         }
         let (names, likely) = kinds::shape(kind, plan);

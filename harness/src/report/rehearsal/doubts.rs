@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::words::{message, names};
+use super::words::message;
 use crate::model::rehearsal::{Doubt, Gap, GapKind, Trigger, Unrehearsed};
 use crate::model::text::some_of;
 
@@ -66,6 +66,9 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         }
         Doubt::EncryptedVariables { names } => format!("the encrypted value of {} changes", some_of(names)),
         Doubt::EncryptedFields => "an encrypted value of it changes".into(),
+        Doubt::MayNotDecrypt { path } => {
+            format!("{path} lacks a key that the cluster is known to have, or was edited without SOPS")
+        }
         Doubt::NewVariables { names } => {
             format!(
                 "git does not show that the cluster has {}. Give it under `variables` in {SETTINGS}",
@@ -90,6 +93,14 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
             "it is deleted with all objects of its kind, also those that are not in git".into()
         }
         Doubt::UnboundVolume => "it is no longer retained, and is erased at once if its PVC is gone".into(),
+        Doubt::ActsOnOthers { action } => format!("its operator may {action}"),
+        Doubt::Expires { mark } => format!("`{mark}` asks an operator to delete it"),
+        Doubt::Autoscaled { by } => format!("{by} may scale it down, and `whenScaled: Delete` then deletes PVCs"),
+        Doubt::UnservedWebhook { service } => {
+            format!("the API server fails requests unless {service} answers, and git shows no pods for that")
+        }
+        Doubt::UntriedCredentials { used_by } => format!("{used_by} needs these credentials, which the lab cannot try"),
+        Doubt::NotFetched => "it changes, and the lab cannot fetch it".into(),
         Doubt::SourceNotReady { message: text } => format!("it did not fetch the head: {}", message(text)),
         Doubt::UntriedFields { fields } => {
             format!("the lab cannot try its new {}", fields.iter().map(|field| format!("`{field}`")).join(", "))
@@ -99,8 +110,8 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         Doubt::ForeignFinalizer { finalizer } => {
             format!("its deletion waits for the finalizer {finalizer}, whose controller the lab does not have")
         }
-        Doubt::LeftToFinalize { data } => {
-            format!("it has been deleted, and as soon as Flux runs its finalizer deletes {}", names(data))
+        Doubt::LeftToFinalize { owner } => {
+            format!("{owner} has been deleted, and its finalizer deletes this as soon as Flux runs again")
         }
         Doubt::FollowsOtherRef { reference } => {
             format!("its source follows {reference}, and the base is not on that. Pass --base {reference}")
@@ -113,6 +124,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         Doubt::FlagsNotFollowed { flags } => {
             format!("the change adds or removes {}, which the lab cannot follow", flags.join(" "))
         }
+        Doubt::FluxDependsOnIt => "Flux's own pods depend on what changes in it, and no pod runs in the lab".into(),
         Doubt::RestsOnSecret => "its verdict rests on a value that a Secret has too, and that is hidden".into(),
     }
 }

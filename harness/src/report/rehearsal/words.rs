@@ -17,7 +17,7 @@ pub fn message(text: &str) -> String {
     BUILD_FOLDER.replace_all(text, ".").into()
 }
 
-pub fn names(ids: &[ObjectId]) -> String {
+fn names(ids: &[ObjectId]) -> String {
     some_of(&ids.iter().map(ObjectId::to_string).collect_vec())
 }
 
@@ -47,6 +47,10 @@ pub fn cause(cause: &Cause) -> String {
             format!("`{}` changes, so its operator erases {data}", field.trim_start_matches('/').replace('/', "."))
         }
         Cause::PvcsGoWithNamespace => "the PVCs that its operator made go with the Namespace".into(),
+        Cause::VolumeReleased => "its `claimRef` changes, so Kubernetes releases the volume, which erases it".into(),
+        Cause::Deadlock { with } => format!("it waits for the health of {with}, which waits for it to be Ready"),
+        Cause::ExceedsQuota { object, quota } => format!("the API server refuses {object}, which exceeds {quota}"),
+        Cause::Unwatched => "the flags of no controller select it, so nothing reconciles it".into(),
         Cause::Vital => "Flux cannot go on without it".into(),
         Cause::ScaledToZero => "it is scaled to zero, and Flux cannot go on without it".into(),
         Cause::Uninstalled => "helm-controller uninstalls its release".into(),

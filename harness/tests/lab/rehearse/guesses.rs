@@ -14,7 +14,8 @@ fn a_volume_is_erased_unless_the_base_shows_that_it_is_kept() {
                   csi: {driver: a.b, volumeHandle: static}}}";
     let default_class = storage_class("kept", "Retain", "storageclass.beta.kubernetes.io/is-default-class: 'true'");
     let scaling = "replicas: 2, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, ordinals: {start: 0}";
-    fleet.app("storage", "", &[volume, &default_class, &stateful_set("moves", scaling)]);
+    let set = stateful_set("moves", scaling).replace("accessModes", "storageClassName: fast, accessModes");
+    fleet.app("storage", "", &[volume, &default_class, &set]);
     let claims = [
         claim("static", "disk"),
         claim("beside", "disk"),

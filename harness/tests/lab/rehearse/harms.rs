@@ -199,9 +199,8 @@ fn data_that_hangs_on_a_finalizer_is_named_when_flux_goes_down() {
 
     let report = fleet.rehearse(&["--allow=*/flux-system/*", "--allow=*/flux-system"]);
     assert_ne!(report.exit, 0);
-    let is_lost = report.harms().contains_key("PersistentVolumeClaim/app/db");
-    let unfinalized = report.json["unrehearsed"].as_array().unwrap().iter().map(|entry| &entry["cause"]["data"][0]);
-    assert!(is_lost || unfinalized.into_iter().any(|data| data["name"] == "db"));
+    let claim = "PersistentVolumeClaim/app/db";
+    assert!(report.harms().contains_key(claim) || report.doubts()[claim] == "left-to-finalize");
 }
 
 fn moving_files_with_their_path(defence: Option<&str>) -> crate::bench::Report {

@@ -1,5 +1,7 @@
 //! Each case gives the manifests of one Kustomization at the base and at the head, and what the judge has to say.
 
+mod left_out;
+
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -19,13 +21,14 @@ use crate::rehearse::sides::Sides;
 
 const CLUSTER_WIDE: [&str; 3] = ["Namespace", "PersistentVolume", "CustomResourceDefinition"];
 
-/// Each line is `Kind.group/name`, and then any fields of the object, which is in the namespace `app`.
+/// Each line is `Kind.group/namespace/name`, and then any fields of the object. The default namespace is `app`.
 fn manifests(lines: &str) -> Vec<(ObjectId, Value)> {
     let manifest = |line: &str| {
         let (name, fields) = line.trim().split_once(' ').unwrap_or((line.trim(), "{}"));
         let (kind, name) = name.split_once('/').unwrap();
         let (kind, group) = kind.split_once('.').unwrap_or((kind, ""));
         let namespace = if CLUSTER_WIDE.contains(&kind) { "" } else { "app" };
+        let (namespace, name) = name.split_once('/').unwrap_or((namespace, name));
         let id = ObjectId { kind: kind.into(), group: group.into(), namespace: namespace.into(), name: name.into() };
         (id, yaml::parse(fields).unwrap())
     };
@@ -147,7 +150,7 @@ const RELEASE: &str = "
 #[case::its_namespace("Namespace/db", "", "db unknown-contents")]
 #[case::its_chart("redis", "valkey", "db uninstall, db chart-not-played")]
 #[case::its_target("targetNamespace: db", "targetNamespace: app", "db uninstall, db chart-not-played")]
-#[case::its_source_goes("io/charts", "io/renamed", "db breaks, db chart-not-played")]
+#[case::its_source_goes("io/charts", "io/renamed", "db breaks, db chart-not-played, renamed not-fetched")]
 #[case::its_dependency_goes(
     "io/first",
     "io/second",

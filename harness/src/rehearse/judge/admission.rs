@@ -1,0 +1,105 @@
+//! What the real API server would refuse and the lab's does not, since no quota is counted and no webhook runs there.
+
+use serde_json::Value;
+
+use super::findings::Findings;
+use super::view::View;
+use crate::flux;
+use crate::model::object::fields::quantity;
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::rehearsal::{Cause, Doubt, HarmKind};
+use crate::rehearse::facts::class_of;
+use crate::rehearse::plan::kinds;
+
+const QUOTA: Kind = Kind::new("ResourceQuota", "");
+const PER_CLASS: &str = ".storageclass.storage.k8s.io/";
+
+pub fn find(view: &View, findings: &mut Findings) {
+    if view.is_flux_down {
+        return;
+    }
+    for quota in view.written.head.of(QUOTA) {
+        check_quota(quota, view, findings);
+    }
+    for caller in view.written.head.all() {
+        let called_before = view.written.base.get(&caller.id()).map(services_called_by).unwrap_or_default();
+        for service in services_called_by(caller) {
+            let was_unserved = called_before.contains(&service) && !is_served(&service, &view.written.base);
+            if !was_unserved && !is_served(&service, &view.written.head) {
+                findings.doubt(&caller.id(), Doubt::UnservedWebhook { service });
+            }
+        }
+    }
+}
+
+/// The real cluster has at least what git gives it, so a quota that this exceeds is exceeded there too.
+fn check_quota(quota: &Object, view: &View, findings: &mut Findings) {
+    let Some(before) = view.written.base.get(&quota.id()) else { return };
+    if !quota["spec"]["scopes"].is_null() || !quota["spec"]["scopeSelector"].is_null() {
+        return;
+    }
+    let inside = || view.written.head.all().filter(|object| object.namespace() == quota.namespace());
+    for (resource, limit) in quota["spec"]["hard"].as_object().into_iter().flatten() {
+        let Some((old, new)) = quantity(&before["spec"]["hard"][resource]).zip(quantity(limit)) else { continue };
+        if inside().map(|object| usage(object, resource)).sum::<f64>() <= old.max(new) {
+            continue;
+        }
+        for object in inside() {
+            let earlier = view.written.base.get(&object.id()).map_or(0.0, |earlier| usage(earlier, resource));
+            if let Some(owner) = flux::owner_of(object)
+                && usage(object, resource) > earlier
+            {
+                findings.harm(&owner, HarmKind::Breaks, Cause::ExceedsQuota { object: object.id(), quota: quota.id() });
+            }
+        }
+    }
+}
+
+/// How much of a quota's resource the object takes. What pods take is left out, since Flux is not refused for that.
+fn usage(object: &Object, resource: &str) -> f64 {
+    let resource = match resource.split_once(PER_CLASS) {
+        Some((class, _)) if class != class_of(object) => return 0.0,
+        Some((_, resource)) => resource,
+        None => resource,
+    };
+    let id = object.id();
+    let is_counted = match resource {
+        "requests.storage" if id.is(Kind::CLAIM) => {
+            return quantity(&object["spec"]["resources"]["requests"]["storage"]).unwrap_or_default();
+        }
+        "services.loadbalancers" => id.is(Kind::SERVICE) && object["spec"]["type"] == "LoadBalancer",
+        "services.nodeports" => id.is(Kind::SERVICE) && object["spec"]["type"] == "NodePort",
+        _ => {
+            let counted = resource.trim_start_matches("count/");
+            let (plural, group) = counted.split_once('.').unwrap_or((counted, ""));
+            group == id.group && kinds::names(&id.kind)["plural"] == plural
+        }
+    };
+    f64::from(is_counted)
+}
+
+/// The Services without which the API server fails requests, if this object is a webhook, an APIService or a CRD.
+fn services_called_by(object: &Object) -> Vec<ObjectId> {
+    let references: Vec<&Value> = match object.text("/kind") {
+        "ValidatingWebhookConfiguration" | "MutatingWebhookConfiguration" => {
+            let strict = object.items("/webhooks").iter().filter(|webhook| webhook["failurePolicy"] != "Ignore");
+            strict.map(|webhook| &webhook["clientConfig"]["service"]).collect()
+        }
+        "APIService" => vec![&object["spec"]["service"]],
+        "CustomResourceDefinition" => vec![&object["spec"]["conversion"]["webhook"]["clientConfig"]["service"]],
+        _ => Vec::new(),
+    };
+    let id = |reference: &Value| Some(Kind::SERVICE.id(reference["namespace"].as_str()?, reference["name"].as_str()?));
+    references.into_iter().filter_map(id).collect()
+}
+
+/// Whether git has the Service, and a workload whose pods it selects.
+fn is_served(id: &ObjectId, world: &World) -> bool {
+    let Some(service) = world.get(id) else { return false };
+    let is_selected = |workload: &Object| {
+        let labels = &workload["spec"]["template"]["metadata"]["labels"];
+        let mut selector = service["spec"]["selector"].as_object().into_iter().flatten();
+        workload["spec"]["replicas"] != 0 && selector.all(|(key, value)| labels[key] == *value)
+    };
+    world.all().filter(|object| object.namespace() == id.namespace).any(is_selected)
+}

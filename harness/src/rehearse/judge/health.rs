@@ -1,0 +1,93 @@
+//! Health checks that can never pass. The lab takes all of them out, since nothing runs in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::findings::Findings;
+use super::view::View;
+use crate::flux::kustomize::Kustomizations;
+use crate::flux::{self, FluxObject, HealthChecks, Ownership};
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::rehearsal::{Cause, Doubt, HarmKind};
+use crate::rehearse::facts::class_of;
+
+/// For each owner, the owners that have to be Ready before it can be.
+type Waits = BTreeMap<ObjectId, BTreeSet<ObjectId>>;
+
+pub fn find(view: &View, findings: &mut Findings) {
+    if view.is_flux_down {
+        return;
+    }
+    let waits = view.written.map(waits_in);
+    for after in view.written.head.of(Kind::KUSTOMIZATION).filter(|after| is_at_work(after)) {
+        let id = after.id();
+        let before = view.written.base.get(&id);
+        let checked = checked_by(after);
+        let checked_before = before.map(checked_by).unwrap_or_default();
+
+        let is_deadlock = |other: &&ObjectId| {
+            let was_so = checked_before.contains(other) && waits_for(other, &id, &waits.base);
+            waits_for(other, &id, &waits.head) && !was_so
+        };
+        if let Some(other) = checked.iter().find(is_deadlock) {
+            findings.harm(&id, HarmKind::Breaks, Cause::Deadlock { with: other.clone() });
+        }
+        let has_new_rules =
+            before.is_none_or(|old| old["spec"]["healthCheckExprs"] != after["spec"]["healthCheckExprs"]);
+        if has_new_rules && Kustomizations.health_rules(after).is_err() {
+            findings.doubt(&id, Doubt::UntriedFields { fields: vec!["healthCheckExprs".into()] });
+        }
+        if after.holds("Ready") {
+            checked.iter().for_each(|other| check_presence(&id, other, checked_before.contains(other), view, findings));
+        }
+    }
+}
+
+fn is_at_work(owner: &Object) -> bool {
+    !owner.is_suspended() && !owner.is_terminating()
+}
+
+/// Flux leaves the Kustomization itself out.
+fn checked_by(kustomization: &Object) -> BTreeSet<ObjectId> {
+    let mut checked = match Kustomizations.health_checks(kustomization) {
+        HealthChecks::Listed(listed) => listed.into_iter().collect(),
+        HealthChecks::AllThatItApplies | HealthChecks::Written(_) => Kustomizations.inventory(kustomization),
+    };
+    checked.remove(&kustomization.id());
+    checked
+}
+
+fn waits_in(written: &World) -> Waits {
+    let owners = written.all().filter(|object| flux::is_owner(&object.id()) && is_at_work(object));
+    let awaited = |owner: &Object| {
+        let mut awaited = if owner.is(Kind::KUSTOMIZATION) { checked_by(owner) } else { BTreeSet::new() };
+        awaited.retain(flux::is_owner);
+        awaited.extend(flux::dependencies::of(owner).map(|(id, _)| id));
+        awaited
+    };
+    owners.map(|owner| (owner.id(), awaited(owner))).collect()
+}
+
+/// Directly, or through others.
+fn waits_for(waiting: &ObjectId, awaited: &ObjectId, waits: &Waits) -> bool {
+    let (mut seen, mut unvisited) = (BTreeSet::new(), vec![waiting]);
+    while let Some(id) = unvisited.pop() {
+        unvisited.extend(waits.get(id).into_iter().flatten().filter(|next| seen.insert(*next)));
+    }
+    seen.contains(awaited)
+}
+
+fn check_presence(owner: &ObjectId, checked: &ObjectId, was_checked: bool, view: &View, findings: &mut Findings) {
+    let existed = view.live.base.get(checked).is_some();
+    match view.live.head.get(checked) {
+        None if existed => findings.harm(owner, HarmKind::Breaks, Cause::ChecksHealthOf { gone: checked.clone() }),
+        None if !was_checked => findings.doubt(owner, Doubt::NotInGit { needed: checked.clone() }),
+        Some(claim) if claim.is(Kind::CLAIM) && !existed && claim.text("/status/phase") == "Pending" => {
+            let class = Kind::STORAGE_CLASS.id("", class_of(claim));
+            let is_known = view.live.head.get(&class).is_some() || view.facts.reclaim_policy(claim, None).is_known();
+            if !class.name.is_empty() && !is_known {
+                findings.doubt(owner, Doubt::NotInGit { needed: class });
+            }
+        }
+        _ => {}
+    }
+}

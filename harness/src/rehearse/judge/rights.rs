@@ -1,0 +1,71 @@
+//! Whether the change takes a right from the ServiceAccount that an owner acts as. A played owner shows that itself.
+
+use std::collections::BTreeMap;
+
+use itertools::iproduct;
+use serde_json::Value;
+
+use super::view::View;
+use crate::flux::{self, Flags};
+use crate::model::json::texts;
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::rehearse::plan::flags;
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+const EVERYTHING: &str = "ClusterRole cluster-admin";
+
+/// Each right with the namespace that it holds in, which is empty for all. The value is the binding that gives it.
+type Rights = BTreeMap<(String, String), ObjectId>;
+
+/// The binding that gave the owner a right which it no longer has.
+pub fn lost_by(owner: &Object, view: &View) -> Option<ObjectId> {
+    let rules = flux::ownerships().find(|rules| owner.is(rules.kind()))?;
+    let controller = rules.controller();
+    let flags = flags::of(controller, &view.written.base, None).followed;
+    let account = rules.account(owner, Flags(&flags));
+    let account = account.unwrap_or(Kind::SERVICE_ACCOUNT.id(flux::NAMESPACE, controller.name()));
+
+    let rights = view.written.map(|world| rights_of(&account, world));
+    let is_kept = |(namespace, right): &(String, String)| {
+        let mut wide_enough = iproduct!([namespace.as_str(), ""], [right.as_str(), EVERYTHING]);
+        wide_enough.any(|(namespace, right)| rights.head.contains_key(&(namespace.into(), right.into())))
+    };
+    rights.base.iter().find(|(right, _)| !is_kept(right)).map(|(_, binding)| binding.clone())
+}
+
+fn rights_of(account: &ObjectId, world: &World) -> Rights {
+    let mut rights = Rights::new();
+    for binding in world.of_kind("RoleBinding", RBAC).chain(world.of_kind("ClusterRoleBinding", RBAC)) {
+        if binding.items("/subjects").iter().any(|subject| names(subject, binding, account)) {
+            let given = given_by(binding, world).into_iter();
+            rights.extend(given.map(|right| ((binding.namespace().into(), right), binding.id())));
+        }
+    }
+    rights
+}
+
+fn names(subject: &Value, binding: &Object, account: &ObjectId) -> bool {
+    let ObjectId { namespace, name, .. } = account;
+    if subject["kind"] == Kind::SERVICE_ACCOUNT.kind {
+        return subject["name"] == *name && subject["namespace"].as_str().unwrap_or(binding.namespace()) == namespace;
+    }
+    subject["name"] == format!("system:serviceaccount:{namespace}:{name}")
+        || subject["name"] == format!("system:serviceaccounts:{namespace}")
+}
+
+/// A role that is not from git cannot change, so its name stands for its rules.
+fn given_by(binding: &Object, world: &World) -> Vec<String> {
+    let (kind, name) = (binding.text("/roleRef/kind"), binding.text("/roleRef/name"));
+    let namespace = if kind == "Role" { binding.namespace() } else { "" };
+    let id = ObjectId { kind: kind.into(), group: RBAC.into(), namespace: namespace.into(), name: name.into() };
+    let Some(role) = world.get(&id).filter(|role| flux::owner_of(role).is_some()) else {
+        return vec![format!("{kind} {name}")];
+    };
+    let mut rights = Vec::new();
+    for rule in role.items("/rules") {
+        let each = iproduct!(texts(&rule["verbs"]), texts(&rule["resources"]), texts(&rule["apiGroups"]));
+        rights
+            .extend(each.map(|(verb, resource, group)| format!("{verb} {resource}.{group} {}", rule["resourceNames"])));
+    }
+    rights
+}

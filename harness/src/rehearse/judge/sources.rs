@@ -1,0 +1,99 @@
+//! Whether each changed source was fetched as the user wrote it, and the fields of Flux's kinds that the lab cannot try.
+
+use itertools::Itertools;
+
+use super::findings::Findings;
+use super::unplayed;
+use super::view::View;
+use crate::flux::{self, FluxObject};
+use crate::model::object::{Kind, Object};
+use crate::model::rehearsal::{Cause, Doubt, HarmKind};
+use crate::rehearse::boundary::fields;
+use crate::rehearse::marks::{self, SERVED};
+use crate::rehearse::plan::standing;
+use crate::rehearse::sides::Sides;
+
+pub fn find(view: &View, findings: &mut Findings) {
+    if view.is_flux_down {
+        return;
+    }
+    for source in view.live.head.all().filter(|object| object.id().group == Kind::GIT_REPOSITORY.group) {
+        if !marks::is_served(source) {
+            check_unserved(source, view, findings);
+        } else if source.is(Kind::GIT_REPOSITORY) {
+            check_served(source, view, findings);
+        }
+    }
+    let played = view.live.head.all().filter(|object| object.is(Kind::KUSTOMIZATION) || marks::is_served(object));
+    for id in played.map(Object::id).filter(|id| !id.is(Kind::HELM_CHART)) {
+        let fields = match view.versions(&id) {
+            Sides { base: Some(before), head: Some(after) } => untried_changes(before, after),
+            Sides { base: None, head: Some(new) } if new.is(Kind::GIT_REPOSITORY) => untried_access(new, view),
+            _ => Vec::new(),
+        };
+        if !fields.is_empty() {
+            findings.doubt(&id, Doubt::UntriedFields { fields });
+        }
+    }
+}
+
+/// One that has users is reported with those.
+fn check_unserved(source: &Object, view: &View, findings: &mut Findings) {
+    let (id, written) = (source.id(), &view.written.head);
+    let is_active = written.get(&id).is_some_and(|source| !source.is_suspended() && !source.is_terminating());
+    if is_active && unplayed::input_differs(&id, view) {
+        let mut users = view.play.readings.head.iter().filter_map(|reading| written.get(&reading.reader));
+        if !users.any(|user| unplayed::inputs_of(user, written).contains(&id)) {
+            findings.doubt(&id, Doubt::NotFetched);
+        }
+    }
+}
+
+/// It has to be Ready with the head's content, or nothing that reads it has been played.
+fn check_served(source: &Object, view: &View, findings: &mut Findings) {
+    let id = source.id();
+    if source.is_suspended() || source.is_terminating() || standing::unserved_part(source, &view.live.head).is_some() {
+        return;
+    }
+    let commit = source.label(SERVED).and_then(|repository| view.play.commits.get(repository));
+    if source.holds("Ready") && commit.is_some_and(|commit| source.artifact_revision().ends_with(commit)) {
+        return;
+    }
+    let failed = source.conditions().find(|condition| condition.kind.ends_with("Failed") && condition.status == "True");
+    let (reason, message) =
+        failed.or(source.condition("Ready")).map_or(("", ""), |found| (found.reason, found.message));
+    let worked_before = view.live.base.get(&id).is_none_or(|before| before.holds("Ready"));
+    let may_fail_on_files = ["sparseCheckout", "include"].iter().any(|field| !source["spec"][field].is_null());
+    let is_caused = worked_before && (view.content_differs(&id) || may_fail_on_files);
+    if is_caused && !source.holds("Ready") && !standing::is_trouble_of_the_lab(message) {
+        findings.harm(&id, HarmKind::Breaks, Cause::NotReady { reason: reason.into(), message: message.into() });
+    } else {
+        findings.doubt(&id, Doubt::SourceNotReady { message: message.into() });
+    }
+}
+
+fn untried_changes(before: &Object, after: &Object) -> Vec<String> {
+    let mut fields = fields::untried_changes(before, after);
+    let old = flux::dependencies::of(before).collect_vec();
+    if flux::dependencies::of(after).any(|dependency| dependency.1.is_some() && !old.contains(&dependency)) {
+        fields.push("dependsOn.readyExpr".into());
+    }
+    fields
+}
+
+/// A new source for this repository is known to work if one at the base logs in and verifies in the same way.
+fn untried_access(new: &Object, view: &View) -> Vec<String> {
+    let served = view.live.base.of(Kind::GIT_REPOSITORY).filter(|source| marks::is_served(source));
+    let known = served.filter_map(|source| view.written.base.get(&source.id()));
+    let differences = |old: &Object| {
+        let mut fields = fields::untried_changes(old, new);
+        fields.retain(|field| !["url", "ref", "recurseSubmodules"].contains(&field.as_str()));
+        let secret = Kind::SECRET.id(new.namespace(), new.text("/spec/secretRef/name"));
+        let is_elsewhere = !secret.name.is_empty() && old.namespace() != new.namespace();
+        if fields.is_empty() && is_elsewhere && !standing::exists(&secret, &view.live.head) {
+            fields.push("secretRef".into());
+        }
+        fields
+    };
+    known.map(differences).min_by_key(Vec::len).unwrap_or_default()
+}

@@ -1,0 +1,137 @@
+//! Changes to what the lab leaves out: quotas, webhooks, health checks, credentials, other operators and Flux's own pods.
+
+use rstest::rstest;
+use serde_json::json;
+
+use super::{check, record, told};
+use crate::model::yaml;
+
+/// The head has `new` in place of `old`.
+fn check_edit(base: &str, old: &str, new: &str, expected: &str) {
+    assert!(base.contains(old));
+    check(base, &base.replace(old, new), expected);
+}
+
+#[rstest]
+#[case("requests.storage: 20Gi", "19Gi", "")]
+#[case("requests.storage: 20Gi", "20Gi", "apps breaks")]
+#[case("fast.storageclass.storage.k8s.io/requests.storage: 1Gi", "2Gi", "apps breaks")]
+#[case("slow.storageclass.storage.k8s.io/requests.storage: 1Gi", "2Gi", "")]
+#[case("count/persistentvolumeclaims: 1", "1Gi", "apps breaks")]
+#[case("count/secrets: 0", "1Gi", "")]
+fn a_quota_refuses_what_git_alone_would_exceed(#[case] limit: &str, #[case] size: &str, #[case] expected: &str) {
+    let claim = |name, size| {
+        format!(
+            "PersistentVolumeClaim/{name} {{spec: {{storageClassName: fast, resources: {{requests: {{storage: {size}}}}}}}}}"
+        )
+    };
+    let base = format!("ResourceQuota/quota {{spec: {{hard: {{{limit}}}}}}}\n{}", claim("old", "1Gi"));
+    check(&base, &format!("{base}\n{}", claim("new", size)), expected);
+}
+
+#[rstest]
+#[case::its_service_goes("Service/hook", "Service/other", "policy unserved-webhook")]
+#[case::its_pods_go("replicas: 2", "replicas: 0", "policy unserved-webhook")]
+#[case::it_keeps_a_pod("replicas: 2", "replicas: 1", "")]
+#[case::it_calls_another("name: hook", "name: typo", "policy unserved-webhook")]
+#[case::it_fails_open("name: hook}}", "name: typo}}, failurePolicy: Ignore", "")]
+fn a_webhook_needs_a_server(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
+    let base = "
+        ValidatingWebhookConfiguration/policy {webhooks: [{clientConfig: {service: {namespace: app, name: hook}}}]}
+        Service/hook {spec: {selector: {app: a}}}
+        Deployment.apps/server {spec: {replicas: 2, template: {metadata: {labels: {app: a}}}}}";
+    check_edit(base, old, new, expected);
+}
+
+#[rstest]
+#[case::a_binding_goes("name: team}]", "name: other}]", "db chart-not-played")]
+#[case::a_verb_goes("get, create", "get", "db chart-not-played")]
+#[case::a_verb_comes("get, create", "get, create, delete", "")]
+#[case::it_may_do_anything("kind: Role, name: deploy", "kind: ClusterRole, name: cluster-admin", "")]
+fn a_lost_right_reaches_an_unplayed_owner(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
+    let base = "
+        HelmRelease.helm.toolkit.fluxcd.io/db {spec: {serviceAccountName: team}}
+        Role.rbac.authorization.k8s.io/deploy {rules: [{apiGroups: [apps], resources: ['*'], verbs: [get, create]}]}
+        RoleBinding.rbac.authorization.k8s.io/team {roleRef: {kind: Role, name: deploy}, \
+            subjects: [{kind: ServiceAccount, name: team}]}";
+    check_edit(base, old, new, expected);
+}
+
+#[rstest]
+#[case::credentials("known_hosts: a", "identity: a", "login untried-credentials")]
+#[case::another_secret("colour: red", "colour: blue", "")]
+#[case::an_unused_source("url: here", "url: there", "fleet not-fetched")]
+#[case::what_makes_a_secret("name: ca}}}", "name: renamed}}}", "fleet breaks, ca untried-credentials")]
+fn what_a_source_needs_cannot_be_tried(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
+    let base = "
+        GitRepository.source.toolkit.fluxcd.io/fleet {spec: {certSecretRef: {name: ca}, secretRef: {name: login}, url: here}}
+        ExternalSecret.external-secrets.io/ca {spec: {target: {name: ca}}}
+        Secret/login {spec: {known_hosts: a}}
+        Secret/other {spec: {colour: red}}";
+    check_edit(base, old, new, expected);
+}
+
+#[rstest]
+#[case::its_service("port: 80", "port: 8080", "source-controller flux-depends-on-it")]
+#[case::its_service_goes("Service/flux-system/source-controller", "Service/other", "source-controller flux-down")]
+#[case::a_network_policy("egress: [{}]", "egress: []", "allow flux-depends-on-it")]
+#[case::its_nodes("os: linux", "os: windows", "kustomize-controller flux-depends-on-it")]
+#[case::less_memory("1Gi", "100Mi", "kustomize-controller flux-depends-on-it")]
+#[case::more_memory("1Gi", "2Gi", "")]
+#[case::a_shard_that_nobody_serves("shard: a", "shard: b", "team breaks")]
+fn flux_needs_its_own_pods(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
+    let base = "
+        Service/flux-system/source-controller {spec: {port: 80}}
+        NetworkPolicy.networking.k8s.io/flux-system/allow {spec: {egress: [{}]}}
+        Deployment.apps/flux-system/kustomize-controller {spec: {template: {spec: {nodeSelector: {os: linux}, \
+            containers: [{args: ['--watch-label-selector=shard!=b'], resources: {limits: {memory: 1Gi}}}]}}}}
+        Kustomization.kustomize.toolkit.fluxcd.io/team {metadata: {labels: {shard: a}}, spec: {suspend: true}}";
+    check_edit(base, old, new, expected);
+}
+
+#[rstest]
+#[case(
+    "PersistentVolume/a {spec: {claimRef: {name: OLD}, persistentVolumeReclaimPolicy: Delete}, status: {phase: Bound}}",
+    "a data-loss"
+)]
+#[case("PersistentVolume/a {spec: {claimRef: {name: OLD}}, status: {phase: Bound}}", "")]
+#[case("Composition.apiextensions.crossplane.io/a {spec: {resource: OLD}}", "a acts-on-others")]
+#[case("PersistentVolumeClaim/a {metadata: {labels: {cleanup.kyverno.io/ttl: OLD}}}", "a expires")]
+fn an_update_can_make_something_else_delete(#[case] base: &str, #[case] expected: &str) {
+    check_edit(base, "OLD", "new", expected);
+}
+
+#[rstest]
+#[case("Delete", "db autoscaled")]
+#[case("Retain", "")]
+fn an_autoscaler_may_delete_pvcs(#[case] when_scaled: &str, #[case] expected: &str) {
+    let base = format!(
+        "StatefulSet.apps/db {{spec: {{persistentVolumeClaimRetentionPolicy: {{whenScaled: {when_scaled}}}}}}}
+        HorizontalPodAutoscaler.autoscaling/db {{spec: {{minReplicas: 4, scaleTargetRef: {{kind: StatefulSet, name: db}}}}}}"
+    );
+    check_edit(&base, "minReplicas: 4", "minReplicas: 1", expected);
+}
+
+const CHILD: &str = "Kustomization.kustomize.toolkit.fluxcd.io/child \
+    {spec: {dependsOn: [{namespace: flux-system, name: apps}]}, status: {conditions: [{type: Ready, status: 'True'}]}}";
+
+#[rstest]
+#[case::a_child_waits_for_its_parent("{wait: true}", CHILD, "apps breaks")]
+#[case::and_the_parent_does_not_wait("{wait: false}", CHILD, "")]
+#[case::an_unknown_class(
+    "{wait: true}",
+    "PersistentVolumeClaim/a {spec: {storageClassName: typo}, status: {phase: Pending}}",
+    "apps not-in-git"
+)]
+fn a_health_check_may_never_pass(#[case] spec: &str, #[case] head: &str, #[case] expected: &str) {
+    assert_eq!(told(&record(yaml::parse(spec).unwrap(), "", head)), expected);
+}
+
+#[rstest]
+#[case(None, "")]
+#[case(Some("db.sops.yaml"), "apps may-not-decrypt")]
+fn a_file_has_to_be_encrypted_for_the_cluster(#[case] path: Option<&str>, #[case] expected: &str) {
+    let mut record = record(json!({"decryption": {"provider": "sops"}}), "", "");
+    record.plays[0].readings.head[0].may_not_decrypt = path.map(String::from);
+    assert_eq!(told(&record), expected);
+}
