@@ -3,6 +3,7 @@
 
 mod access;
 mod activity;
+pub mod admission;
 pub mod api;
 mod canaries;
 pub mod cluster;

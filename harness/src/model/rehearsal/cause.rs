@@ -112,6 +112,9 @@ pub enum Cause {
         object: ObjectId,
         quota: ObjectId,
     },
+    NeverBound {
+        claim: ObjectId,
+    },
     Unwatched,
 }
 

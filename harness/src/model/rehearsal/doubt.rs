@@ -38,6 +38,10 @@ pub enum Doubt {
         removed_by: Option<String>,
     },
     HistoryCutShort,
+    /// A CRD drops a version that an earlier commit stored, and someone may have migrated since.
+    OnceStored {
+        message: String,
+    },
 
     MadeUpValue {
         message: String,

@@ -1,5 +1,6 @@
 //! What the real API server would refuse and the lab's does not, since no quota is counted and no webhook runs there.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::findings::Findings;
@@ -25,11 +26,26 @@ pub fn find(view: &View, findings: &mut Findings) {
         let called_before = view.written.base.get(&caller.id()).map(services_called_by).unwrap_or_default();
         for service in services_called_by(caller) {
             let was_unserved = called_before.contains(&service) && !is_served(&service, &view.written.base);
-            if !was_unserved && !is_served(&service, &view.written.head) {
+            let stops_being_served = !was_unserved && !is_served(&service, &view.written.head);
+            let may_be_cut_off =
+                called_before.contains(&service) && !changed_network_policies(&service.namespace, view).is_empty();
+            if stops_being_served || may_be_cut_off {
                 findings.doubt(&caller.id(), Doubt::UnservedWebhook { service });
             }
         }
     }
+}
+
+/// Those of any network plugin that may apply to the pods in this namespace.
+pub fn changed_network_policies(namespace: &str, view: &View) -> Vec<ObjectId> {
+    let is_policy =
+        |id: &&ObjectId| id.kind.ends_with("NetworkPolicy") && ["", namespace].contains(&id.namespace.as_str());
+    let policies = view.tracked.map(|tracked| tracked.keys().filter(is_policy).collect_vec());
+    // Without any policy, all traffic is allowed.
+    if policies.head.is_empty() {
+        return Vec::new();
+    }
+    policies.base.into_iter().chain(policies.head).unique().filter(|id| view.content_differs(id)).cloned().collect()
 }
 
 /// The real cluster has at least what git gives it, so a quota that this exceeds is exceeded there too.

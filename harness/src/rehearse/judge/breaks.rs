@@ -55,6 +55,8 @@ fn failure_of(owner: Owner, view: &View) -> Result<Option<Cause>, Doubt> {
     };
     if standing::is_trouble_of_the_lab(&message) {
         Err(Doubt::LabFailure { message })
+    } else if message.contains("status.storedVersions") && !view.stages.is_empty() {
+        Err(Doubt::OnceStored { message })
     } else if guesses::rests_on_a_made_up_value(&message, view) {
         Err(Doubt::MadeUpValue { message })
     } else {

@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 
 use super::findings::Findings;
 use super::view::View;
+use super::{admission, rights};
 use crate::flux::{self, Flags, describe};
 use crate::model::json::texts;
 use crate::model::object::fields::quantity;
-use crate::model::object::{Kind, Object, World};
+use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind, Note};
 use crate::model::version::{Controller, Spec};
 use crate::rehearse::plan::pin;
@@ -24,7 +25,16 @@ pub fn find(view: &View, findings: &mut Findings) {
         check_controller(controller, view, findings);
         check_shards(controller, view, findings);
     }
-    check_network(view, findings);
+    let service = Kind::SERVICE.id(flux::NAMESPACE, Controller::Source.name());
+    // source-controller has fetched the head before it arrives, so the lab does not show what that takes from it.
+    let account = rights::account_of(Controller::Source);
+    let needed = [&service, &account];
+    if let Some(lost) = needed.into_iter().find(|id| view.is_lost(id) && view.live.head.get(id).is_none()) {
+        findings.harm(lost, HarmKind::FluxDown, Cause::Vital);
+    } else if view.play.versions.base == view.play.versions.head {
+        let changed = changed_surroundings(service, view).into_iter().chain(rights::lost_by_account(&account, view));
+        changed.for_each(|id| findings.doubt(&id, Doubt::FluxDependsOnIt));
+    }
 }
 
 fn check_controller(controller: Controller, view: &View, findings: &mut Findings) {
@@ -43,6 +53,8 @@ fn check_controller(controller: Controller, view: &View, findings: &mut Findings
             if pods_may_not_start(before, after) {
                 findings.doubt(&id, Doubt::FluxDependsOnIt);
             }
+        } else if repository_of(before) != repository_of(after) {
+            findings.doubt(&id, Doubt::FluxDependsOnIt);
         } else if wanted.is_none() || wanted != ran.head.and_then(Spec::version) {
             findings.doubt(&id, Doubt::UpgradeNotPlayed { to: pin::image_of(after).into() });
         }
@@ -58,12 +70,20 @@ fn check_controller(controller: Controller, view: &View, findings: &mut Findings
     }
 }
 
-/// The lab's controllers are processes, which take only their flags from the Deployment.
+/// Its image without the tag and the digest.
+fn repository_of(deployment: &Object) -> &str {
+    let image = pin::image_of(deployment).split('@').next().unwrap_or_default();
+    image.rsplit_once(':').map_or(image, |(repository, _)| repository)
+}
+
+/// The lab's controllers are processes. They take only flags from the Deployment, and none about the artifacts' address.
 fn pods_may_not_start(before: &Object, after: &Object) -> bool {
     let [old, new] = [before, after].map(|deployment| {
         let mut manifest = Value::clone(deployment);
         if let Some(container) = manifest.pointer_mut(CONTAINER) {
-            json_patch::merge(container, &json!({"args": null, "resources": null}));
+            let storage_flags = texts(&container["args"]).into_iter().filter(|flag| flag.starts_with("--storage-"));
+            let rest = json!({"args": storage_flags.collect_vec(), "resources": null});
+            json_patch::merge(container, &rest);
         }
         let memory = deployment.pointer(&format!("{CONTAINER}/resources/limits/memory")).and_then(quantity);
         (manifest["spec"]["template"]["spec"].take(), memory.unwrap_or(f64::INFINITY))
@@ -100,24 +120,15 @@ fn flags_of_each_shard(controller: Controller, world: &World) -> Vec<Vec<String>
     shards.map(flags).collect()
 }
 
-/// The lab's controllers reach each other and the API server without Services and network policies.
-fn check_network(view: &View, findings: &mut Findings) {
-    let storage = Kind::SERVICE.id(flux::NAMESPACE, Controller::Source.name());
-    if view.is_lost(&storage) && view.live.head.get(&storage).is_none() {
-        return findings.harm(&storage, HarmKind::FluxDown, Cause::Vital);
-    }
-    let is_policy = |object: &&Object| {
-        object.text("/kind").ends_with("NetworkPolicy") && ["", flux::NAMESPACE].contains(&object.namespace())
+/// The lab's controllers need no Service, network policy or quota, and bring their own CRDs.
+fn changed_surroundings(service: ObjectId, view: &View) -> Vec<ObjectId> {
+    let is_needed = |id: &&ObjectId| {
+        let limits_pods =
+            id.namespace == flux::NAMESPACE && ["ResourceQuota", "LimitRange"].contains(&id.kind.as_str());
+        let is_own_crd =
+            |kind: Kind| id.is(Kind::CRD) && id.name.ends_with(kind.group) && view.live.base.get(id).is_some();
+        **id == service || limits_pods || is_own_crd(Kind::KUSTOMIZATION) || is_own_crd(Kind::GIT_REPOSITORY)
     };
-    let policies = view.written.map(|world| world.all().filter(is_policy).map(Object::id).collect_vec());
-    // Without any policy, all traffic is allowed.
-    let policies = if policies.head.is_empty() { Vec::new() } else { [policies.base, policies.head].concat() };
-    let is_upgrade = view.play.versions.base != view.play.versions.head;
-    for id in policies.into_iter().chain([storage]).unique() {
-        let specs = view.versions(&id).map(|version| version.map(|object| (&object["spec"], &object["specs"])));
-        let is_from_git = view.tracked.both().iter().any(|tracked| tracked.contains_key(&id));
-        if specs.base != specs.head && is_from_git && !is_upgrade {
-            findings.doubt(&id, Doubt::FluxDependsOnIt);
-        }
-    }
+    let changed = view.tracked.head.keys().filter(is_needed).filter(|id| view.content_differs(id)).cloned();
+    changed.chain(admission::changed_network_policies(flux::NAMESPACE, view)).collect()
 }

@@ -6,6 +6,7 @@ use super::findings::Findings;
 use super::view::View;
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, FluxObject, HealthChecks, Ownership};
+use crate::model::json::texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
 use crate::rehearse::facts::class_of;
@@ -82,12 +83,30 @@ fn check_presence(owner: &ObjectId, checked: &ObjectId, was_checked: bool, view:
         None if existed => findings.harm(owner, HarmKind::Breaks, Cause::ChecksHealthOf { gone: checked.clone() }),
         None if !was_checked => findings.doubt(owner, Doubt::NotInGit { needed: checked.clone() }),
         Some(claim) if claim.is(Kind::CLAIM) && !existed && claim.text("/status/phase") == "Pending" => {
-            let class = Kind::STORAGE_CLASS.id("", class_of(claim));
-            let is_known = view.live.head.get(&class).is_some() || view.facts.reclaim_policy(claim, None).is_known();
-            if !class.name.is_empty() && !is_known {
-                findings.doubt(owner, Doubt::NotInGit { needed: class });
-            }
+            check_binding(owner, claim, view, findings);
         }
         _ => {}
+    }
+}
+
+/// A PVC is healthy only once it is bound.
+fn check_binding(owner: &ObjectId, claim: &Object, view: &View, findings: &mut Findings) {
+    let class_id = Kind::STORAGE_CLASS.id("", class_of(claim));
+    let class = view.written.head.get(&class_id);
+    let named_volume = view.live.head.get(&Kind::VOLUME.id("", claim.text("/spec/volumeName")));
+    let uses_it = |other: &Object| other.id() != claim.id() && texts(&other["spec"]).contains(&claim.name());
+    let stays_pending = match named_volume {
+        Some(volume) => ["Released", "Bound"].contains(&volume.text("/status/phase")),
+        None => {
+            let waits_for_a_pod = class.is_some_and(|class| class["volumeBindingMode"] == "WaitForFirstConsumer");
+            waits_for_a_pod && !view.written.head.all().any(uses_it)
+        }
+    };
+    // A chart may mount it under a name that it puts together.
+    let mut releases = view.written.head.of(Kind::HELM_RELEASE);
+    if stays_pending && (named_volume.is_some() || !releases.any(|release| release.namespace() == claim.namespace())) {
+        findings.harm(owner, HarmKind::Breaks, Cause::NeverBound { claim: claim.id() });
+    } else if class.is_none() && !class_id.name.is_empty() && !view.facts.reclaim_policy(claim, None).is_known() {
+        findings.doubt(owner, Doubt::NotInGit { needed: class_id });
     }
 }

@@ -9,6 +9,7 @@ use super::view::View;
 use crate::flux::{self, Flags};
 use crate::model::json::texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::version::Controller;
 use crate::rehearse::plan::flags;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -23,9 +24,15 @@ pub fn lost_by(owner: &Object, view: &View) -> Option<ObjectId> {
     let controller = rules.controller();
     let flags = flags::of(controller, &view.written.base, None).followed;
     let account = rules.account(owner, Flags(&flags));
-    let account = account.unwrap_or(Kind::SERVICE_ACCOUNT.id(flux::NAMESPACE, controller.name()));
+    lost_by_account(&account.unwrap_or(account_of(controller)), view)
+}
 
-    let rights = view.written.map(|world| rights_of(&account, world));
+pub fn account_of(controller: Controller) -> ObjectId {
+    Kind::SERVICE_ACCOUNT.id(flux::NAMESPACE, controller.name())
+}
+
+pub fn lost_by_account(account: &ObjectId, view: &View) -> Option<ObjectId> {
+    let rights = view.written.map(|world| rights_of(account, world));
     let is_kept = |(namespace, right): &(String, String)| {
         let mut wide_enough = iproduct!([namespace.as_str(), ""], [right.as_str(), EVERYTHING]);
         wide_enough.any(|(namespace, right)| rights.head.contains_key(&(namespace.into(), right.into())))

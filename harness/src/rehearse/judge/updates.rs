@@ -7,7 +7,8 @@ use crate::flux;
 use crate::flux::kustomize::Kustomizations;
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
-use crate::rehearse::facts::risks;
+use crate::rehearse::facts::{class_of, risks};
+use crate::rehearse::marks;
 use crate::rehearse::plan::standing;
 
 /// `before` is `None` for a new object.
@@ -28,6 +29,8 @@ pub fn check(before: Option<&Object>, after: &Object, view: &View, findings: &mu
     }
     if id.is(Kind::VOLUME) {
         check_volume(before, after, findings);
+    } else if id.is(Kind::CLAIM) {
+        check_expansion(before, after, view, findings);
     } else if id.is(Kind::STATEFUL_SET) {
         check_autoscalers(before, after, view, findings);
     } else if view.is_custom(&id) {
@@ -53,6 +56,15 @@ fn check_volume(before: &Object, after: &Object, findings: &mut Findings) {
         findings.harm(&after.id(), HarmKind::DataLoss, Cause::VolumeReleased);
     } else if deleted::is_retained(before) && after.text("/status/phase") != "Bound" {
         findings.doubt(&after.id(), Doubt::UnboundVolume);
+    }
+}
+
+/// The lab's stand-in for a class lets a PVC grow, and the real class may refuse that.
+fn check_expansion(before: &Object, after: &Object, view: &View, findings: &mut Findings) {
+    let class = view.live.head.get(&Kind::STORAGE_CLASS.id("", class_of(after)));
+    let grows = before["spec"]["resources"] != after["spec"]["resources"];
+    if grows && class.is_none_or(marks::is_stand_in) && is_forced(after, view) && deleted::may_hold_data(before, view) {
+        findings.doubt(&after.id(), Doubt::MayBeReplaced);
     }
 }
 

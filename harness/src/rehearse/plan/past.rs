@@ -164,7 +164,7 @@ impl Inquiry {
         let is_risky = decides_for_others
             || immutable.into_iter().any(differs_at)
             || before["immutable"] == true
-            || after.is(Kind::CRD) && differs_at(&"/spec/scope")
+            || after.is(Kind::CRD) && (differs_at(&"/spec/scope") || versions_of(before) != versions_of(after))
             || [before, after].iter().any(|version| has_a_policy_on_applying(version));
         is_risky.then_some(Risk::Refusal)
     }
@@ -254,6 +254,11 @@ fn changes_many_objects(edit: &Edit) -> bool {
         Some(Value::from(fields))
     });
     transformations.base != transformations.head
+}
+
+/// The API server refuses to drop a version that it has ever stored.
+fn versions_of(crd: &Object) -> Vec<[&Value; 2]> {
+    crd.items("/spec/versions").iter().map(|version| [&version["name"], &version["storage"]]).collect()
 }
 
 fn has_a_policy_on_applying(manifest: &Object) -> bool {

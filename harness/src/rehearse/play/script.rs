@@ -105,6 +105,7 @@ impl Performance<'_> {
             require_a_working_root(plan, &world)?;
             self.end_warming().await?;
         }
+        self.lab.await_policies().await?;
         let world = self.lab.settle().await?;
         self.play.settled.base = self.lab.settled_at();
         self.play.roots = plan.roots.base.iter().map(Object::id).filter(flux::is_owner).collect();
@@ -213,6 +214,7 @@ impl Performance<'_> {
         let world = lab.settle().await?;
         if !self.converger.is_flux_down(&world) {
             self.converger.controllers.upgrade(lab, &world).await?;
+            lab.await_policies().await?;
             lab.settle().await?;
             lab.wake(flux::owners(&world).map(|owner| owner.id())).await?;
         }

@@ -17,7 +17,7 @@ use crate::flux;
 use crate::lab::api::found;
 use crate::lab::cluster::install;
 use crate::lab::sources::git::MAIN;
-use crate::lab::{Activity, Lab, Pool, Setup};
+use crate::lab::{Activity, Lab, Pool, Setup, admission};
 use crate::model::history::Event;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::StandInKind;
@@ -30,6 +30,7 @@ use crate::rehearse::plan::revision::Revision;
 use crate::scenario::driver::NEVER;
 
 const SIDE_BY_SIDE: usize = 8;
+const POLICY_BINDING: Kind = Kind::new("ValidatingAdmissionPolicyBinding", "admissionregistration.k8s.io");
 
 pub struct SealedLab {
     pub lab: Arc<Lab>,
@@ -93,6 +94,12 @@ impl SealedLab {
                 return Ok(world);
             }
         }
+    }
+
+    /// Otherwise a new admission policy would refuse something only by chance.
+    pub async fn await_policies(&self) -> Result<()> {
+        let has_any = self.lab.journal().read().world.of(POLICY_BINDING).next().is_some();
+        if has_any { admission::await_policies(&self.lab).await } else { Ok(()) }
     }
 
     /// The position in the history just after the lab last settled.

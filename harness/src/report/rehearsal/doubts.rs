@@ -56,6 +56,9 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         Doubt::HistoryCutShort => {
             "an earlier commit may have left data there, and the history is shallow or too long".into()
         }
+        Doubt::OnceStored { message: text } => {
+            format!("it fails unless the stored objects of its CRD have been migrated: {}", message(text))
+        }
         Doubt::MadeUpValue { message: text } => {
             format!("it fails on a made-up value: {}. Give the real one under `variables` in {SETTINGS}", message(text))
         }
@@ -85,7 +88,9 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
                 "it is deleted, and nothing says if that erases data. Add {kind} to `dataKinds` or `dataFreeKinds` in {SETTINGS}"
             )
         }
-        Doubt::MayBeReplaced => "it may hold data, and `force` deletes it if its operator refuses the change".into(),
+        Doubt::MayBeReplaced => {
+            "it may hold data, and `force` deletes it if the real cluster refuses the change".into()
+        }
         Doubt::UnknownContents { filled_by: Some(maker) } => {
             format!("it is deleted with all that it holds, which may include objects of {maker}")
         }
@@ -97,7 +102,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         Doubt::Expires { mark } => format!("`{mark}` asks an operator to delete it"),
         Doubt::Autoscaled { by } => format!("{by} may scale it down, and `whenScaled: Delete` then deletes PVCs"),
         Doubt::UnservedWebhook { service } => {
-            format!("the API server fails requests unless {service} answers, and git shows no pods for that")
+            format!("the API server fails requests unless {service} answers, and git does not show that it will")
         }
         Doubt::UntriedCredentials { used_by } => format!("{used_by} needs these credentials, which the lab cannot try"),
         Doubt::NotFetched => "it changes, and the lab cannot fetch it".into(),

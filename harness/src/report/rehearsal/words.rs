@@ -50,6 +50,9 @@ pub fn cause(cause: &Cause) -> String {
         Cause::VolumeReleased => "its `claimRef` changes, so Kubernetes releases the volume, which erases it".into(),
         Cause::Deadlock { with } => format!("it waits for the health of {with}, which waits for it to be Ready"),
         Cause::ExceedsQuota { object, quota } => format!("the API server refuses {object}, which exceeds {quota}"),
+        Cause::NeverBound { claim } => {
+            format!("it checks the health of {claim}, whose volume is taken or waits for a pod that git does not have")
+        }
         Cause::Unwatched => "the flags of no controller select it, so nothing reconciles it".into(),
         Cause::Vital => "Flux cannot go on without it".into(),
         Cause::ScaledToZero => "it is scaled to zero, and Flux cannot go on without it".into(),

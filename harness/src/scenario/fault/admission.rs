@@ -15,14 +15,13 @@ use serde_json::{Value, json};
 
 use super::{Fault, Lift};
 use crate::lab::Lab;
+use crate::lab::admission::{API_VERSION, policy};
 use crate::lab::api::Refusal;
 use crate::lab::net::http::{Request, Response, Server, reply_json};
 use crate::lab::net::pki::Pki;
 use crate::lab::proxy::denial_marker;
 use crate::model::object::{Object, ObjectPattern};
 use crate::scenario::Problem;
-
-const API_VERSION: &str = "admissionregistration.k8s.io/v1";
 
 /// Admission refuses to delete the objects.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -134,20 +133,6 @@ fn object_name(fault: &str) -> String {
 
 fn is_word(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
-}
-
-fn policy(name: &str, rules: &Value, condition: &str, message: &str) -> Vec<Object> {
-    let validation = json!({"expression": format!("!({condition})"), "message": message});
-    let specs = [
-        (
-            "ValidatingAdmissionPolicy",
-            json!({"matchConstraints": {"resourceRules": rules}, "validations": [validation]}),
-        ),
-        ("ValidatingAdmissionPolicyBinding", json!({"policyName": name, "validationActions": ["Deny"]})),
-    ];
-    let manifest =
-        |(kind, spec)| json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec});
-    specs.map(manifest).map(Object::from).into()
 }
 
 fn webhook(name: &str, rules: &Value, condition: &str, url: &str, ca: &str) -> Vec<Object> {

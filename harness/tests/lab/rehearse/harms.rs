@@ -264,3 +264,20 @@ fn the_api_server_judges_fluxs_own_objects_as_they_are_written() {
     assert_eq!((report.harms(), report.unrehearsed()), (harms(expected), [].into()));
     assert!(report.chain("Kustomization/flux-system/interval").contains("spec.interval"));
 }
+
+#[test]
+fn a_new_admission_policy_refuses_what_flux_has_applied_so_far() {
+    let fleet = Fleet::bootstrapped();
+    fleet.app("web", "", &[&config_map("settings")]);
+    fleet.commit();
+    let policy = |kind: &str, spec: &str| {
+        format!(
+            "{{apiVersion: admissionregistration.k8s.io/v1, kind: {kind}, metadata: {{name: a}}, spec: {{{spec}}}}}"
+        )
+    };
+    let rules = "matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], resources: [configmaps], \
+                 operations: [UPDATE]}]}, validations: [{expression: 'false'}]";
+    let binding = policy("ValidatingAdmissionPolicyBinding", "policyName: a, validationActions: [Deny]");
+    fleet.write("cluster/policy.yaml", &[&policy("ValidatingAdmissionPolicy", rules), &binding]);
+    assert_eq!(fleet.rehearse(&[]).harms(), harms([("Kustomization/flux-system/web", "breaks")]));
+}

@@ -34,6 +34,11 @@ fn a_quota_refuses_what_git_alone_would_exceed(#[case] limit: &str, #[case] size
 #[case::its_pods_go("replicas: 2", "replicas: 0", "policy unserved-webhook")]
 #[case::it_keeps_a_pod("replicas: 2", "replicas: 1", "")]
 #[case::it_calls_another("name: hook", "name: typo", "policy unserved-webhook")]
+#[case::a_policy_cuts_it_off(
+    "Service/hook",
+    "NetworkPolicy.networking.k8s.io/deny\nService/hook",
+    "policy unserved-webhook"
+)]
 #[case::it_fails_open("name: hook}}", "name: typo}}, failurePolicy: Ignore", "")]
 fn a_webhook_needs_a_server(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let base = "
@@ -75,16 +80,22 @@ fn what_a_source_needs_cannot_be_tried(#[case] old: &str, #[case] new: &str, #[c
 #[case::its_service("port: 80", "port: 8080", "source-controller flux-depends-on-it")]
 #[case::its_service_goes("Service/flux-system/source-controller", "Service/other", "source-controller flux-down")]
 #[case::a_network_policy("egress: [{}]", "egress: []", "allow flux-depends-on-it")]
+#[case::its_rights("name: source-controller}", "name: other}", "sources flux-depends-on-it")]
 #[case::its_nodes("os: linux", "os: windows", "kustomize-controller flux-depends-on-it")]
+#[case::its_registry("ghcr.io", "gchr.io", "kustomize-controller flux-depends-on-it")]
+#[case::an_address("args: [", "args: [--storage-adv-addr=a, ", "kustomize-controller flux-depends-on-it")]
+#[case::a_quota("pods: 10", "pods: 1", "pods flux-depends-on-it")]
 #[case::less_memory("1Gi", "100Mi", "kustomize-controller flux-depends-on-it")]
 #[case::more_memory("1Gi", "2Gi", "")]
 #[case::a_shard_that_nobody_serves("shard: a", "shard: b", "team breaks")]
 fn flux_needs_its_own_pods(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let base = "
+        ResourceQuota/flux-system/pods {spec: {hard: {pods: 10}}}
         Service/flux-system/source-controller {spec: {port: 80}}
+        RoleBinding.rbac.authorization.k8s.io/flux-system/sources {subjects: [{kind: ServiceAccount, name: source-controller}]}
         NetworkPolicy.networking.k8s.io/flux-system/allow {spec: {egress: [{}]}}
         Deployment.apps/flux-system/kustomize-controller {spec: {template: {spec: {nodeSelector: {os: linux}, \
-            containers: [{args: ['--watch-label-selector=shard!=b'], resources: {limits: {memory: 1Gi}}}]}}}}
+            containers: [{image: ghcr.io/a:v1, args: ['--watch-label-selector=shard!=b'], resources: {limits: {memory: 1Gi}}}]}}}}
         Kustomization.kustomize.toolkit.fluxcd.io/team {metadata: {labels: {shard: a}}, spec: {suspend: true}}";
     check_edit(base, old, new, expected);
 }
@@ -112,6 +123,18 @@ fn an_autoscaler_may_delete_pvcs(#[case] when_scaled: &str, #[case] expected: &s
     check_edit(&base, "minReplicas: 4", "minReplicas: 1", expected);
 }
 
+#[rstest]
+#[case(true, "a may-be-replaced")]
+#[case(false, "")]
+fn force_replaces_a_pvc_whose_class_may_not_let_it_grow(#[case] force: bool, #[case] expected: &str) {
+    let base = "PersistentVolumeClaim/a {spec: {storageClassName: disk, resources: {requests: {storage: 1Gi}}}}";
+    assert_eq!(told(&record(json!({"force": force}), base, &base.replace("1Gi", "2Gi"))), expected);
+}
+
+const LATE_BINDING: &str = "StorageClass.storage.k8s.io//late {volumeBindingMode: WaitForFirstConsumer}
+    PersistentVolumeClaim/a {spec: {storageClassName: late}, status: {phase: Pending}}";
+const RELEASED: &str = "PersistentVolume/v {status: {phase: Released}}
+    PersistentVolumeClaim/a {spec: {volumeName: v}, status: {phase: Pending}}";
 const CHILD: &str = "Kustomization.kustomize.toolkit.fluxcd.io/child \
     {spec: {dependsOn: [{namespace: flux-system, name: apps}]}, status: {conditions: [{type: Ready, status: 'True'}]}}";
 
@@ -123,6 +146,9 @@ const CHILD: &str = "Kustomization.kustomize.toolkit.fluxcd.io/child \
     "PersistentVolumeClaim/a {spec: {storageClassName: typo}, status: {phase: Pending}}",
     "apps not-in-git"
 )]
+#[case::no_pod_mounts_it("{wait: true}", LATE_BINDING, "apps breaks")]
+#[case::a_pod_mounts_it("{wait: true}", &format!("{LATE_BINDING}\nPod/web {{spec: {{claimName: a}}}}"), "")]
+#[case::its_volume_is_released("{wait: true}", RELEASED, "apps breaks")]
 fn a_health_check_may_never_pass(#[case] spec: &str, #[case] head: &str, #[case] expected: &str) {
     assert_eq!(told(&record(yaml::parse(spec).unwrap(), "", head)), expected);
 }
