@@ -53,6 +53,9 @@ pub enum Cause {
     },
     PvcsGoWithNamespace,
     VolumeReleased,
+    TokenOf {
+        account: ObjectId,
+    },
     Vital,
     ScaledToZero,
     Uninstalled,

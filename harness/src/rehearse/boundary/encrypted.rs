@@ -27,6 +27,8 @@ pub struct Replaced {
     pub made_up: BTreeSet<String>,
     /// The keys that it is encrypted for.
     pub recipients: BTreeSet<String>,
+    /// Two files with the same one are copies of each other.
+    pub mac: String,
     /// SOPS fails on a plain value where it expects an encrypted one.
     pub has_stray_plaintext: bool,
 }
@@ -57,7 +59,7 @@ impl Replacer<'_> {
         let mut plain = String::new();
         for (key, value) in text.lines().filter_map(|line| line.split_once('=')) {
             if key.starts_with("sops_") {
-                self.note_recipient(key.rsplit("__map_").next().unwrap_or(key), value);
+                self.note_metadata(key.rsplit("__map_").next().unwrap_or(key), value);
             } else {
                 let value = if value.starts_with(SIGN) { self.stand_in(key, value) } else { value.into() };
                 plain += &format!("{key}={value}\n");
@@ -68,7 +70,7 @@ impl Replacer<'_> {
 
     fn document(&mut self, mut document: Value) -> String {
         let is_secret = document["kind"] == "Secret";
-        keyed_texts(&document["sops"]).into_iter().for_each(|(field, value)| self.note_recipient(field, value));
+        keyed_texts(&document["sops"]).into_iter().for_each(|(field, value)| self.note_metadata(field, value));
         self.replaced.has_stray_plaintext |= is_secret && has_stray_plaintext(&document);
         if let Some(fields) = document.as_object_mut() {
             fields.remove("sops");
@@ -115,9 +117,11 @@ impl Replacer<'_> {
         answer.value()
     }
 
-    fn note_recipient(&mut self, field: &str, value: &str) {
+    fn note_metadata(&mut self, field: &str, value: &str) {
         if KEY_FIELDS.contains(&field) {
             self.replaced.recipients.insert(value.into());
+        } else if ["mac", "sops_mac"].contains(&field) {
+            self.replaced.mac = value.into();
         }
     }
 

@@ -15,6 +15,12 @@ use crate::rehearse::plan::kinds;
 const QUOTA: Kind = Kind::new("ResourceQuota", "");
 const PER_CLASS: &str = ".storageclass.storage.k8s.io/";
 
+#[derive(PartialEq)]
+struct Endpoint {
+    service: ObjectId,
+    port: u64,
+}
+
 pub fn find(view: &View, findings: &mut Findings) {
     if view.is_flux_down {
         return;
@@ -24,13 +30,13 @@ pub fn find(view: &View, findings: &mut Findings) {
     }
     for caller in view.written.head.all() {
         let called_before = view.written.base.get(&caller.id()).map(services_called_by).unwrap_or_default();
-        for service in services_called_by(caller) {
-            let was_unserved = called_before.contains(&service) && !is_served(&service, &view.written.base);
-            let stops_being_served = !was_unserved && !is_served(&service, &view.written.head);
-            let may_be_cut_off =
-                called_before.contains(&service) && !changed_network_policies(&service.namespace, view).is_empty();
+        for endpoint in services_called_by(caller) {
+            let was_unserved = called_before.contains(&endpoint) && !is_served(&endpoint, &view.written.base);
+            let stops_being_served = !was_unserved && !is_served(&endpoint, &view.written.head);
+            let may_be_cut_off = called_before.contains(&endpoint)
+                && !changed_network_policies(&endpoint.service.namespace, view).is_empty();
             if stops_being_served || may_be_cut_off {
-                findings.doubt(&caller.id(), Doubt::UnservedWebhook { service });
+                findings.doubt(&caller.id(), Doubt::UnservedWebhook { service: endpoint.service });
             }
         }
     }
@@ -95,7 +101,7 @@ fn usage(object: &Object, resource: &str) -> f64 {
 }
 
 /// The Services without which the API server fails requests, if this object is a webhook, an APIService or a CRD.
-fn services_called_by(object: &Object) -> Vec<ObjectId> {
+fn services_called_by(object: &Object) -> Vec<Endpoint> {
     let references: Vec<&Value> = match object.text("/kind") {
         "ValidatingWebhookConfiguration" | "MutatingWebhookConfiguration" => {
             let strict = object.items("/webhooks").iter().filter(|webhook| webhook["failurePolicy"] != "Ignore");
@@ -105,13 +111,17 @@ fn services_called_by(object: &Object) -> Vec<ObjectId> {
         "CustomResourceDefinition" => vec![&object["spec"]["conversion"]["webhook"]["clientConfig"]["service"]],
         _ => Vec::new(),
     };
-    let id = |reference: &Value| Some(Kind::SERVICE.id(reference["namespace"].as_str()?, reference["name"].as_str()?));
-    references.into_iter().filter_map(id).collect()
+    let endpoint = |reference: &Value| {
+        let service = Kind::SERVICE.id(reference["namespace"].as_str()?, reference["name"].as_str()?);
+        Some(Endpoint { service, port: reference["port"].as_u64().unwrap_or(443) })
+    };
+    references.into_iter().filter_map(endpoint).collect()
 }
 
-/// Whether git has the Service, and a workload whose pods it selects.
-fn is_served(id: &ObjectId, world: &World) -> bool {
-    let Some(service) = world.get(id) else { return false };
+/// Whether git has the Service with that port, and a workload whose pods it selects.
+fn is_served(Endpoint { service: id, port }: &Endpoint, world: &World) -> bool {
+    let has_the_port = |service: &&Object| service.items("/spec/ports").iter().any(|entry| entry["port"] == *port);
+    let Some(service) = world.get(id).filter(has_the_port) else { return false };
     let is_selected = |workload: &Object| {
         let labels = &workload["spec"]["template"]["metadata"]["labels"];
         let mut selector = service["spec"]["selector"].as_object().into_iter().flatten();

@@ -5,7 +5,7 @@ use super::unplayed::Unplayed;
 use super::view::View;
 use super::{credentials, guesses};
 use crate::flux::{self, FluxObject, Owner, dependencies, helm};
-use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
 use crate::rehearse::marks::ENCRYPTED;
 use crate::rehearse::plan::standing;
@@ -70,7 +70,7 @@ fn lack_of(after: &Object, unplayed: &Unplayed, view: &View) -> Option<Cause> {
     if !credentials::is_of_flux(after) || after.is_terminating() {
         return None;
     }
-    let (links, others) = needs_of(after);
+    let (links, others) = needs_of(after, &view.written.head);
     let is_there = view.live.map(|world| move |needed: &ObjectId| standing::exists(needed, world));
     let is_taken_away = |needed: &&ObjectId| (is_there.base)(needed) && !(is_there.head)(needed);
     if let Some(needed) = links.iter().chain(&others).find(is_taken_away) {
@@ -83,21 +83,22 @@ fn lack_of(after: &Object, unplayed: &Unplayed, view: &View) -> Option<Cause> {
     if !id.is(Kind::HELM_RELEASE) || unplayed.iter().any(may_make_anything) {
         return None;
     }
-    let was_needed =
-        |needed: &ObjectId| view.written.base.of(Kind::HELM_RELEASE).any(|other| needs_of(other).0.contains(needed));
+    let was_needed = |needed: &ObjectId| {
+        view.written.base.of(Kind::HELM_RELEASE).any(|other| needs_of(other, &view.written.base).0.contains(needed))
+    };
     let needed = links.into_iter().find(|needed| !(is_there.head)(needed) && !was_needed(needed))?;
     Some(Cause::Lacks { needed })
 }
 
 /// Its source and its dependencies, and then the other objects that it cannot work without.
-fn needs_of(object: &Object) -> (Vec<ObjectId>, Vec<ObjectId>) {
+fn needs_of(object: &Object, written: &World) -> (Vec<ObjectId>, Vec<ObjectId>) {
     let mut links: Vec<_> = dependencies::of(object).map(|(id, _)| id).collect();
     if object.is(Kind::HELM_RELEASE) {
         links.insert(0, helm::origin(object));
     } else if object["spec"]["sourceRef"].is_object() {
         links.insert(0, flux::referent(&object["spec"]["sourceRef"], object));
     }
-    let mut others = credentials::secrets_of(object);
+    let mut others = credentials::used_by(object, written);
     others.push(Kind::SERVICE_ACCOUNT.id(object.namespace(), object.text("/spec/serviceAccountName")));
     let references = object.items("/spec/valuesFrom").iter().chain(object.items("/spec/postBuild/substituteFrom"));
     for reference in references.filter(|reference| reference["optional"] != true) {

@@ -3,9 +3,11 @@
 use super::findings::Findings;
 use super::view::View;
 use crate::flux::{self, FluxObject};
-use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::json::texts;
+use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::Doubt;
 use crate::rehearse::plan::standing;
+use crate::rehearse::sides::Sides;
 
 /// The fields that name a Secret which the object cannot work without.
 const SECRET_FIELDS: [&str; 6] = [
@@ -23,11 +25,11 @@ pub fn find(view: &View, findings: &mut Findings) {
     }
     for after in view.written.head.all().filter(|object| is_of_flux(object) && !object.is_terminating()) {
         let before = view.written.base.get(&after.id());
-        let used_before = before.map(secrets_of).unwrap_or_default();
-        for secret in secrets_of(after).into_iter().filter(|secret| used_before.contains(secret)) {
-            let makers = view.written.map(|world| standing::maker_of(&secret, world).map(Object::id));
-            let mut parts = [&secret].into_iter().chain(makers.both().into_iter().flatten());
-            if let Some(changed) = parts.find(|id| view.content_differs(id) && view.live.head.get(id).is_some()) {
+        let used_before = before.map(|before| used_by(before, &view.written.base)).unwrap_or_default();
+        for used in used_by(after, &view.written.head).into_iter().filter(|used| used_before.contains(used)) {
+            let makers = view.written.map(|world| standing::maker_of(&used, world).map(Object::id));
+            let mut parts = [&used].into_iter().chain(makers.both().into_iter().flatten());
+            if let Some(changed) = parts.find(|id| has_changed(id, view)) {
                 findings.doubt(changed, Doubt::UntriedCredentials { used_by: after.id() });
             }
         }
@@ -44,9 +46,22 @@ pub fn is_of_flux(object: &Object) -> bool {
     (flux::is_owner(&id) || id.group == Kind::GIT_REPOSITORY.group) && !object.is_suspended()
 }
 
-pub fn secrets_of(object: &Object) -> Vec<ObjectId> {
-    let names = SECRET_FIELDS.iter().map(|field| object.text(field)).filter(|name| !name.is_empty());
-    names.map(|name| Kind::SECRET.id(object.namespace(), name)).collect()
+/// The Secrets that it names. A source also logs in with its ServiceAccount, and with the pull secrets of that.
+pub fn used_by(object: &Object, written: &World) -> Vec<ObjectId> {
+    let mut names: Vec<_> = SECRET_FIELDS.iter().map(|field| object.text(field)).collect();
+    let account = Kind::SERVICE_ACCOUNT.id(object.namespace(), object.text("/spec/serviceAccountName"));
+    let account = written.get(&account).filter(|_| !flux::is_owner(&object.id()));
+    names.extend(account.into_iter().flat_map(|account| texts(&account["imagePullSecrets"])));
+    let secrets =
+        names.into_iter().filter(|name| !name.is_empty()).map(|name| Kind::SECRET.id(object.namespace(), name));
+    secrets.chain(account.map(Object::id)).collect()
+}
+
+/// The annotations of a ServiceAccount name its identity in a cloud.
+fn has_changed(id: &ObjectId, view: &View) -> bool {
+    let Sides { base, head } =
+        view.versions(id).map(|version| version.map(|object| &object["metadata"]["annotations"]));
+    head.is_some() && (view.content_differs(id) || (id.is(Kind::SERVICE_ACCOUNT) && base != head))
 }
 
 fn doubt_about_decryption(before: Option<&Object>, after: &Object, view: &View) -> Option<Doubt> {
@@ -60,7 +75,8 @@ fn doubt_about_decryption(before: Option<&Object>, after: &Object, view: &View) 
         return Some(Doubt::UntriedFields { fields: vec!["decryption".into()] });
     }
     let key = Kind::SECRET.id(after.namespace(), after.text("/spec/decryption/secretRef/name"));
-    let is_named_at_base = || view.written.base.of(Kind::KUSTOMIZATION).any(|other| secrets_of(other).contains(&key));
+    let is_named_at_base =
+        || view.written.base.of(Kind::KUSTOMIZATION).any(|other| used_by(other, &view.written.base).contains(&key));
     if !key.name.is_empty() && !is_in_use && !is_named_at_base() && !standing::exists(&key, &view.live.head) {
         return Some(Doubt::NotInGit { needed: key });
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::findings::Findings;
+use super::rights;
 use super::view::View;
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, FluxObject, HealthChecks, Ownership};
@@ -36,6 +37,17 @@ pub fn find(view: &View, findings: &mut Findings) {
             before.is_none_or(|old| old["spec"]["healthCheckExprs"] != after["spec"]["healthCheckExprs"]);
         if has_new_rules && Kustomizations.health_rules(after).is_err() {
             findings.doubt(&id, Doubt::UntriedFields { fields: vec!["healthCheckExprs".into()] });
+        }
+        let is_forbidden = |other: &ObjectId| {
+            let was_so = before.is_some_and(|before| {
+                checked_before.contains(other)
+                    && rights::is_shut_out_of(&other.namespace, before, &view.written.base, view)
+            });
+            rights::is_shut_out_of(&other.namespace, after, &view.written.head, view) && !was_so
+        };
+        // It has applied all that `wait` checks, so it can read that.
+        if after["spec"]["wait"] != true && checked.iter().any(is_forbidden) {
+            findings.doubt(&id, Doubt::UntriedFields { fields: vec!["healthChecks".into()] });
         }
         if after.holds("Ready") {
             checked.iter().for_each(|other| check_presence(&id, other, checked_before.contains(other), view, findings));

@@ -20,11 +20,19 @@ type Rights = BTreeMap<(String, String), ObjectId>;
 
 /// The binding that gave the owner a right which it no longer has.
 pub fn lost_by(owner: &Object, view: &View) -> Option<ObjectId> {
+    lost_by_account(&identity_of(owner, view)?, view)
+}
+
+/// Whether git binds the owner's ServiceAccount only in other namespaces.
+pub fn is_shut_out_of(namespace: &str, owner: &Object, world: &World, view: &View) -> bool {
+    let rights = identity_of(owner, view).map(|account| rights_of(&account, world)).unwrap_or_default();
+    !rights.is_empty() && rights.keys().all(|(within, _)| !within.is_empty() && within != namespace)
+}
+
+fn identity_of(owner: &Object, view: &View) -> Option<ObjectId> {
     let rules = flux::ownerships().find(|rules| owner.is(rules.kind()))?;
-    let controller = rules.controller();
-    let flags = flags::of(controller, &view.written.base, None).followed;
-    let account = rules.account(owner, Flags(&flags));
-    lost_by_account(&account.unwrap_or(account_of(controller)), view)
+    let flags = flags::of(rules.controller(), &view.written.base, None).followed;
+    Some(rules.account(owner, Flags(&flags)).unwrap_or(account_of(rules.controller())))
 }
 
 pub fn account_of(controller: Controller) -> ObjectId {

@@ -31,6 +31,8 @@ pub fn check(before: Option<&Object>, after: &Object, view: &View, findings: &mu
         check_volume(before, after, findings);
     } else if id.is(Kind::CLAIM) {
         check_expansion(before, after, view, findings);
+    } else if id.is(Kind::SECRET) && after["type"] == "kubernetes.io/service-account-token" {
+        check_token(after, view, findings);
     } else if id.is(Kind::STATEFUL_SET) {
         check_autoscalers(before, after, view, findings);
     } else if view.is_custom(&id) {
@@ -65,6 +67,15 @@ fn check_expansion(before: &Object, after: &Object, view: &View, findings: &mut 
     let grows = before["spec"]["resources"] != after["spec"]["resources"];
     if grows && class.is_none_or(marks::is_stand_in) && is_forced(after, view) && deleted::may_hold_data(before, view) {
         findings.doubt(&after.id(), Doubt::MayBeReplaced);
+    }
+}
+
+/// The controller that deletes the tokens of a missing ServiceAccount does not run in the lab.
+fn check_token(secret: &Object, view: &View, findings: &mut Findings) {
+    let name = secret.annotation("kubernetes.io/service-account.name").unwrap_or_default();
+    let account = Kind::SERVICE_ACCOUNT.id(secret.namespace(), name);
+    if view.is_lost(&account) {
+        findings.harm(&secret.id(), HarmKind::WrongDelete, Cause::TokenOf { account });
     }
 }
 

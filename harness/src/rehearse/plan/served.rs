@@ -51,12 +51,20 @@ impl Served {
     pub fn may_not_decrypt(&self, path: &str, opened: &BTreeSet<&BTreeSet<String>>) -> bool {
         let Some(file) = self.encrypted.head.get(path) else { return false };
         let lacks_the_key = !opened.is_empty() && !opened.iter().any(|others| others.is_subset(&file.recipients));
-        // SOPS ties each ciphertext to the name of its key.
-        let was_renamed = |(key, ciphertexts): (&String, &Vec<String>)| {
-            let old = self.encrypted.base.get(path).map(|old| &old.ciphertexts);
-            old.is_some_and(|old| !old.contains_key(key) && old.values().contains(ciphertexts))
+        // SOPS ties each ciphertext to the name of its key, and to its file.
+        let was_moved = |(key, ciphertexts): (&String, &Vec<String>)| {
+            let Some(old) = self.encrypted.base.get(path).filter(|old| old.ciphertexts.get(key) != Some(ciphertexts))
+            else {
+                return false;
+            };
+            let is_renamed = old
+                .ciphertexts
+                .iter()
+                .any(|(old_key, same)| same == ciphertexts && !file.ciphertexts.contains_key(old_key));
+            let mut others = self.encrypted.base.values().filter(|other| other.mac != file.mac);
+            is_renamed || others.any(|other| other.ciphertexts.get(key) == Some(ciphertexts))
         };
-        let is_damaged = file.has_stray_plaintext || file.ciphertexts.iter().any(was_renamed);
+        let is_damaged = file.has_stray_plaintext || file.ciphertexts.iter().any(was_moved);
         lacks_the_key || (self.changed.contains(path) && is_damaged)
     }
 

@@ -102,11 +102,14 @@ fn a_changed_file_reaches_whatever_may_read_it(#[case] manifests: String, #[case
 #[case::a_further_recipient("{recipient: cluster}", "{recipient: cluster}, {recipient: colleague}", false)]
 #[case::another_recipient("recipient: cluster", "recipient: laptop", true)]
 #[case::a_renamed_key("password:", "token:", true)]
+#[case::a_pasted_value("data:old", "data:other", true)]
 #[case::a_plain_value("password:", "user: admin, password:", true)]
 fn an_encrypted_file_may_no_longer_open(#[case] old: &str, #[case] new: &str, #[case] is_in_doubt: bool) {
     let secret = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: 'ENC[AES256_GCM,data:old]'}, \
                   sops: {encrypted_regex: '^stringData$', age: [{recipient: cluster}]}}";
-    let plan = plan(&checkout(&[("cluster/db.yaml", secret)], &[("cluster/db.yaml", &secret.replace(old, new))]));
+    let other = secret.replace("data:old", "data:other").replace("sops: {", "sops: {mac: other, ");
+    let base = [("cluster/db.yaml", secret), ("elsewhere.yaml", &other)];
+    let plan = plan(&checkout(&base, &[("cluster/db.yaml", &secret.replace(old, new))]));
     let readings = readers::readings(&plan, worlds(&plan).as_ref()).head;
     assert_eq!(readings[0].may_not_decrypt.as_deref(), is_in_doubt.then_some("cluster/db.yaml"));
 }

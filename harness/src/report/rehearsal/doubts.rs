@@ -108,7 +108,10 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         Doubt::NotFetched => "it changes, and the lab cannot fetch it".into(),
         Doubt::SourceNotReady { message: text } => format!("it did not fetch the head: {}", message(text)),
         Doubt::UntriedFields { fields } => {
-            format!("the lab cannot try its new {}", fields.iter().map(|field| format!("`{field}`")).join(", "))
+            format!(
+                "the lab cannot try what changes in its {}",
+                fields.iter().map(|field| format!("`{field}`")).join(", ")
+            )
         }
         Doubt::NotReconciled => "Flux did not apply the head to it".into(),
         Doubt::LabFailure { message: text } => format!("the lab failed: {}", message(text)),

@@ -53,6 +53,7 @@ pub fn cause(cause: &Cause) -> String {
         Cause::NeverBound { claim } => {
             format!("it checks the health of {claim}, whose volume is taken or waits for a pod that git does not have")
         }
+        Cause::TokenOf { account } => format!("{account} is deleted, and Kubernetes deletes its tokens"),
         Cause::Unwatched => "the flags of no controller select it, so nothing reconciles it".into(),
         Cause::Vital => "Flux cannot go on without it".into(),
         Cause::ScaledToZero => "it is scaled to zero, and Flux cannot go on without it".into(),

@@ -32,6 +32,7 @@ fn a_quota_refuses_what_git_alone_would_exceed(#[case] limit: &str, #[case] size
 #[rstest]
 #[case::its_service_goes("Service/hook", "Service/other", "policy unserved-webhook")]
 #[case::its_pods_go("replicas: 2", "replicas: 0", "policy unserved-webhook")]
+#[case::its_port_moves("443", "9443", "policy unserved-webhook")]
 #[case::it_keeps_a_pod("replicas: 2", "replicas: 1", "")]
 #[case::it_calls_another("name: hook", "name: typo", "policy unserved-webhook")]
 #[case::a_policy_cuts_it_off(
@@ -43,7 +44,7 @@ fn a_quota_refuses_what_git_alone_would_exceed(#[case] limit: &str, #[case] size
 fn a_webhook_needs_a_server(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let base = "
         ValidatingWebhookConfiguration/policy {webhooks: [{clientConfig: {service: {namespace: app, name: hook}}}]}
-        Service/hook {spec: {selector: {app: a}}}
+        Service/hook {spec: {ports: [{port: 443}], selector: {app: a}}}
         Deployment.apps/server {spec: {replicas: 2, template: {metadata: {labels: {app: a}}}}}";
     check_edit(base, old, new, expected);
 }
@@ -64,13 +65,17 @@ fn a_lost_right_reaches_an_unplayed_owner(#[case] old: &str, #[case] new: &str, 
 
 #[rstest]
 #[case::credentials("known_hosts: a", "identity: a", "login untried-credentials")]
+#[case::a_pull_secret("Secret/registry", "Secret/renamed", "fleet breaks")]
 #[case::another_secret("colour: red", "colour: blue", "")]
 #[case::an_unused_source("url: here", "url: there", "fleet not-fetched")]
 #[case::what_makes_a_secret("name: ca}}}", "name: renamed}}}", "fleet breaks, ca untried-credentials")]
 fn what_a_source_needs_cannot_be_tried(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let base = "
-        GitRepository.source.toolkit.fluxcd.io/fleet {spec: {certSecretRef: {name: ca}, secretRef: {name: login}, url: here}}
+        GitRepository.source.toolkit.fluxcd.io/fleet {spec: {certSecretRef: {name: ca}, secretRef: {name: login}, \
+            serviceAccountName: puller, url: here}}
         ExternalSecret.external-secrets.io/ca {spec: {target: {name: ca}}}
+        ServiceAccount/puller {imagePullSecrets: [{name: registry}]}
+        Secret/registry
         Secret/login {spec: {known_hosts: a}}
         Secret/other {spec: {colour: red}}";
     check_edit(base, old, new, expected);
@@ -129,6 +134,25 @@ fn an_autoscaler_may_delete_pvcs(#[case] when_scaled: &str, #[case] expected: &s
 fn force_replaces_a_pvc_whose_class_may_not_let_it_grow(#[case] force: bool, #[case] expected: &str) {
     let base = "PersistentVolumeClaim/a {spec: {storageClassName: disk, resources: {requests: {storage: 1Gi}}}}";
     assert_eq!(told(&record(json!({"force": force}), base, &base.replace("1Gi", "2Gi"))), expected);
+}
+
+#[test]
+fn a_token_goes_with_its_service_account() {
+    let base = "ServiceAccount/ci
+        Secret/token {type: kubernetes.io/service-account-token, metadata: {annotations: {kubernetes.io/service-account.name: ci}}}";
+    check_edit(base, "ServiceAccount/ci", "ServiceAccount/builds", "token wrong-delete");
+}
+
+#[rstest]
+#[case("app", "")]
+#[case("db", "team untried-fields")]
+fn a_tenant_may_not_read_what_it_checks(#[case] namespace: &str, #[case] expected: &str) {
+    let base = "RoleBinding.rbac.authorization.k8s.io/team {subjects: [{kind: ServiceAccount, name: team}]}
+        Kustomization.kustomize.toolkit.fluxcd.io/team {spec: {serviceAccountName: team, healthChecks: []}, \
+            status: {conditions: [{type: Ready, status: 'True'}]}}
+        Deployment.apps/app/web
+        Deployment.apps/db/web";
+    check_edit(base, "[]", &format!("[{{kind: Deployment, namespace: {namespace}, name: web}}]"), expected);
 }
 
 const LATE_BINDING: &str = "StorageClass.storage.k8s.io//late {volumeBindingMode: WaitForFirstConsumer}

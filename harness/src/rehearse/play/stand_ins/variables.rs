@@ -88,6 +88,11 @@ fn lacking(holder: &ObjectId, users: &[Owner], world: &World, plan: &ClusterPlan
     let needed = used.filter(|(name, has_default)| !has_default || plan.facts.variable(name).is_known());
     let mut keys: BTreeSet<_> = needed.map(|(name, _)| name).filter(|name| !defined.contains(name)).collect();
 
+    // Without any variable, Flux would not even fill in the defaults.
+    if keys.is_empty() && defined.is_empty() && !kustomizations.is_empty() {
+        keys.insert("FLUXQUAKE_STAND_IN".into());
+    }
+
     let references = releases.iter().flat_map(|release| release.items("/spec/valuesFrom"));
     let own = references.filter(|reference| reference["name"] == holder.name);
     keys.extend(own.map(|reference| reference["valuesKey"].as_str().unwrap_or("values.yaml").to_owned()));
