@@ -5,8 +5,10 @@ use itertools::Itertools;
 use super::findings::Findings;
 use super::view::View;
 use crate::flux;
-use crate::model::object::ObjectId;
-use crate::model::rehearsal::{Action, Changed, Doubt, HarmKind, Note, Order, Unrehearsed};
+use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::rehearsal::{Action, Cause, Changed, Doubt, HarmKind, Note, Order, Unrehearsed};
+use crate::rehearse::facts::class_of;
+use crate::rehearse::marks;
 use crate::rehearse::plan::standing;
 use crate::rehearse::record::Premise;
 use crate::rehearse::worlds::differs;
@@ -55,6 +57,8 @@ pub fn with_past(mut findings: Findings, from_base: &View, mut replayed: Finding
                 if change.action == Action::Update && !differs(id, from_base.live.as_ref()) {
                     findings.changes.remove(id);
                 }
+            } else if may_undo_a_refused_change(&change, replay) {
+                findings.turn_into_doubt(id, Doubt::DependsOnPast);
             }
         } else if !replay.is_lost(id) && is_behind(id, from_base, replay) {
             findings.turn_into_doubt(id, Doubt::DependsOnPast);
@@ -78,6 +82,22 @@ pub fn with_past(mut findings: Findings, from_base: &View, mut replayed: Finding
         findings.changes.entry(change.object.clone()).or_insert_with(|| change.clone());
     }
     with_harms_of(findings, replayed)
+}
+
+/// Whether the API server refuses an update only for what is live, and the real cluster may never have had that.
+fn may_undo_a_refused_change(change: &Changed, replay: &View) -> bool {
+    let Some(Cause::NotReady { message, .. }) = change.causes.first() else { return false };
+    let shrinks = message.contains("can not be less than");
+    let failed_already = replay.live.base.get(&change.object).is_some_and(|owner| !owner.holds("Ready"));
+    // The lab lets a PVC grow, and a class that is not in git may have refused that.
+    let grew_on_a_guess = |claim: &Object| {
+        let class = replay.live.base.get(&Kind::STORAGE_CLASS.id("", class_of(claim)));
+        let mut earlier = replay.stages.iter().filter_map(|stage| stage.get(&claim.id()));
+        class.is_some_and(marks::is_stand_in)
+            && earlier.any(|old| old["spec"]["resources"] != claim["spec"]["resources"])
+    };
+    let mut named = replay.live.base.of(Kind::CLAIM).filter(|claim| message.contains(&claim.id().to_string()));
+    (failed_already && (shrinks || message.contains("immutable"))) || (shrinks && named.any(grew_on_a_guess))
 }
 
 /// Whether the replay shows that an owner of the object, or one above that, has not applied the base.

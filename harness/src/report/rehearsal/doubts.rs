@@ -44,8 +44,8 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
             "it has not followed git since {suspended} was suspended, and the history does not show when that was. \
              Fetch the whole history, or pass the last commit that it applied as --base"
         ),
-        Doubt::DependsOnPast => "it is harmed if the cluster is at the base, but Flux refused or passed over an \
-                                 earlier commit. Pass the commit that the cluster is really at as --base"
+        Doubt::DependsOnPast => "it is harmed if the cluster is at the base, but Flux may have refused or passed \
+                                 over an earlier commit. Pass the commit that the cluster is really at as --base"
             .into(),
         Doubt::Leftover { kind, name, removed_by: Some(commit) } => {
             format!("the cluster may still have data there from the {kind} {name}, which left with commit {commit:.12}")

@@ -113,3 +113,15 @@ fn a_namespace_may_still_hold_a_pvc_that_was_never_pruned() {
     ["namespace", "empty"].iter().for_each(|file| fleet.remove(&format!("cluster/{file}.yaml")));
     assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Namespace/app", "leftover")]));
 }
+
+#[test]
+fn a_pvc_may_never_have_grown_if_its_class_is_not_in_git() {
+    let fleet = Fleet::bootstrapped();
+    fleet.app("db", "", &[&claim("db", "local-path")]);
+    fleet.commit();
+    fleet.edit("apps/db/all.yaml", "1Gi", "2Gi");
+    fleet.commit();
+    fleet.edit("apps/db/all.yaml", "2Gi", "1Gi");
+    let report = fleet.rehearse(&[]);
+    assert_eq!((report.exit, report.doubts()), (2, harms([("Kustomization/flux-system/db", "depends-on-past")])));
+}
