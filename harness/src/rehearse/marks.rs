@@ -24,6 +24,10 @@ pub const DIGEST: &str = "fluxquake.invalid/digest";
 pub const ENCRYPTED: &str = "fluxquake.invalid/encrypted";
 /// An annotation with a digest of the object's encrypted values. The made-up ones would not show that they changed.
 pub const CIPHERTEXT: &str = "fluxquake.invalid/ciphertext";
+/// An annotation on a Secret in which SOPS expects only encrypted values. It lists the keys that its file has.
+pub const ENCRYPTED_KEYS: &str = "fluxquake.invalid/encrypted-keys";
+/// A key, or a comment, in an encrypted file that is no manifest. A generator carries it into its object.
+pub const CIPHERTEXT_KEY: &str = "FLUXQUAKE_CIPHERTEXT";
 
 /// It is real once Flux has applied an object of the same name over it.
 pub fn is_stand_in(object: &Object) -> bool {

@@ -120,6 +120,9 @@ pub struct Reading {
     pub reads_ciphertext: bool,
     #[serde(default)]
     pub reads_changed_ciphertext: bool,
+    /// Whether it builds from an encrypted file that is no manifest, as a generator does.
+    #[serde(default)]
+    pub generates_from_ciphertext: bool,
     /// The first of its encrypted files that the cluster's key may not open.
     pub may_not_decrypt: Option<String>,
     /// The variables that it uses, and whose encrypted values change.
@@ -155,6 +158,7 @@ impl Reading {
             gap: None,
             reads_ciphertext: false,
             reads_changed_ciphertext: false,
+            generates_from_ciphertext: false,
             may_not_decrypt: None,
             reencrypted_variables: Vec::new(),
             new_variables: Vec::new(),

@@ -13,6 +13,10 @@ impl<T> Sides<T> {
         [&self.base, &self.head]
     }
 
+    pub fn of(&self, is_head: bool) -> &T {
+        if is_head { &self.head } else { &self.base }
+    }
+
     pub fn as_ref(&self) -> Sides<&T> {
         Sides { base: &self.base, head: &self.head }
     }

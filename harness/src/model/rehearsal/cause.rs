@@ -118,6 +118,7 @@ pub enum Cause {
     NeverBound {
         claim: ObjectId,
     },
+    NeverDecrypted,
     Unwatched,
 }
 

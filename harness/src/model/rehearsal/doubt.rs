@@ -53,6 +53,7 @@ pub enum Doubt {
         names: Vec<String>,
     },
     EncryptedFields,
+    PatchedCiphertext,
     MayNotDecrypt {
         path: String,
     },

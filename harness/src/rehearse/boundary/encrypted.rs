@@ -13,7 +13,7 @@ use crate::model::json::{keyed_texts, texts};
 use crate::model::text::sha256;
 use crate::model::yaml;
 use crate::rehearse::facts::{Answer, Facts};
-use crate::rehearse::marks::{self, CIPHERTEXT, ENCRYPTED};
+use crate::rehearse::marks::{self, CIPHERTEXT, CIPHERTEXT_KEY, ENCRYPTED, ENCRYPTED_KEYS};
 
 pub const SIGN: &str = "ENC[AES256_GCM,";
 /// The fields in which SOPS names a key of age, PGP, AWS, Google, Azure and Vault.
@@ -29,8 +29,10 @@ pub struct Replaced {
     pub recipients: BTreeSet<String>,
     /// Two files with the same one are copies of each other.
     pub mac: String,
-    /// SOPS fails on a plain value where it expects an encrypted one.
-    pub has_stray_plaintext: bool,
+    /// Each ciphertext with the path of its field, which SOPS ties it to.
+    pub places: BTreeSet<(String, String)>,
+    /// It has a plain value where SOPS expects an encrypted one, or has lost the metadata of SOPS.
+    pub is_damaged: bool,
 }
 
 /// `None` if SOPS has not encrypted the file.
@@ -40,7 +42,7 @@ pub fn with_stand_in_values(text: &str, facts: &Facts) -> Option<(String, Replac
         return Some((replacer.dotenv(text), replacer.replaced));
     }
     let documents = yaml::objects_leniently(text).ok()?;
-    if !documents.iter().any(|document| document["sops"].is_object()) {
+    if !documents.iter().any(|document| document["sops"].is_object() || is_bare_ciphertext(document)) {
         return None;
     }
     let plain = documents.iter().map(|document| replacer.document(Value::clone(document))).join("\n---\n");
@@ -61,41 +63,56 @@ impl Replacer<'_> {
             if key.starts_with("sops_") {
                 self.note_metadata(key.rsplit("__map_").next().unwrap_or(key), value);
             } else {
-                let value = if value.starts_with(SIGN) { self.stand_in(key, value) } else { value.into() };
+                let value = if value.starts_with(SIGN) { self.stand_in(key, key, value) } else { value.into() };
                 plain += &format!("{key}={value}\n");
             }
         }
-        format!("{plain}FLUXQUAKE_CIPHERTEXT={}\n", self.digest())
+        format!("{plain}{CIPHERTEXT_KEY}={}\n", self.digest())
     }
 
     fn document(&mut self, mut document: Value) -> String {
         let is_secret = document["kind"] == "Secret";
         keyed_texts(&document["sops"]).into_iter().for_each(|(field, value)| self.note_metadata(field, value));
-        self.replaced.has_stray_plaintext |= is_secret && has_stray_plaintext(&document);
+        let values = encrypted_values(&document);
+        let has_plaintext = values
+            .iter()
+            .flatten()
+            .flat_map(|(_, value)| texts(value))
+            .any(|text| !text.is_empty() && !text.starts_with(SIGN));
+        self.replaced.is_damaged |= has_plaintext || is_bare_ciphertext(&document);
+        let keys = values.map(|values| values.into_iter().map(|(key, _)| key).join(","));
         if let Some(fields) = document.as_object_mut() {
             fields.remove("sops");
             for (key, field) in fields {
-                self.replace(key, field, is_secret && key == "data");
+                self.replace(key, key, field, is_secret && key == "data");
             }
         }
         let digest = self.digest();
         if !document["metadata"].is_object() {
             // A generator puts the whole file into a Secret, which then changes with this comment.
-            return format!("{document}\n# {digest}");
+            return format!("{document}\n# {CIPHERTEXT_KEY}={digest}");
         }
         marks::set_annotation(&mut document, CIPHERTEXT, &digest);
+        if let Some(keys) = keys {
+            marks::set_annotation(&mut document, ENCRYPTED_KEYS, &keys);
+        }
         if !opts_out_of_decryption(&document.clone().into()) {
             marks::set_annotation(&mut document, ENCRYPTED, "true");
         }
         document.to_string()
     }
 
-    fn replace(&mut self, key: &str, value: &mut Value, is_base64: bool) {
+    /// `path` has the keys that lead to the value, of which `key` is the last.
+    fn replace(&mut self, path: &str, key: &str, value: &mut Value, is_base64: bool) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.replace(key, item, is_base64)),
-            Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| self.replace(key, field, is_base64)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.replace(path, key, item, is_base64)),
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    self.replace(&format!("{path}:{key}"), key, field, is_base64);
+                }
+            }
             Value::String(ciphertext) if ciphertext.starts_with(SIGN) => {
-                let plain = self.stand_in(key, ciphertext);
+                let plain = self.stand_in(path, key, ciphertext);
                 *value = match ciphertext.rsplit(':').next() {
                     Some("int]" | "float]") => plain.parse::<i64>().unwrap_or(1).into(),
                     Some("bool]") => (plain == "true").into(),
@@ -107,7 +124,8 @@ impl Replacer<'_> {
         }
     }
 
-    fn stand_in(&mut self, key: &str, ciphertext: &str) -> String {
+    fn stand_in(&mut self, path: &str, key: &str, ciphertext: &str) -> String {
+        self.replaced.places.insert((ciphertext.into(), path.into()));
         self.seen += ciphertext;
         self.replaced.ciphertexts.entry(key.into()).or_default().push(ciphertext.into());
         let answer = self.facts.variable(key);
@@ -130,10 +148,19 @@ impl Replacer<'_> {
     }
 }
 
-fn has_stray_plaintext(secret: &Value) -> bool {
-    let Some(Ok(encrypted)) = secret["sops"]["encrypted_regex"].as_str().map(Regex::new) else { return false };
-    let fields = ["data", "stringData"].into_iter().filter(|field| encrypted.is_match(field));
-    fields.flat_map(|field| texts(&secret[field])).any(|value| !value.is_empty() && !value.starts_with(SIGN))
+/// Those of a Secret, with their keys. `None` unless SOPS encrypts all of them.
+fn encrypted_values(secret: &Value) -> Option<Vec<(&String, &Value)>> {
+    let encrypted = Regex::new(secret["sops"]["encrypted_regex"].as_str()?).ok()?;
+    let fields = ["data", "stringData"];
+    let covers_all = fields.iter().all(|field| encrypted.is_match(field) || secret[field].is_null());
+    let values = fields.iter().filter_map(|field| secret[field].as_object()).flatten();
+    (secret["kind"] == "Secret" && covers_all).then(|| values.collect())
+}
+
+fn is_bare_ciphertext(document: &Value) -> bool {
+    document["kind"] == "Secret"
+        && document["sops"].is_null()
+        && texts(document).iter().any(|text| text.starts_with(SIGN))
 }
 
 #[cfg(test)]

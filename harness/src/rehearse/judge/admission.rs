@@ -56,14 +56,15 @@ pub fn changed_network_policies(namespace: &str, view: &View) -> Vec<ObjectId> {
 
 /// The real cluster has at least what git gives it, so a quota that this exceeds is exceeded there too.
 fn check_quota(quota: &Object, view: &View, findings: &mut Findings) {
-    let Some(before) = view.written.base.get(&quota.id()) else { return };
     if !quota["spec"]["scopes"].is_null() || !quota["spec"]["scopeSelector"].is_null() {
         return;
     }
     let inside = || view.written.head.all().filter(|object| object.namespace() == quota.namespace());
     for (resource, limit) in quota["spec"]["hard"].as_object().into_iter().flatten() {
-        let Some((old, new)) = quantity(&before["spec"]["hard"][resource]).zip(quantity(limit)) else { continue };
-        if inside().map(|object| usage(object, resource)).sum::<f64>() <= old.max(new) {
+        // Kubernetes puts a ConfigMap with its certificate into every namespace.
+        let built_in = f64::from(resource.trim_start_matches("count/") == "configmaps");
+        let used = built_in + inside().map(|object| usage(object, resource)).sum::<f64>();
+        if quantity(limit).is_none_or(|limit| used <= limit) {
             continue;
         }
         for object in inside() {

@@ -7,7 +7,6 @@ use super::{credentials, guesses};
 use crate::flux::{self, FluxObject, Owner, dependencies, helm};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
-use crate::rehearse::marks::ENCRYPTED;
 use crate::rehearse::plan::standing;
 
 pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
@@ -24,7 +23,7 @@ pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
         match failure {
             Err(doubt) => findings.doubt(&id, doubt),
             Ok(failure) => {
-                let cause = failure.or_else(|| lack_of(after, unplayed, view)).or_else(|| ciphertext_in(after, view));
+                let cause = failure.or_else(|| lack_of(after, unplayed, view));
                 cause.into_iter().for_each(|cause| findings.harm(&id, HarmKind::Breaks, cause));
             }
         }
@@ -106,12 +105,4 @@ fn needs_of(object: &Object, written: &World) -> (Vec<ObjectId>, Vec<ObjectId>) 
         others.push(kind.id(object.namespace(), reference["name"].as_str().unwrap_or_default()));
     }
     (links, others)
-}
-
-fn ciphertext_in(after: &Object, view: &View) -> Option<Cause> {
-    let is_encrypted = |object: &Object| object.annotation(ENCRYPTED).is_some();
-    if !is_encrypted(after) || view.written.base.get(&after.id()).is_some_and(is_encrypted) {
-        return None;
-    }
-    Some(Cause::NoDecryption { owner: flux::owner_of(after)? })
 }

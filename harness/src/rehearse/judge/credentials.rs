@@ -1,4 +1,4 @@
-//! Keys and credentials. The lab has none and needs none, so it can only tell whether the base shows one to work.
+//! The credentials of sources and owners. The lab needs none, so it cannot try those that change.
 
 use super::findings::Findings;
 use super::view::View;
@@ -33,11 +33,6 @@ pub fn find(view: &View, findings: &mut Findings) {
                 findings.doubt(changed, Doubt::UntriedCredentials { used_by: after.id() });
             }
         }
-        if after.is(Kind::KUSTOMIZATION)
-            && let Some(doubt) = doubt_about_decryption(before, after, view)
-        {
-            findings.doubt(&after.id(), doubt);
-        }
     }
 }
 
@@ -62,24 +57,4 @@ fn has_changed(id: &ObjectId, view: &View) -> bool {
     let Sides { base, head } =
         view.versions(id).map(|version| version.map(|object| &object["metadata"]["annotations"]));
     head.is_some() && (view.content_differs(id) || (id.is(Kind::SERVICE_ACCOUNT) && base != head))
-}
-
-fn doubt_about_decryption(before: Option<&Object>, after: &Object, view: &View) -> Option<Doubt> {
-    let decryption = &after["spec"]["decryption"];
-    let reading = view.readings(&after.id()).head?;
-    let mut neighbours =
-        view.written.base.of(Kind::KUSTOMIZATION).filter(|other| other.namespace() == after.namespace());
-    let is_in_use = !decryption.is_null() && neighbours.any(|other| other["spec"]["decryption"] == *decryption);
-    let has_changed = before.is_some_and(|before| before["spec"]["decryption"] != *decryption);
-    if has_changed && reading.reads_ciphertext && !is_in_use {
-        return Some(Doubt::UntriedFields { fields: vec!["decryption".into()] });
-    }
-    let key = Kind::SECRET.id(after.namespace(), after.text("/spec/decryption/secretRef/name"));
-    let is_named_at_base =
-        || view.written.base.of(Kind::KUSTOMIZATION).any(|other| used_by(other, &view.written.base).contains(&key));
-    if !key.name.is_empty() && !is_in_use && !is_named_at_base() && !standing::exists(&key, &view.live.head) {
-        return Some(Doubt::NotInGit { needed: key });
-    }
-    let path = reading.may_not_decrypt.clone().filter(|_| !decryption.is_null())?;
-    Some(Doubt::MayNotDecrypt { path })
 }

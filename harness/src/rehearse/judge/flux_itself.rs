@@ -28,8 +28,10 @@ pub fn find(view: &View, findings: &mut Findings) {
     let service = Kind::SERVICE.id(flux::NAMESPACE, Controller::Source.name());
     // source-controller has fetched the head before it arrives, so the lab does not show what that takes from it.
     let account = rights::account_of(Controller::Source);
-    let needed = [&service, &account];
-    if let Some(lost) = needed.into_iter().find(|id| view.is_lost(id) && view.live.head.get(id).is_none()) {
+    let has_releases = view.live.head.of(Kind::HELM_RELEASE).next().is_some();
+    let at_work = Controller::ALL.into_iter().filter(|controller| has_releases || *controller != Controller::Helm);
+    let mut needed = at_work.map(rights::account_of).chain([service.clone()]);
+    if let Some(lost) = &needed.find(|id| view.is_lost(id) && view.live.head.get(id).is_none()) {
         findings.harm(lost, HarmKind::FluxDown, Cause::Vital);
     } else if view.play.versions.base == view.play.versions.head {
         let changed = changed_surroundings(service, view).into_iter().chain(rights::lost_by_account(&account, view));

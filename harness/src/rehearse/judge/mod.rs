@@ -10,6 +10,7 @@ mod changes;
 mod combine;
 mod contents;
 mod credentials;
+mod decryption;
 mod deleted;
 mod findings;
 mod flux_itself;
@@ -88,6 +89,7 @@ fn findings_of(view: &View) -> Findings {
     breaks::find(view, &unplayed, &mut findings);
     health::find(view, &mut findings);
     admission::find(view, &mut findings);
+    decryption::find(view, &mut findings);
     unplayed::report(view, &unplayed, &mut findings);
     contents::find(view, &unplayed, &mut findings);
     guesses::find(view, &mut findings);

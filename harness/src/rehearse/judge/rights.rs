@@ -30,7 +30,9 @@ pub fn is_shut_out_of(namespace: &str, owner: &Object, world: &World, view: &Vie
 }
 
 fn identity_of(owner: &Object, view: &View) -> Option<ObjectId> {
-    let rules = flux::ownerships().find(|rules| owner.is(rules.kind()))?;
+    let Some(rules) = flux::ownerships().find(|rules| owner.is(rules.kind())) else {
+        return Some(Kind::SERVICE_ACCOUNT.id(owner.namespace(), owner["spec"]["serviceAccountName"].as_str()?));
+    };
     let flags = flags::of(rules.controller(), &view.written.base, None).followed;
     Some(rules.account(owner, Flags(&flags)).unwrap_or(account_of(rules.controller())))
 }

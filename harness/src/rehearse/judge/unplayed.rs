@@ -15,6 +15,7 @@ use crate::rehearse::plan::instance::{self, FLUX_INSTANCE};
 use crate::rehearse::plan::readers::{RESOURCE_SET, chart_of};
 use crate::rehearse::plan::{artifacts, standing};
 use crate::rehearse::sides::Sides;
+use crate::rehearse::worlds;
 
 const INPUT_PROVIDER: Kind = Kind::new("ResourceSetInputProvider", RESOURCE_SET.group);
 
@@ -87,9 +88,10 @@ fn trigger(id: &ObjectId, view: &View) -> Option<Trigger> {
     let changes_itself = if id.is(FLUX_INSTANCE) {
         let unplayed = |version: Option<&Object>| version.map(|instance| instance::unplayed_part(&instance["spec"]));
         unplayed(base) != unplayed(head)
-    } else if view.is_custom(id)
-        && ![RESOURCE_SET, INPUT_PROVIDER, artifacts::GENERATOR].iter().any(|kind| id.is(*kind))
-    {
+    } else if id.is(RESOURCE_SET) || id.is(INPUT_PROVIDER) {
+        // Their labels select them, and their annotations suspend them.
+        worlds::differs(id, view.live.as_ref())
+    } else if view.is_custom(id) && !id.is(artifacts::GENERATOR) {
         // The rules for operators judge what happens to the object itself.
         false
     } else {
@@ -123,17 +125,8 @@ pub fn input_differs(id: &ObjectId, view: &View) -> bool {
 
 /// The objects that decide what this one makes.
 pub fn inputs_of(object: &Object, written: &World) -> Vec<ObjectId> {
-    if object.is(RESOURCE_SET) {
-        let named = texts(&object["spec"]).join("\n");
-        let can_be_read = |other: &&Object| {
-            other.is(Kind::CONFIG_MAP) || other.is(Kind::SECRET) || other.id().group == Kind::GIT_REPOSITORY.group
-        };
-        let mentioned = written.all().filter(can_be_read).filter(|other| named.contains(other.name()));
-        return mentioned.chain(written.of(INPUT_PROVIDER)).map(Object::id).collect();
-    }
     let Some(rules) = flux::ownerships().find(|rules| object.is(rules.kind())) else {
-        let references = object.items("/spec/sources").iter().chain(object.pointer("/spec/sourceRef"));
-        return references.map(|reference| flux::referent(reference, object)).collect();
+        return mentioned_by(object, written);
     };
     let mut inputs = if object.is(Kind::HELM_RELEASE) {
         vec![helm::origin(object), chart_of(object, written).0]
@@ -147,6 +140,21 @@ pub fn inputs_of(object: &Object, written: &World) -> Vec<ObjectId> {
         inputs.push(holder);
     }
     inputs
+}
+
+/// Another controller's object may read whatever it names. A template may have the name inside a longer text.
+fn mentioned_by(object: &Object, written: &World) -> Vec<ObjectId> {
+    let (words, is_template) = (texts(&object["spec"]), object.is(RESOURCE_SET));
+    let can_be_read = |id: &ObjectId| {
+        [Kind::CONFIG_MAP, Kind::SECRET, Kind::SERVICE_ACCOUNT].iter().any(|kind| id.is(*kind))
+            && (is_template || id.namespace == object.namespace())
+    };
+    let is_mentioned = |id: &ObjectId| {
+        let is_named = words.iter().any(|word| *word == id.name || (is_template && word.contains(&id.name)));
+        (is_named && (can_be_read(id) || id.group == Kind::GIT_REPOSITORY.group))
+            || (is_template && id.is(INPUT_PROVIDER))
+    };
+    written.all().map(Object::id).filter(is_mentioned).collect()
 }
 
 /// A played owner can still have missed a part of the change.

@@ -15,17 +15,32 @@ use crate::model::version::Controller;
 use crate::model::yaml;
 
 pub const STRICT: &str = "--feature-gates=StrictPostBuildSubstitutions";
+const ALL: &[Controller] = &Controller::ALL;
+const APPLIERS: &[Controller] = &[Controller::Kustomize, Controller::Helm];
+
+/// Each flag with the controllers that take it. Another controller would refuse to start with it.
+type Table = [(&'static [Controller], &'static str)];
+
 /// These change what Flux does, and reach nothing outside the lab.
-const FOLLOWED: [&str; 4] =
-    ["--default-service-account", "--no-cross-namespace-refs", "--watch-all-namespaces", STRICT];
+const FOLLOWED: &Table = &[
+    (ALL, "--watch-all-namespaces"),
+    (APPLIERS, "--default-service-account --no-cross-namespace-refs"),
+    (&[Controller::Kustomize], STRICT),
+];
 /// These change how fast Flux works, what it logs or where it listens, and not what it applies or deletes.
-const IRRELEVANT: &str = "--log-* --*-addr --*leader-election* --concurrent* --requeue-dependency --*-retry-delay \
-    --http-retry --kube-api-* --interval-jitter-percentage --graceful-shutdown-timeout --storage-path --helm-cache-* \
-    --artifact-retention-* --token-cache-* --oom-watch-* --watch-configs-label-selector --override-manager* \
-    --feature-gates=OOMWatch --feature-gates=Cache* --feature-gates=DisableStatusPollerCache \
-    --feature-gates=DisableFailFastBehavior --feature-gates=GroupChangeLog --feature-gates=DirectSourceFetch \
-    --feature-gates=CancelHealthCheckOnNewRevision --feature-gates=DisableConfigWatchers \
-    --feature-gates=DisableCommitStatusEvent";
+const IRRELEVANT: &Table = &[
+    (ALL, "--log-* --*-addr --*leader-election* --concurrent --requeue-dependency --*-retry-delay --kube-api-*"),
+    (ALL, "--interval-jitter-percentage --graceful-shutdown-timeout --token-cache-* --feature-gates=Cache*"),
+    (APPLIERS, "--http-retry --watch-configs-label-selector --override-manager* --feature-gates=DirectSourceFetch"),
+    (APPLIERS, "--feature-gates=CancelHealthCheckOnNewRevision --feature-gates=DisableConfigWatchers"),
+    (&[Controller::Source], "--storage-path --helm-cache-* --artifact-retention-*"),
+    (&[Controller::Helm], "--oom-watch-* --feature-gates=OOMWatch"),
+    (
+        &[Controller::Kustomize],
+        "--concurrent-ssa --feature-gates=DisableStatusPollerCache --feature-gates=GroupChangeLog",
+    ),
+    (&[Controller::Kustomize], "--feature-gates=DisableFailFastBehavior --feature-gates=DisableCommitStatusEvent"),
+];
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Sorted {
@@ -45,16 +60,13 @@ pub fn of(controller: Controller, live: &World, written: Option<&Value>) -> Sort
 
     let mut sorted = Sorted::default();
     for flag in one_word_each(&words) {
-        let name = name_of(&flag);
-        if FOLLOWED.contains(&name) {
-            // source-controller would refuse to start with the others.
-            if controller == Controller::Kustomize
-                || name == "--watch-all-namespaces"
-                || (controller == Controller::Helm && name != STRICT)
-            {
-                sorted.followed.push(flag);
-            }
-        } else if !IRRELEVANT.split_whitespace().any(|pattern| fits(pattern, name)) {
+        let is_in = |table: &Table| {
+            let rows = table.iter().filter(|(controllers, _)| controllers.contains(&controller));
+            rows.flat_map(|(_, patterns)| patterns.split(' ')).any(|pattern| fits(pattern, name_of(&flag)))
+        };
+        if is_in(FOLLOWED) {
+            sorted.followed.push(flag);
+        } else if !is_in(IRRELEVANT) {
             sorted.unfollowed.insert(flag);
         }
     }
@@ -65,7 +77,7 @@ pub fn of(controller: Controller, live: &World, written: Option<&Value>) -> Sort
 
 fn of_instance(controller: Controller, settings: &Value) -> Vec<String> {
     let mut words = Vec::new();
-    if instance::is_multitenant(settings) {
+    if instance::is_multitenant(settings) && APPLIERS.contains(&controller) {
         let account = settings["cluster"]["tenantDefaultServiceAccount"].as_str().unwrap_or("default");
         words.extend(["--no-cross-namespace-refs=true".into(), format!("--default-service-account={account}")]);
     }
@@ -130,7 +142,8 @@ mod tests {
 
         let sorted = of(Controller::Kustomize, &live, Some(&settings));
         assert_eq!(sorted.followed, ["--default-service-account=tenant", &format!("{STRICT}=false")]);
-        assert_eq!(Vec::from_iter(sorted.unfollowed), ["--feature-gates=Later=true", "--insecure-kubeconfig-exec"]);
+        let unfollowed = ["--feature-gates=Later=true", "--feature-gates=OOMWatch=true", "--insecure-kubeconfig-exec"];
+        assert_eq!(Vec::from_iter(sorted.unfollowed), unfollowed);
         assert_eq!(of(Controller::Source, &live, Some(&settings)), Sorted::default());
     }
 }

@@ -85,7 +85,7 @@ impl Shared<'_> {
     fn reading(&self, object: &Object, written: &World, is_head: bool) -> Option<Reading> {
         let mut reading = Reading::new(object.id());
         if object.is(Kind::KUSTOMIZATION) {
-            self.read_kustomization(object, written, &mut reading);
+            self.read_kustomization(object, written, is_head, &mut reading);
         } else if object.is(Kind::HELM_RELEASE) {
             self.read_release(object, written, is_head, &mut reading);
         } else if object.is(RESOURCE_SET) {
@@ -111,7 +111,7 @@ impl Shared<'_> {
         object["spec"]["sourceRef"].is_object() && !flux::is_reconciled(&id) && !self.plan.facts.is_data_free(&id)
     }
 
-    fn read_kustomization(&self, kustomization: &Object, written: &World, reading: &mut Reading) {
+    fn read_kustomization(&self, kustomization: &Object, written: &World, is_head: bool, reading: &mut Reading) {
         let source = Kustomizations.source(kustomization);
         let Some(served) = served_for(&source, written, self.plan) else {
             reading.changed = self.read_through(&source, &path_of(kustomization), written);
@@ -128,9 +128,14 @@ impl Shared<'_> {
         }
         reading.reads_ciphertext = files.iter().any(|path| served.encrypted.head.contains_key(path));
         reading.reads_changed_ciphertext = reading.changed.iter().any(|path| !served.reencrypted_keys(path).is_empty());
-        if !reading.changed.is_empty() {
-            let mut at_head = Reach::of(kustomization, &served.revisions.head).files.into_iter();
-            reading.may_not_decrypt = at_head.find(|path| served.may_not_decrypt(path, &self.recipients_at_base));
+        let (revision, encrypted) = (served.revisions.of(is_head), served.encrypted.of(is_head));
+        let mut own_ciphertext = Reach::of(kustomization, revision).files;
+        own_ciphertext.retain(|path| encrypted.contains_key(path));
+        let is_data = |path: &String| revision.documents_in(path).iter().all(|document| document.name().is_empty());
+        reading.generates_from_ciphertext = own_ciphertext.iter().any(is_data);
+        if is_head && !reading.changed.is_empty() {
+            reading.may_not_decrypt =
+                own_ciphertext.into_iter().find(|path| served.may_not_decrypt(path, &self.recipients_at_base));
         }
 
         let has_variables = !Kustomizations.value_holders(kustomization).is_empty();
@@ -151,7 +156,7 @@ impl Shared<'_> {
         let (source, spec) = chart_of(release, written);
         if let Some(served) = served_for(&source, written, self.plan) {
             let files = on_both_sides(served, |side| chart_files(&source, spec, side));
-            let side = if is_head { &served.revisions.head } else { &served.revisions.base };
+            let side = served.revisions.of(is_head);
             reading.gap = files.iter().find_map(|path| side.gap_at(path).cloned());
             reading.chart_name = charts::name(spec, side);
             reading.changed = &files & &served.changed;

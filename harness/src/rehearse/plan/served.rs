@@ -51,21 +51,17 @@ impl Served {
     pub fn may_not_decrypt(&self, path: &str, opened: &BTreeSet<&BTreeSet<String>>) -> bool {
         let Some(file) = self.encrypted.head.get(path) else { return false };
         let lacks_the_key = !opened.is_empty() && !opened.iter().any(|others| others.is_subset(&file.recipients));
-        // SOPS ties each ciphertext to the name of its key, and to its file.
-        let was_moved = |(key, ciphertexts): (&String, &Vec<String>)| {
-            let Some(old) = self.encrypted.base.get(path).filter(|old| old.ciphertexts.get(key) != Some(ciphertexts))
-            else {
-                return false;
-            };
-            let is_renamed = old
-                .ciphertexts
-                .iter()
-                .any(|(old_key, same)| same == ciphertexts && !file.ciphertexts.contains_key(old_key));
-            let mut others = self.encrypted.base.values().filter(|other| other.mac != file.mac);
-            is_renamed || others.any(|other| other.ciphertexts.get(key) == Some(ciphertexts))
-        };
-        let is_damaged = file.has_stray_plaintext || file.ciphertexts.iter().any(was_moved);
+        let is_damaged = file.is_damaged || self.has_moved_ciphertext(path, file);
         lacks_the_key || (self.changed.contains(path) && is_damaged)
+    }
+
+    /// A ciphertext opens only in its own field, and in its own file or a copy of that.
+    fn has_moved_ciphertext(&self, path: &str, file: &Replaced) -> bool {
+        let Some(old) = self.encrypted.base.get(path) else { return false };
+        let others = self.encrypted.base.values().filter(|other| other.mac != file.mac && other.mac != old.mac);
+        let elsewhere = old.places.difference(&file.places).chain(others.flat_map(|other| &other.places));
+        let taken: BTreeSet<_> = elsewhere.map(|(ciphertext, _)| ciphertext).collect();
+        file.places.difference(&old.places).any(|(ciphertext, _)| taken.contains(ciphertext))
     }
 
     /// The keys of a file whose encrypted values the head adds or changes.

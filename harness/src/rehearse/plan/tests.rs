@@ -103,6 +103,8 @@ fn a_changed_file_reaches_whatever_may_read_it(#[case] manifests: String, #[case
 #[case::another_recipient("recipient: cluster", "recipient: laptop", true)]
 #[case::a_renamed_key("password:", "token:", true)]
 #[case::a_pasted_value("data:old", "data:other", true)]
+#[case::another_field("stringData: {", "data: {", true)]
+#[case::no_metadata("sops: {", "other: {", true)]
 #[case::a_plain_value("password:", "user: admin, password:", true)]
 fn an_encrypted_file_may_no_longer_open(#[case] old: &str, #[case] new: &str, #[case] is_in_doubt: bool) {
     let secret = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: 'ENC[AES256_GCM,data:old]'}, \

@@ -39,12 +39,12 @@ pub fn next(live: Sides<&World>, touched: &BTreeSet<ObjectId>, order: Order) -> 
     turn
 }
 
-/// Whether the reverse order could end differently. It could for a Kustomization whose files change, if its spec or
-/// its variables do too, or if it loses an object to another.
+/// Whether the reverse order could end differently. It could for a Kustomization whose files change, if its spec, its
+/// source or its variables do too, or if it loses an object to another.
 pub fn order_matters(live: Sides<&World>, touched: &BTreeSet<ObjectId>) -> bool {
     touched.iter().filter_map(|id| Owner::find(id, live.base)).any(|owner| {
         let is_from_another = |id: &ObjectId| live.base.get(id).and_then(flux::owner_of) != Some(owner.id());
-        let inputs = [owner.id()].into_iter().chain(owner.value_holders());
+        let inputs = [owner.id(), owner.source()].into_iter().chain(owner.value_holders());
         let has_moved = |id: ObjectId| live.head.get(&id).and_then(flux::owner_of).is_some_and(|new| new != owner.id());
         inputs.filter(is_from_another).any(|id| differs(&id, live)) || owner.inventory().into_iter().any(has_moved)
     })

@@ -72,6 +72,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         Doubt::MayNotDecrypt { path } => {
             format!("{path} lacks a key that the cluster is known to have, or was edited without SOPS")
         }
+        Doubt::PatchedCiphertext => "a patch adds a value to it, and SOPS fails on one that is not encrypted".into(),
         Doubt::NewVariables { names } => {
             format!(
                 "git does not show that the cluster has {}. Give it under `variables` in {SETTINGS}",

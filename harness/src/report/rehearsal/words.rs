@@ -54,6 +54,9 @@ pub fn cause(cause: &Cause) -> String {
             format!("it checks the health of {claim}, whose volume is taken or waits for a pod that git does not have")
         }
         Cause::TokenOf { account } => format!("{account} is deleted, and Kubernetes deletes its tokens"),
+        Cause::NeverDecrypted => {
+            "it is generated from an encrypted file, and Flux decrypts only those for Secrets".into()
+        }
         Cause::Unwatched => "the flags of no controller select it, so nothing reconciles it".into(),
         Cause::Vital => "Flux cannot go on without it".into(),
         Cause::ScaledToZero => "it is scaled to zero, and Flux cannot go on without it".into(),
@@ -73,7 +76,7 @@ pub fn cause(cause: &Cause) -> String {
         Cause::NotReady { reason, message: text } => format!("{reason}: {}", message(text)),
         Cause::NeverFinalized { message: text } => format!("its deletion never finishes: {}", message(text)),
         Cause::NoDecryption { owner } => {
-            format!("{owner} has no `decryption`, so Flux writes the ciphertext into it, or fails on that")
+            format!("{owner} has no `decryption`, so Flux applies the ciphertext, or fails on it")
         }
         Cause::Lacks { needed } => format!("it needs {needed}, which the head does not have"),
         Cause::ChecksHealthOf { gone } => format!("it checks the health of {gone}, which is gone"),

@@ -281,3 +281,18 @@ fn a_new_admission_policy_refuses_what_flux_has_applied_so_far() {
     fleet.write("cluster/policy.yaml", &[&policy("ValidatingAdmissionPolicy", rules), &binding]);
     assert_eq!(fleet.rehearse(&[]).harms(), harms([("Kustomization/flux-system/web", "breaks")]));
 }
+
+#[test]
+fn a_source_that_fetches_the_head_under_its_old_spec_is_a_race() {
+    let fleet = Fleet::bootstrapped();
+    let source = "url: 'ssh://git@example.invalid/fleet', ref: {branch: main}, ignore: \"/apps/*\\n!/apps/wiki\\n!/apps/a.yaml\"";
+    fleet.write("cluster/source.yaml", &[&flux("GitRepository", "apps", source)]);
+    let apps = flux("Kustomization", "apps", "path: ./apps, prune: true, sourceRef: {kind: GitRepository, name: apps}");
+    fleet.write("cluster/apps.yaml", &[&apps]);
+    fleet.write("apps/a.yaml", &[&config_map("a")]);
+    fleet.write("apps/wiki/pages.yaml", &[&claim("pages", "ceph")]);
+    fleet.commit();
+    fleet.git("mv apps/wiki apps/docs");
+    fleet.edit("cluster/source.yaml", "wiki", "docs");
+    assert_eq!(fleet.rehearse(&[]).change("PersistentVolumeClaim/app/pages")["race"], "children-first");
+}

@@ -19,6 +19,8 @@ fn check_edit(base: &str, old: &str, new: &str, expected: &str) {
 #[case("slow.storageclass.storage.k8s.io/requests.storage: 1Gi", "2Gi", "")]
 #[case("count/persistentvolumeclaims: 1", "1Gi", "apps breaks")]
 #[case("count/secrets: 0", "1Gi", "")]
+#[case("configmaps: 1", "1Gi", "apps breaks")]
+#[case("configmaps: 2", "1Gi", "")]
 fn a_quota_refuses_what_git_alone_would_exceed(#[case] limit: &str, #[case] size: &str, #[case] expected: &str) {
     let claim = |name, size| {
         format!(
@@ -26,7 +28,7 @@ fn a_quota_refuses_what_git_alone_would_exceed(#[case] limit: &str, #[case] size
         )
     };
     let base = format!("ResourceQuota/quota {{spec: {{hard: {{{limit}}}}}}}\n{}", claim("old", "1Gi"));
-    check(&base, &format!("{base}\n{}", claim("new", size)), expected);
+    check(&base, &format!("{base}\nConfigMap/new\n{}", claim("new", size)), expected);
 }
 
 #[rstest]
@@ -113,6 +115,7 @@ fn flux_needs_its_own_pods(#[case] old: &str, #[case] new: &str, #[case] expecte
 #[case("PersistentVolume/a {spec: {claimRef: {name: OLD}}, status: {phase: Bound}}", "")]
 #[case("Composition.apiextensions.crossplane.io/a {spec: {resource: OLD}}", "a acts-on-others")]
 #[case("PersistentVolumeClaim/a {metadata: {labels: {cleanup.kyverno.io/ttl: OLD}}}", "a expires")]
+#[case("ResourceSetInputProvider.fluxcd.controlplane.io/a {metadata: {labels: {tier: OLD}}}", "a no-controller")]
 fn an_update_can_make_something_else_delete(#[case] base: &str, #[case] expected: &str) {
     check_edit(base, "OLD", "new", expected);
 }
@@ -153,6 +156,27 @@ fn a_tenant_may_not_read_what_it_checks(#[case] namespace: &str, #[case] expecte
         Deployment.apps/app/web
         Deployment.apps/db/web";
     check_edit(base, "[]", &format!("[{{kind: Deployment, namespace: {namespace}, name: web}}]"), expected);
+}
+
+#[rstest]
+#[case("ConfigMap/a {data: {FLUXQUAKE_CIPHERTEXT: b}}", "a breaks")]
+#[case("Secret/a {metadata: {annotations: {fluxquake.invalid/encrypted-keys: 'b,c'}}, data: {b: x, c: x}}", "")]
+#[case(
+    "Secret/a {metadata: {annotations: {fluxquake.invalid/encrypted-keys: b}}, data: {b: x, c: x}}",
+    "a patched-ciphertext"
+)]
+#[case("SopsSecret.isindir.github.com/a {metadata: {annotations: {fluxquake.invalid/encrypted: 'true'}}}", "")]
+fn flux_has_to_be_able_to_decrypt_a_new_object(#[case] head: &str, #[case] expected: &str) {
+    check("", head, expected);
+}
+
+#[rstest]
+#[case("{}", "apps breaks")]
+#[case("{decryption: {provider: sops}}", "")]
+fn a_generator_with_an_encrypted_file_needs_decryption(#[case] spec: &str, #[case] expected: &str) {
+    let mut record = record(yaml::parse(spec).unwrap(), "", "");
+    record.plays[0].readings.head[0].generates_from_ciphertext = true;
+    assert_eq!(told(&record), expected);
 }
 
 const LATE_BINDING: &str = "StorageClass.storage.k8s.io//late {volumeBindingMode: WaitForFirstConsumer}
