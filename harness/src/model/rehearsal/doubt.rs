@@ -73,6 +73,9 @@ pub enum Doubt {
         filled_by: Option<ObjectId>,
     },
     UnboundVolume,
+    GoesWithItsMaker {
+        maker: ObjectId,
+    },
     /// `action` completes "its operator may …".
     ActsOnOthers {
         action: String,

@@ -65,8 +65,8 @@ pub fn fields_in(manifest: &Value, values: &BTreeSet<String>) -> BTreeSet<(Strin
 /// Gives another form to each made-up text that the API server's objection quotes. Returns whether there was any.
 pub fn refit(value: &mut Value, objection: &str) -> bool {
     match value {
-        Value::Array(items) => items.iter_mut().fold(false, |any, item| refit(item, objection) || any),
-        Value::Object(fields) => fields.values_mut().fold(false, |any, field| refit(field, objection) || any),
+        Value::Array(items) => refit_all(items, objection),
+        Value::Object(fields) => refit_all(fields.values_mut(), objection),
         Value::String(text) if is_in(text) => {
             let Some((_, reason)) = objection.split_once(&format!("\"{text}\": ")) else { return false };
             let supported = reason.strip_prefix("supported values: \"").and_then(|list| list.split('"').next());
@@ -79,6 +79,14 @@ pub fn refit(value: &mut Value, objection: &str) -> bool {
         }
         _ => false,
     }
+}
+
+fn refit_all<'v>(values: impl IntoIterator<Item = &'v mut Value>, objection: &str) -> bool {
+    let mut has_acted = false;
+    for value in values {
+        has_acted |= refit(value, objection);
+    }
+    has_acted
 }
 
 #[cfg(test)]

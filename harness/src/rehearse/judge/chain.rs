@@ -1,6 +1,7 @@
 //! Tells how a deletion came about, and what would have prevented it.
 
 use super::view::View;
+use crate::flux;
 use crate::judge::deletions::{Deletion, Order};
 use crate::model::object::{Kind, ObjectId};
 use crate::model::rehearsal::{Cause, Fix};
@@ -55,9 +56,11 @@ pub fn fix(deletion: &Deletion, view: &View) -> Option<Fix> {
     let deleter = order.deleter.as_ref().and_then(|id| view.live.base.get(id));
     let Some(deleter) = deleter.filter(|_| !deletion.is_cascade()) else { return Some(Fix::DisablePruning { object }) };
     let is_finalizer = order.after.is_some();
+    // An annotation would never reach an object that Flux does not update.
+    let is_skipped = flux::hands_off(&deletion.object).is_some();
     Some(if is_finalizer && !["", "MirrorPrune"].contains(&deleter.text("/spec/deletionPolicy")) {
         Fix::OrphanOnDeletion { owner: deleter.id() }
-    } else if is_finalizer || !object.is(Kind::CLAIM) {
+    } else if is_finalizer || is_skipped || !object.is(Kind::CLAIM) {
         Fix::PruneFalse { owner: deleter.id() }
     } else {
         Fix::DisablePruning { object }

@@ -109,7 +109,9 @@ fn check_shards(controller: Controller, view: &View, findings: &mut Findings) {
 }
 
 fn flags_of_each_shard(controller: Controller, world: &World) -> Vec<Vec<String>> {
-    let shards = world.of(Kind::DEPLOYMENT).filter(|deployment| deployment.name().starts_with(controller.name()));
+    let is_shard =
+        |deployment: &&Object| deployment.name().starts_with(controller.name()) && deployment["spec"]["replicas"] != 0;
+    let shards = world.of(Kind::DEPLOYMENT).filter(is_shard);
     let flags = |shard: &Object| {
         shard
             .pointer(&format!("{CONTAINER}/args"))

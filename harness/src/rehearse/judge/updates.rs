@@ -17,6 +17,12 @@ pub fn check(before: Option<&Object>, after: &Object, view: &View, findings: &mu
     if let Some(action) = risks::of_change(before, after) {
         findings.doubt(&id, Doubt::ActsOnOthers { action: action.into() });
     }
+    if id.is(Kind::SECRET)
+        && let Some(maker) = standing::maker_of(&id, &view.written.base).map(Object::id)
+        && view.is_lost(&maker)
+    {
+        findings.doubt(&id, Doubt::GoesWithItsMaker { maker });
+    }
     let Some(before) = before else { return };
     if let Some(cause) = releases::uninstall_by_change(before, after, view) {
         findings.harm(&id, HarmKind::Uninstall, cause);

@@ -69,6 +69,8 @@ pub struct Inquiry {
     broken_paths: BTreeSet<String>,
     /// The names of the owners, their sources, and the ConfigMaps and Secrets with their variables.
     names: BTreeSet<String>,
+    /// Such an object keeps the labels of its first owner, and no later one prunes it.
+    loses_a_skipped_object: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -97,6 +99,9 @@ impl Inquiry {
             names: owners.iter().chain(&inputs).map(|id| id.name.clone()).collect(),
             paths: BTreeSet::new(),
             broken_paths: BTreeSet::new(),
+            loses_a_skipped_object: base
+                .all()
+                .any(|object| flux::hands_off(object).is_some() && is_lost(&object.id(), written)),
             owners,
         };
         for owner in inquiry.owners.iter().filter_map(|id| Owner::find(id, base)) {
@@ -155,6 +160,11 @@ impl Inquiry {
         }
         // A volume keeps the reclaim policy that its class had when it was made.
         if manifest.is(Kind::STORAGE_CLASS) || (is_concerned && after.is_none()) {
+            return Some(Risk::Refusal);
+        }
+        let may_change_hands =
+            (is_concerned && manifest.is(Kind::KUSTOMIZATION)) || flux::hands_off(manifest).is_some();
+        if self.loses_a_skipped_object && before.is_none() && may_change_hands {
             return Some(Risk::Refusal);
         }
         let (before, after) = before.zip(after)?;

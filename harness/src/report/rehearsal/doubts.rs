@@ -100,6 +100,9 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         }
         Doubt::UnboundVolume => "it is no longer retained, and is erased at once if its PVC is gone".into(),
         Doubt::ActsOnOthers { action } => format!("its operator may {action}"),
+        Doubt::GoesWithItsMaker { maker } => {
+            format!("the real cluster has it from {maker}, and Kubernetes may delete it along with that")
+        }
         Doubt::Expires { mark } => format!("`{mark}` asks an operator to delete it"),
         Doubt::Autoscaled { by } => format!("{by} may scale it down, and `whenScaled: Delete` then deletes PVCs"),
         Doubt::UnservedWebhook { service } => {

@@ -125,3 +125,16 @@ fn a_pvc_may_never_have_grown_if_its_class_is_not_in_git() {
     let report = fleet.rehearse(&[]);
     assert_eq!((report.exit, report.doubts()), (2, harms([("Kustomization/flux-system/db", "depends-on-past")])));
 }
+
+#[test]
+fn an_object_that_flux_never_updates_is_not_pruned_by_a_later_owner() {
+    let fleet = Fleet::bootstrapped();
+    let seed = config_map("seed")
+        .replace("metadata: {", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}, ");
+    fleet.app("old", "deletionPolicy: Orphan", &[&seed, &config_map("other")]);
+    fleet.commit();
+    fleet.edit("cluster/old.yaml", "name: old", "name: new");
+    fleet.commit();
+    fleet.write("apps/old/all.yaml", &[&config_map("other")]);
+    assert_eq!(fleet.rehearse(&[]).harms(), harms([("ConfigMap/app/seed", "orphan")]));
+}

@@ -90,10 +90,11 @@ fn what_a_source_needs_cannot_be_tried(#[case] old: &str, #[case] new: &str, #[c
 #[case::its_rights("name: source-controller}", "name: other}", "sources flux-depends-on-it")]
 #[case::its_nodes("os: linux", "os: windows", "kustomize-controller flux-depends-on-it")]
 #[case::its_registry("ghcr.io", "gchr.io", "kustomize-controller flux-depends-on-it")]
-#[case::an_address("args: [", "args: [--storage-adv-addr=a, ", "kustomize-controller flux-depends-on-it")]
+#[case::an_address("v1, args: [", "v1, args: [--storage-adv-addr=a, ", "kustomize-controller flux-depends-on-it")]
 #[case::a_quota("pods: 10", "pods: 1", "pods flux-depends-on-it")]
 #[case::less_memory("1Gi", "100Mi", "kustomize-controller flux-depends-on-it")]
 #[case::more_memory("1Gi", "2Gi", "")]
+#[case::a_shard_stops("replicas: 1", "replicas: 0", "other breaks")]
 #[case::a_shard_that_nobody_serves("shard: a", "shard: b", "team breaks")]
 fn flux_needs_its_own_pods(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let base = "
@@ -102,7 +103,10 @@ fn flux_needs_its_own_pods(#[case] old: &str, #[case] new: &str, #[case] expecte
         RoleBinding.rbac.authorization.k8s.io/flux-system/sources {subjects: [{kind: ServiceAccount, name: source-controller}]}
         NetworkPolicy.networking.k8s.io/flux-system/allow {spec: {egress: [{}]}}
         Deployment.apps/flux-system/kustomize-controller {spec: {template: {spec: {nodeSelector: {os: linux}, \
-            containers: [{image: ghcr.io/a:v1, args: ['--watch-label-selector=shard!=b'], resources: {limits: {memory: 1Gi}}}]}}}}
+            containers: [{image: ghcr.io/a:v1, args: ['--watch-label-selector=shard=a'], resources: {limits: {memory: 1Gi}}}]}}}}
+        Deployment.apps/flux-system/kustomize-controller-c {spec: {replicas: 1, template: {spec: \
+            {containers: [{args: ['--watch-label-selector=shard=c']}]}}}}
+        Kustomization.kustomize.toolkit.fluxcd.io/other {metadata: {labels: {shard: c}}, spec: {suspend: true}}
         Kustomization.kustomize.toolkit.fluxcd.io/team {metadata: {labels: {shard: a}}, spec: {suspend: true}}";
     check_edit(base, old, new, expected);
 }
@@ -137,6 +141,12 @@ fn an_autoscaler_may_delete_pvcs(#[case] when_scaled: &str, #[case] expected: &s
 fn force_replaces_a_pvc_whose_class_may_not_let_it_grow(#[case] force: bool, #[case] expected: &str) {
     let base = "PersistentVolumeClaim/a {spec: {storageClassName: disk, resources: {requests: {storage: 1Gi}}}}";
     assert_eq!(told(&record(json!({"force": force}), base, &base.replace("1Gi", "2Gi"))), expected);
+}
+
+#[test]
+fn a_secret_goes_with_the_object_that_made_it() {
+    check("SealedSecret.bitnami.com/db", "Secret/db", "db goes-with-its-maker");
+    check("SealedSecret.bitnami.com/db", "Secret/other", "");
 }
 
 #[test]
