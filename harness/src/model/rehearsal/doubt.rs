@@ -63,6 +63,10 @@ pub enum Doubt {
     NotInGit {
         needed: ObjectId,
     },
+    MakerChanges {
+        needed: ObjectId,
+        maker: ObjectId,
+    },
     NewKind {
         api_version: String,
     },

@@ -75,6 +75,9 @@ fn lost(before: &Object, attempted: &HashMap<&ObjectId, &ObjectId>, view: &View,
         if !change.harm.is_empty() {
             change.fix = chain::fix(deletion, view);
         }
+    } else if let Some(owner) = declarer_of(&id, attempted, view) {
+        // Kubernetes has deleted it along with something else, as it does the Endpoints of a Service.
+        change.add_harm(HarmKind::WrongDelete, Cause::StillDeclared { owner });
     }
     findings.add(change);
     if let Some(doubt) = doubt {
@@ -91,16 +94,20 @@ fn reason_to_keep(deletion: &Deletion, attempted: &HashMap<&ObjectId, &ObjectId>
     if is_forced && !deletion.is_cascade() {
         return None;
     }
-    // Once Flux is down, the inventories are still those of the base.
-    let declarer = view.tracked.head.get(&id).and_then(|owners| owners.first()).or(attempted.get(&id).copied());
-    if let Some(owner) = declarer
-        && !view.is_flux_down
-    {
-        return Some(Cause::StillDeclared { owner: owner.clone() });
+    if let Some(owner) = declarer_of(&id, attempted, view) {
+        return Some(Cause::StillDeclared { owner });
     }
     let deleter = Owner::find(order.deleter.as_ref()?, &view.live.head)?;
     let was_pruned = order.after.is_none() && !is_forced;
     (was_pruned && deleter.lets_go(false)).then(|| Cause::PruneTurnedOff { owner: deleter.id() })
+}
+
+fn declarer_of(id: &ObjectId, attempted: &HashMap<&ObjectId, &ObjectId>, view: &View) -> Option<ObjectId> {
+    // Once Flux is down, the inventories are still those of the base.
+    if view.is_flux_down {
+        return None;
+    }
+    view.tracked.head.get(id).and_then(|owners| owners.first()).or(attempted.get(id).copied()).cloned()
 }
 
 fn is_dropped(id: &ObjectId, view: &View) -> bool {

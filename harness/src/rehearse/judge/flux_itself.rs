@@ -16,6 +16,8 @@ use crate::rehearse::plan::pin;
 use crate::rehearse::sides::Sides;
 
 const CONTAINER: &str = "/spec/template/spec/containers/0";
+/// It has the cluster's DNS.
+const SYSTEM_NAMESPACE: &str = "kube-system";
 
 pub fn find(view: &View, findings: &mut Findings) {
     if view.is_flux_down {
@@ -25,18 +27,24 @@ pub fn find(view: &View, findings: &mut Findings) {
         check_controller(controller, view, findings);
         check_shards(controller, view, findings);
     }
-    let service = Kind::SERVICE.id(flux::NAMESPACE, Controller::Source.name());
-    // source-controller has fetched the head before it arrives, so the lab does not show what that takes from it.
-    let account = rights::account_of(Controller::Source);
+    if let Some(lost) = needed(view).into_iter().find(|id| view.is_lost(id) && view.live.head.get(id).is_none()) {
+        findings.harm(&lost, HarmKind::FluxDown, Cause::Vital);
+    } else if view.play.versions.base == view.play.versions.head {
+        // source-controller has fetched the head before it arrives, so the lab does not show what that takes from it.
+        let binding = rights::lost_by_account(&rights::account_of(Controller::Source), view);
+        for id in changed_surroundings(view).into_iter().chain(binding) {
+            findings.doubt(&id, Doubt::FluxDependsOnIt);
+        }
+    }
+}
+
+/// The ServiceAccounts of the controllers that have work, and the Service of each source-controller.
+fn needed(view: &View) -> Vec<ObjectId> {
     let has_releases = view.live.head.of(Kind::HELM_RELEASE).next().is_some();
     let at_work = Controller::ALL.into_iter().filter(|controller| has_releases || *controller != Controller::Helm);
-    let mut needed = at_work.map(rights::account_of).chain([service.clone()]);
-    if let Some(lost) = &needed.find(|id| view.is_lost(id) && view.live.head.get(id).is_none()) {
-        findings.harm(lost, HarmKind::FluxDown, Cause::Vital);
-    } else if view.play.versions.base == view.play.versions.head {
-        let changed = changed_surroundings(service, view).into_iter().chain(rights::lost_by_account(&account, view));
-        changed.for_each(|id| findings.doubt(&id, Doubt::FluxDependsOnIt));
-    }
+    let shards = shards_of(Controller::Source, &view.live.head).map(Object::name);
+    let services = shards.chain([Controller::Source.name()]).map(|name| Kind::SERVICE.id(flux::NAMESPACE, name));
+    at_work.map(rights::account_of).chain(services).collect()
 }
 
 fn check_controller(controller: Controller, view: &View, findings: &mut Findings) {
@@ -108,10 +116,14 @@ fn check_shards(controller: Controller, view: &View, findings: &mut Findings) {
     }
 }
 
+fn shards_of(controller: Controller, world: &World) -> impl Iterator<Item = &Object> {
+    let is_shard = move |deployment: &&Object| {
+        deployment.name().starts_with(controller.name()) && deployment["spec"]["replicas"] != 0
+    };
+    world.of(Kind::DEPLOYMENT).filter(is_shard)
+}
+
 fn flags_of_each_shard(controller: Controller, world: &World) -> Vec<Vec<String>> {
-    let is_shard =
-        |deployment: &&Object| deployment.name().starts_with(controller.name()) && deployment["spec"]["replicas"] != 0;
-    let shards = world.of(Kind::DEPLOYMENT).filter(is_shard);
     let flags = |shard: &Object| {
         shard
             .pointer(&format!("{CONTAINER}/args"))
@@ -121,18 +133,23 @@ fn flags_of_each_shard(controller: Controller, world: &World) -> Vec<Vec<String>
             .map(String::from)
             .collect()
     };
-    shards.map(flags).collect()
+    shards_of(controller, world).map(flags).collect()
 }
 
-/// The lab's controllers need no Service, network policy or quota, and bring their own CRDs.
-fn changed_surroundings(service: ObjectId, view: &View) -> Vec<ObjectId> {
-    let is_needed = |id: &&ObjectId| {
-        let limits_pods =
-            id.namespace == flux::NAMESPACE && ["ResourceQuota", "LimitRange"].contains(&id.kind.as_str());
-        let is_own_crd =
-            |kind: Kind| id.is(Kind::CRD) && id.name.ends_with(kind.group) && view.live.base.get(id).is_some();
-        **id == service || limits_pods || is_own_crd(Kind::KUSTOMIZATION) || is_own_crd(Kind::GIT_REPOSITORY)
+/// The lab's controllers need no Service, DNS, network policy or quota, and bring their own CRDs.
+fn changed_surroundings(view: &View) -> Vec<ObjectId> {
+    let is_needed = |id: &&ObjectId| match id.namespace.as_str() {
+        flux::NAMESPACE if id.is(Kind::SERVICE) => id.name.starts_with(Controller::Source.name()),
+        flux::NAMESPACE => ["ResourceQuota", "LimitRange"].contains(&id.kind.as_str()),
+        SYSTEM_NAMESPACE => ["coredns", "kube-dns"].contains(&id.name.as_str()) && !id.group.contains('.'),
+        _ => {
+            let is_own = [Kind::KUSTOMIZATION, Kind::GIT_REPOSITORY].iter().any(|kind| id.name.ends_with(kind.group));
+            id.is(Kind::CRD) && is_own && view.live.base.get(id).is_some()
+        }
     };
-    let changed = view.tracked.head.keys().filter(is_needed).filter(|id| view.content_differs(id)).cloned();
-    changed.chain(admission::changed_network_policies(flux::NAMESPACE, view)).collect()
+    let from_git = view.tracked.base.keys().chain(view.tracked.head.keys()).filter(is_needed).unique();
+    let changed = from_git.filter(|id| view.content_differs(id)).cloned();
+    let policies =
+        [flux::NAMESPACE, SYSTEM_NAMESPACE].map(|namespace| admission::changed_network_policies(namespace, view));
+    changed.chain(policies.concat()).collect()
 }

@@ -118,7 +118,11 @@ fn unknown_values(owner: Owner, view: &View) -> Option<Doubt> {
             && (is_new || maker_differs)
             && keys.any(|key| !view.record.given_variables.contains(key))
     };
-    holders.iter().find(is_unknown).map(|holder| Doubt::NotInGit { needed: holder.id() })
+    let needed = holders.iter().find(is_unknown)?.id();
+    Some(match standing::maker_of(&needed, &view.written.base) {
+        Some(maker) => Doubt::MakerChanges { needed, maker: maker.id() },
+        None => Doubt::NotInGit { needed },
+    })
 }
 
 /// Whether the ConfigMap or Secret changes, and comes from a Kustomization whose encrypted files do.

@@ -80,6 +80,9 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
             )
         }
         Doubt::NotInGit { needed } => format!("it needs {needed}, which git does not show"),
+        Doubt::MakerChanges { needed, maker } => {
+            format!("it takes values from {needed}, and {maker} may now give it others")
+        }
         Doubt::NewKind { api_version } => format!(
             "the base does not show that the cluster serves this kind in {api_version}. If it does, add {kind} to \
              `crds` in {SETTINGS}"

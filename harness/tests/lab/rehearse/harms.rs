@@ -296,3 +296,14 @@ fn a_source_that_fetches_the_head_under_its_old_spec_is_a_race() {
     fleet.edit("cluster/source.yaml", "wiki", "docs");
     assert_eq!(fleet.rehearse(&[]).change("PersistentVolumeClaim/app/pages")["race"], "children-first");
 }
+
+#[test]
+fn what_kubernetes_deletes_by_itself_counts_too() {
+    let fleet = Fleet::bootstrapped();
+    let service = object("v1", "Service", "db", "spec: {ports: [{port: 5432}]}");
+    let endpoints = object("v1", "Endpoints", "db", "");
+    fleet.app("db", "", &[&service, &endpoints]);
+    fleet.commit();
+    fleet.app("db", "", &[&endpoints]);
+    assert_eq!(fleet.rehearse(&[]).harms(), harms([("Endpoints/app/db", "wrong-delete")]));
+}

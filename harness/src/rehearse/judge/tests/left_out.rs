@@ -88,6 +88,7 @@ fn what_a_source_needs_cannot_be_tried(#[case] old: &str, #[case] new: &str, #[c
 #[case::its_service_goes("Service/flux-system/source-controller", "Service/other", "source-controller flux-down")]
 #[case::a_network_policy("egress: [{}]", "egress: []", "allow flux-depends-on-it")]
 #[case::its_rights("name: source-controller}", "name: other}", "sources flux-depends-on-it")]
+#[case::its_dns("forward: a", "forward: b", "coredns flux-depends-on-it")]
 #[case::its_nodes("os: linux", "os: windows", "kustomize-controller flux-depends-on-it")]
 #[case::its_registry("ghcr.io", "gchr.io", "kustomize-controller flux-depends-on-it")]
 #[case::an_address("v1, args: [", "v1, args: [--storage-adv-addr=a, ", "kustomize-controller flux-depends-on-it")]
@@ -98,6 +99,7 @@ fn what_a_source_needs_cannot_be_tried(#[case] old: &str, #[case] new: &str, #[c
 #[case::a_shard_that_nobody_serves("shard: a", "shard: b", "team breaks")]
 fn flux_needs_its_own_pods(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let base = "
+        ConfigMap/kube-system/coredns {data: {forward: a}}
         ResourceQuota/flux-system/pods {spec: {hard: {pods: 10}}}
         Service/flux-system/source-controller {spec: {port: 80}}
         RoleBinding.rbac.authorization.k8s.io/flux-system/sources {subjects: [{kind: ServiceAccount, name: source-controller}]}
