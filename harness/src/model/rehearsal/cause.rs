@@ -119,6 +119,9 @@ pub enum Cause {
         claim: ObjectId,
     },
     NeverDecrypted,
+    StartsSuspended {
+        checked: ObjectId,
+    },
     Unwatched,
 }
 

@@ -11,6 +11,7 @@ use crate::model::yaml;
 
 /// Kyverno and kube-janitor delete an object that has one of these labels or annotations.
 const EXPIRY_MARKS: [&str; 3] = ["cleanup.kyverno.io/ttl", "janitor/ttl", "janitor/expires"];
+const JOB_TTL: &str = "ttlSecondsAfterFinished";
 
 static RISKS: LazyLock<Vec<Risk>> =
     LazyLock::new(|| yaml::parse(include_str!("risks.yaml")).expect("a test reads the rules"));
@@ -46,6 +47,10 @@ pub fn of_change(before: Option<&Object>, after: &Object) -> Option<&'static str
 
 /// The mark, new or changed, that asks for the object to be deleted after a while.
 pub fn new_expiry(before: &Object, after: &Object) -> Option<&'static str> {
+    let has_ttl = |version: &Object| !version["spec"][JOB_TTL].is_null();
+    if has_ttl(after) && !has_ttl(before) {
+        return Some(JOB_TTL);
+    }
     EXPIRY_MARKS.into_iter().find(|key| {
         let [old, new] = [before, after].map(|version| version.label(key).or(version.annotation(key)));
         new.is_some() && new != old

@@ -28,6 +28,10 @@ pub fn find(view: &View, findings: &mut Findings) {
         match (base.filter(|before| is_of_interest(before, view)), head) {
             (Some(before), _) if view.is_lost(&id) => lost(before, &attempted, view, findings),
             (Some(_), _) if is_dropped(&id, view) => findings.add(dropped(id, view)),
+            (Some(before), _) if let Some(owner) = left_by_a_failed_apply(before, view) => {
+                let causes = vec![Cause::Left { owner }, Cause::Untracked];
+                findings.add(Changed { causes, ..Changed::new(id, Action::Orphan) });
+            }
             (Some(before), Some(after)) => {
                 // Kubernetes changes objects too, such as a PVC that it binds.
                 let is_applied = applied.contains(&id)
@@ -108,6 +112,15 @@ fn declarer_of(id: &ObjectId, attempted: &HashMap<&ObjectId, &ObjectId>, view: &
         return None;
     }
     view.tracked.head.get(id).and_then(|owners| owners.first()).or(attempted.get(id).copied()).cloned()
+}
+
+/// The owner that applied the object at the base, failed before it wrote its inventory, and works without it at the head.
+/// The failure made that orphan, so the change that ends the failure is not blamed.
+fn left_by_a_failed_apply(object: &Object, view: &View) -> Option<ObjectId> {
+    let (id, owner) = (object.id(), flux::owner_of(object)?);
+    let is_ready = view.live.map(|world| world.get(&owner).map(|owner| owner.holds("Ready")));
+    let is_tracked = view.tracked.both().iter().any(|tracked| tracked.contains_key(&id));
+    (!is_tracked && is_ready.base == Some(false) && is_ready.head == Some(true)).then_some(owner)
 }
 
 fn is_dropped(id: &ObjectId, view: &View) -> bool {

@@ -12,12 +12,20 @@ use crate::model::object::fields::quantity;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind, Note};
 use crate::model::version::{Controller, Spec};
-use crate::rehearse::plan::pin;
+use crate::rehearse::plan::{pin, standing};
 use crate::rehearse::sides::Sides;
 
 const CONTAINER: &str = "/spec/template/spec/containers/0";
 /// It has the cluster's DNS.
 const SYSTEM_NAMESPACE: &str = "kube-system";
+/// The controllers that do not run in the lab, each with the group of its objects.
+const EXTRAS: [(&str, &str); 5] = [
+    ("source-watcher", "source.extensions.fluxcd.io"),
+    ("notification-controller", "notification.toolkit.fluxcd.io"),
+    ("image-reflector-controller", "image.toolkit.fluxcd.io"),
+    ("image-automation-controller", "image.toolkit.fluxcd.io"),
+    ("flux-operator", "fluxcd.controlplane.io"),
+];
 
 pub fn find(view: &View, findings: &mut Findings) {
     if view.is_flux_down {
@@ -26,6 +34,13 @@ pub fn find(view: &View, findings: &mut Findings) {
     for controller in Controller::ALL {
         check_controller(controller, view, findings);
         check_shards(controller, view, findings);
+    }
+    for (name, group) in EXTRAS {
+        let id = Kind::DEPLOYMENT.id(flux::NAMESPACE, name);
+        let has_work = || view.live.head.all().any(|object| object.id().group == group);
+        if standing::is_down(&id, view.live.as_ref()) && has_work() {
+            findings.harm(&id, HarmKind::FluxDown, if view.is_lost(&id) { Cause::Vital } else { Cause::ScaledToZero });
+        }
     }
     if let Some(lost) = needed(view).into_iter().find(|id| view.is_lost(id) && view.live.head.get(id).is_none()) {
         findings.harm(&lost, HarmKind::FluxDown, Cause::Vital);

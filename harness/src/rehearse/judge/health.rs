@@ -94,6 +94,13 @@ fn check_presence(owner: &ObjectId, checked: &ObjectId, was_checked: bool, view:
     match view.live.head.get(checked) {
         None if existed => findings.harm(owner, HarmKind::Breaks, Cause::ChecksHealthOf { gone: checked.clone() }),
         None if !was_checked => findings.doubt(owner, Doubt::NotInGit { needed: checked.clone() }),
+        Some(_)
+            if !existed
+                && flux::is_reconciled(checked)
+                && view.versions(checked).head.is_some_and(FluxObject::is_suspended) =>
+        {
+            findings.harm(owner, HarmKind::Breaks, Cause::StartsSuspended { checked: checked.clone() });
+        }
         Some(claim) if claim.is(Kind::CLAIM) && !existed && claim.text("/status/phase") == "Pending" => {
             check_binding(owner, claim, view, findings);
         }
@@ -120,5 +127,14 @@ fn check_binding(owner: &ObjectId, claim: &Object, view: &View, findings: &mut F
         findings.harm(owner, HarmKind::Breaks, Cause::NeverBound { claim: claim.id() });
     } else if class.is_none() && !class_id.name.is_empty() && !view.facts.reclaim_policy(claim, None).is_known() {
         findings.doubt(owner, Doubt::NotInGit { needed: class_id });
+    } else if let Some(needed) = data_source_of(claim).filter(|id| view.live.head.get(id).is_none()) {
+        findings.doubt(owner, Doubt::NotInGit { needed });
     }
+}
+
+/// What a PVC is cloned or restored from. The API server fills in this field from `dataSource` too.
+fn data_source_of(claim: &Object) -> Option<ObjectId> {
+    let [kind, group, name] =
+        ["kind", "apiGroup", "name"].map(|key| claim.text(&format!("/spec/dataSourceRef/{key}")).to_owned());
+    (!name.is_empty()).then(|| ObjectId { kind, group, namespace: claim.namespace().into(), name })
 }

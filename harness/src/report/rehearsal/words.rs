@@ -57,6 +57,7 @@ pub fn cause(cause: &Cause) -> String {
         Cause::NeverDecrypted => {
             "it is generated from an encrypted file, and Flux decrypts only those for Secrets".into()
         }
+        Cause::StartsSuspended { checked } => format!("it checks the health of {checked}, which is new and suspended"),
         Cause::Unwatched => "the flags of no controller select it, so nothing reconciles it".into(),
         Cause::Vital => "Flux cannot go on without it".into(),
         Cause::ScaledToZero => "it is scaled to zero, and Flux cannot go on without it".into(),

@@ -152,6 +152,18 @@ fn a_secret_goes_with_the_object_that_made_it() {
 }
 
 #[test]
+fn a_job_that_expires_runs_again_and_again() {
+    check("Job.batch/seed", "Job.batch/seed {spec: {ttlSecondsAfterFinished: 60}}", "seed expires");
+}
+
+#[rstest]
+#[case("Alert.notification.toolkit.fluxcd.io/chat", "notification-controller flux-down")]
+#[case("", "")]
+fn a_further_controller_is_needed_while_it_has_work(#[case] work: &str, #[case] expected: &str) {
+    check(&format!("Deployment.apps/flux-system/notification-controller\n{work}"), work, expected);
+}
+
+#[test]
 fn a_token_goes_with_its_service_account() {
     let base = "ServiceAccount/ci
         Secret/token {type: kubernetes.io/service-account-token, metadata: {annotations: {kubernetes.io/service-account.name: ci}}}";
@@ -209,6 +221,16 @@ const CHILD: &str = "Kustomization.kustomize.toolkit.fluxcd.io/child \
 #[case::no_pod_mounts_it("{wait: true}", LATE_BINDING, "apps breaks")]
 #[case::a_pod_mounts_it("{wait: true}", &format!("{LATE_BINDING}\nPod/web {{spec: {{claimName: a}}}}"), "")]
 #[case::its_volume_is_released("{wait: true}", RELEASED, "apps breaks")]
+#[case::a_child_starts_suspended(
+    "{wait: true}",
+    "Kustomization.kustomize.toolkit.fluxcd.io/child {spec: {suspend: true}}",
+    "apps breaks"
+)]
+#[case::a_clone_of_nothing(
+    "{wait: true}",
+    "PersistentVolumeClaim/a {spec: {dataSourceRef: {kind: PersistentVolumeClaim, name: b}}, status: {phase: Pending}}",
+    "apps not-in-git"
+)]
 fn a_health_check_may_never_pass(#[case] spec: &str, #[case] head: &str, #[case] expected: &str) {
     assert_eq!(told(&record(yaml::parse(spec).unwrap(), "", head)), expected);
 }
