@@ -77,6 +77,9 @@ pub enum Doubt {
         filled_by: Option<ObjectId>,
     },
     UnboundVolume,
+    MayBeAdopted {
+        release: ObjectId,
+    },
     GoesWithItsMaker {
         maker: ObjectId,
     },

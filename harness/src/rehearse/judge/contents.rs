@@ -1,4 +1,4 @@
-//! What goes with a deleted Namespace or CRD, and what a forced apply may replace, beyond what the lab has.
+//! What a deletion or a forced apply may destroy beyond what the lab has, such as the contents of a Namespace.
 
 use super::findings::Findings;
 use super::unplayed::Unplayed;
@@ -28,6 +28,12 @@ pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
         let is_it = |other: &ObjectId| other.kind == object.id().kind && other.name == object.name();
         if let Some(doubt) = leftover(is_it, view) {
             findings.doubt(&object.id(), doubt);
+        }
+    }
+
+    for deleted in view.tracked.base.keys().filter(|id| view.is_lost(id)) {
+        if let Some(release) = adopter_of(deleted, unplayed, view) {
+            findings.doubt(deleted, Doubt::MayBeAdopted { release });
         }
     }
 
@@ -73,6 +79,20 @@ fn may_fill(maker: &Object, namespace: Option<&str>, view: &View) -> bool {
         return target.is_empty() || namespace.is_none_or(|namespace| namespace == target);
     }
     maker.is(RESOURCE_SET)
+}
+
+/// Helm adopts an object that is there already, and leaves the labels by which Flux prunes it. Charts name their
+/// workloads and Services after the release.
+fn adopter_of(deleted: &ObjectId, unplayed: &Unplayed, view: &View) -> Option<ObjectId> {
+    if deleted.group != Kind::DEPLOYMENT.group && !deleted.is(Kind::SERVICE) {
+        return None;
+    }
+    let may_have_it = |release: &&Object| {
+        let Target { namespace, name, .. } = Target::of(release);
+        namespace == deleted.namespace && (deleted.name == name || deleted.name.starts_with(&format!("{name}-")))
+    };
+    let releases = view.written.head.of(Kind::HELM_RELEASE).filter(may_have_it);
+    releases.map(Object::id).find(|id| unplayed.get(id) == Some(&Doubt::ChartNotPlayed))
 }
 
 /// An object that git once gave the cluster, and that the base does not.

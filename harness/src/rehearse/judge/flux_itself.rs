@@ -36,10 +36,12 @@ pub fn find(view: &View, findings: &mut Findings) {
         check_shards(controller, view, findings);
     }
     for (name, group) in EXTRAS {
-        let id = Kind::DEPLOYMENT.id(flux::NAMESPACE, name);
         let has_work = || view.live.head.all().any(|object| object.id().group == group);
-        if standing::is_down(&id, view.live.as_ref()) && has_work() {
-            findings.harm(&id, HarmKind::FluxDown, if view.is_lost(&id) { Cause::Vital } else { Cause::ScaledToZero });
+        for id in [Kind::DEPLOYMENT, Kind::SERVICE].map(|kind| kind.id(flux::NAMESPACE, name)) {
+            if standing::is_down(&id, view.live.as_ref()) && has_work() {
+                let cause = if view.is_lost(&id) { Cause::Vital } else { Cause::ScaledToZero };
+                findings.harm(&id, HarmKind::FluxDown, cause);
+            }
         }
     }
     if let Some(lost) = needed(view).into_iter().find(|id| view.is_lost(id) && view.live.head.get(id).is_none()) {

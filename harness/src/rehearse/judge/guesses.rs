@@ -25,7 +25,9 @@ pub fn find(view: &View, findings: &mut Findings) {
             findings.doubt(&owner.id(), doubt);
         }
     }
-    for after in view.written.head.all().filter(|object| !object.is(Kind::SECRET) && !object.is(Kind::CONFIG_MAP)) {
+    let takes_any_value =
+        |object: &Object| (object.is(Kind::SECRET) || object.is(Kind::CONFIG_MAP)) && object["immutable"] != true;
+    for after in view.written.head.all().filter(|object| !takes_any_value(object)) {
         let before = view.written.base.get(&after.id());
         if before.is_some_and(|before| before.annotation(CIPHERTEXT) != after.annotation(CIPHERTEXT)) {
             findings.doubt(&after.id(), Doubt::EncryptedFields);

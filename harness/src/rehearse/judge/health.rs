@@ -12,6 +12,8 @@ use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
 use crate::rehearse::facts::class_of;
 
+const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
+
 /// For each owner, the owners that have to be Ready before it can be.
 type Waits = BTreeMap<ObjectId, BTreeSet<ObjectId>>;
 
@@ -116,6 +118,9 @@ fn check_binding(owner: &ObjectId, claim: &Object, view: &View, findings: &mut F
     let uses_it = |other: &Object| other.id() != claim.id() && texts(&other["spec"]).contains(&claim.name());
     let stays_pending = match named_volume {
         Some(volume) => ["Released", "Bound"].contains(&volume.text("/status/phase")),
+        None if class.is_some_and(|class| class["provisioner"] == NO_PROVISIONER) && !has_free_volume(claim, view) => {
+            true
+        }
         None => {
             let waits_for_a_pod = class.is_some_and(|class| class["volumeBindingMode"] == "WaitForFirstConsumer");
             waits_for_a_pod && !view.written.head.all().any(uses_it)
@@ -130,6 +135,11 @@ fn check_binding(owner: &ObjectId, claim: &Object, view: &View, findings: &mut F
     } else if let Some(needed) = data_source_of(claim).filter(|id| view.live.head.get(id).is_none()) {
         findings.doubt(owner, Doubt::NotInGit { needed });
     }
+}
+
+fn has_free_volume(claim: &Object, view: &View) -> bool {
+    let mut volumes = view.live.head.of(Kind::VOLUME);
+    volumes.any(|volume| class_of(volume) == class_of(claim) && volume.text("/status/phase") == "Available")
 }
 
 /// What a PVC is cloned or restored from. The API server fills in this field from `dataSource` too.

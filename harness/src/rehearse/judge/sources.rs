@@ -6,12 +6,14 @@ use super::findings::Findings;
 use super::unplayed;
 use super::view::View;
 use crate::flux::{self, FluxObject};
-use crate::model::object::{Kind, Object};
+use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
 use crate::rehearse::boundary::fields;
 use crate::rehearse::marks::{self, SERVED};
 use crate::rehearse::plan::standing;
 use crate::rehearse::sides::Sides;
+
+const READY_EXPRESSION: &str = "dependsOn.readyExpr";
 
 pub fn find(view: &View, findings: &mut Findings) {
     if view.is_flux_down {
@@ -22,6 +24,11 @@ pub fn find(view: &View, findings: &mut Findings) {
             check_unserved(source, view, findings);
         } else if source.is(Kind::GIT_REPOSITORY) {
             check_served(source, view, findings);
+        }
+    }
+    for owner in view.written.head.all().filter(|object| flux::is_owner(&object.id())) {
+        if compares_changed_labels(owner, view) {
+            findings.doubt(&owner.id(), Doubt::UntriedFields { fields: vec![READY_EXPRESSION.into()] });
         }
     }
     let played = view.live.head.all().filter(|object| object.is(Kind::KUSTOMIZATION) || marks::is_served(object));
@@ -76,9 +83,19 @@ fn untried_changes(before: &Object, after: &Object) -> Vec<String> {
     let mut fields = fields::untried_changes(before, after);
     let old = flux::dependencies::of(before).collect_vec();
     if flux::dependencies::of(after).any(|dependency| dependency.1.is_some() && !old.contains(&dependency)) {
-        fields.push("dependsOn.readyExpr".into());
+        fields.push(READY_EXPRESSION.into());
     }
     fields
+}
+
+/// An expression can read the labels and annotations of its owner and of the dependency.
+fn compares_changed_labels(owner: &Object, view: &View) -> bool {
+    let is_relabelled = |id: &ObjectId| {
+        let Sides { base: Some(before), head: Some(after) } = view.versions(id) else { return false };
+        ["labels", "annotations"].iter().any(|key| before["metadata"][key] != after["metadata"][key])
+    };
+    let mut dependencies = flux::dependencies::of(owner);
+    dependencies.any(|(id, expression)| expression.is_some() && (is_relabelled(&id) || is_relabelled(&owner.id())))
 }
 
 /// A new source for this repository is known to work if one at the base logs in and verifies in the same way.

@@ -168,6 +168,7 @@ impl Shared<'_> {
                 reading.changed = &on_both_sides(own, |side| charts::files(spec, side)) & &own.changed;
             }
         }
+        reading.changed.extend(self.included_by(&source, written));
         // A chart can make a Kustomization, and its values then say which folder that reads.
         let paths = keyed_texts(&release["spec"]["values"]).into_iter().filter(|(key, _)| *key == "path");
         for (_, path) in paths.filter(|(_, path)| !path.starts_with('/') && !join("", path).is_empty()) {
@@ -195,11 +196,7 @@ impl Shared<'_> {
     /// What a Kustomization may read from a source that the lab does not serve.
     fn read_through(&self, source: &ObjectId, path: &str, written: &World) -> BTreeSet<String> {
         let manifest = written.get(source);
-        let includes = manifest.map(|source| source.items("/spec/include").iter().zip(standing::included_by(source)));
-        let served_includes =
-            includes.into_iter().flatten().filter(|(_, id)| served_for(id, written, self.plan).is_some());
-        let from_paths = served_includes.map(|(include, _)| join("", include["fromPath"].as_str().unwrap_or_default()));
-        let mut changed: BTreeSet<_> = from_paths.flat_map(|from| self.changed_under(&from)).collect();
+        let mut changed = self.included_by(source, written);
         if !self.may_be_this_repository(source, written) {
             return changed;
         }
@@ -212,6 +209,18 @@ impl Shared<'_> {
         // An artifact may be packed from any folder. The generator of an ExternalArtifact says itself what it reads.
         if (!is_git || (is_namesake && path.is_empty())) && !source.is(Kind::EXTERNAL_ARTIFACT) {
             changed.extend(self.unread_manifests());
+        }
+        changed
+    }
+
+    /// The changed files that a GitRepository takes from this repository with `include`.
+    fn included_by(&self, source: &ObjectId, written: &World) -> BTreeSet<String> {
+        let Some(source) = written.get(source) else { return BTreeSet::new() };
+        let mut changed = BTreeSet::new();
+        for (include, included) in source.items("/spec/include").iter().zip(standing::included_by(source)) {
+            if served_for(&included, written, self.plan).is_some() {
+                changed.extend(self.changed_under(&join("", include["fromPath"].as_str().unwrap_or_default())));
+            }
         }
         changed
     }

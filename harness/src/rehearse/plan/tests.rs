@@ -79,6 +79,7 @@ const OTHER_OCI: &str = "sourceRef: {kind: OCIRepository, name: it}";
 #[case::a_glob(flux("ArtifactGenerator", "artifacts: [{copy: [{from: '@own/apps/*/*.yaml'}]}]"), true)]
 #[case::terraform(flux("Terraform", &format!("path: apps, {OWN}")), true)]
 #[case::a_chart(flux("HelmRelease", &format!("chart: {{spec: {{chart: apps/db, {OWN}}}}}")), true)]
+#[case::an_included_chart(flux("GitRepository", "url: 'https://b.example/b', include: [{repository: {name: own}, fromPath: apps}]") + &flux("HelmRelease", &format!("chart: {{spec: {{chart: db, {OTHER_GIT}}}}}")), true)]
 #[case::a_chart_that_syncs(flux("HelmRelease", "values: {sync: {path: ./apps/db}}"), true)]
 #[case::a_mirror(flux("GitRepository", "url: 'https://b.example/fleet'") + &flux("Kustomization", &format!("path: apps/db, {OTHER_GIT}")), true)]
 #[case::a_tag(flux("GitRepository", "url: 'https://a.example/fleet', ref: {tag: v1}") + &flux("Kustomization", &format!("path: apps/db, {OTHER_GIT}")), false)]

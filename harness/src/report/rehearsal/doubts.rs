@@ -106,6 +106,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         Doubt::GoesWithItsMaker { maker } => {
             format!("the real cluster has it from {maker}, and Kubernetes may delete it along with that")
         }
+        Doubt::MayBeAdopted { release } => format!("it is deleted, and the chart of {release} may have it too"),
         Doubt::Expires { mark } => format!("`{mark}` has it deleted after a while, though git declares it"),
         Doubt::Autoscaled { by } => format!("{by} may scale it down, and `whenScaled: Delete` then deletes PVCs"),
         Doubt::UnservedWebhook { service } => {

@@ -122,7 +122,17 @@ fn flux_needs_its_own_pods(#[case] old: &str, #[case] new: &str, #[case] expecte
 #[case("Composition.apiextensions.crossplane.io/a {spec: {resource: OLD}}", "a acts-on-others")]
 #[case("PersistentVolumeClaim/a {metadata: {labels: {cleanup.kyverno.io/ttl: OLD}}}", "a expires")]
 #[case("ResourceSetInputProvider.fluxcd.controlplane.io/a {metadata: {labels: {tier: OLD}}}", "a no-controller")]
-fn an_update_can_make_something_else_delete(#[case] base: &str, #[case] expected: &str) {
+#[case(
+    "Secret/a {immutable: true, metadata: {annotations: {fluxquake.invalid/ciphertext: OLD}}}",
+    "a encrypted-fields"
+)]
+#[case("Secret/a {metadata: {annotations: {fluxquake.invalid/ciphertext: OLD}}}", "")]
+#[case(
+    "HelmRelease.helm.toolkit.fluxcd.io/b {metadata: {labels: {version: OLD}}}
+    HelmRelease.helm.toolkit.fluxcd.io/a {spec: {dependsOn: [{name: b, readyExpr: same}]}}",
+    "a untried-fields"
+)]
+fn an_update_can_have_effects_that_the_lab_does_not_show(#[case] base: &str, #[case] expected: &str) {
     check_edit(base, "OLD", "new", expected);
 }
 
@@ -161,6 +171,14 @@ fn a_job_that_expires_runs_again_and_again() {
 #[case("", "")]
 fn a_further_controller_is_needed_while_it_has_work(#[case] work: &str, #[case] expected: &str) {
     check(&format!("Deployment.apps/flux-system/notification-controller\n{work}"), work, expected);
+}
+
+#[rstest]
+#[case("Deployment.apps/web", "web may-be-adopted")]
+#[case("Deployment.apps/other", "")]
+fn an_unplayed_chart_may_have_adopted_what_leaves_git(#[case] removed: &str, #[case] expected: &str) {
+    let release = "HelmRelease.helm.toolkit.fluxcd.io/web";
+    check(&format!("{release}\n{removed}"), release, expected);
 }
 
 #[test]
@@ -231,6 +249,7 @@ const CHILD: &str = "Kustomization.kustomize.toolkit.fluxcd.io/child \
     "PersistentVolumeClaim/a {spec: {dataSourceRef: {kind: PersistentVolumeClaim, name: b}}, status: {phase: Pending}}",
     "apps not-in-git"
 )]
+#[case::no_volume_is_free("{wait: true}", &LATE_BINDING.replace("volumeBindingMode: WaitForFirstConsumer", "provisioner: kubernetes.io/no-provisioner"), "apps breaks")]
 fn a_health_check_may_never_pass(#[case] spec: &str, #[case] head: &str, #[case] expected: &str) {
     assert_eq!(told(&record(yaml::parse(spec).unwrap(), "", head)), expected);
 }
