@@ -71,7 +71,7 @@ impl Fleet {
 
     pub fn commit(&self) {
         self.git("add --all");
-        self.git("-c user.name=test -c user.email=test@example.invalid commit --quiet --message=change");
+        self.git("-c user.name=test -c user.email=test@example.invalid commit --quiet --allow-empty --message=change");
     }
 
     pub fn git(&self, arguments: &str) -> String {

@@ -47,6 +47,7 @@ fn compare(histories: impl Iterator<Item = Vec<Commit>>) {
             if position > 0 {
                 let report = fleet.rehearse(&["--root=root.yaml", "--base=HEAD~1"]);
                 let outcome = outcome_of(&report, &lost);
+                println!("commit {position} of history {number}: {outcome:?}");
                 *tally.entry(outcome.clone().unwrap_or("wrong")).or_default() += 1;
                 mistakes.extend(
                     outcome.err().map(|why| format!("commit {position} of history {number}: {why}\n{commit:#?}")),
@@ -139,6 +140,8 @@ fn write(commit: &Commit, fleet: &Fleet) {
             None => fs::remove_file(file).unwrap(),
         }
     }
+    // The lab's own repository takes the files that a workload's `.gitignore` names.
+    fleet.git("add --all --force");
     fleet.commit();
 }
 
