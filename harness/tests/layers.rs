@@ -117,7 +117,7 @@ fn no_files_of_a_rehearsal_import_each_other() {
     {
         left.remove(leaf);
     }
-    assert_eq!(left.into_iter().map(|(file, _)| file).collect::<Vec<_>>(), [PathBuf::new(); 0]);
+    assert_eq!(left.into_iter().map(|(file, _)| file).collect::<Vec<_>>(), Vec::<PathBuf>::new());
 }
 
 #[rstest]

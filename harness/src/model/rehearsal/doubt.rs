@@ -64,7 +64,6 @@ pub enum Doubt {
         needed: ObjectId,
     },
     MakerChanges {
-        needed: ObjectId,
         maker: ObjectId,
     },
     NewKind {

@@ -57,12 +57,15 @@ pub fn with_past(mut findings: Findings, from_base: &View, mut replayed: Finding
                 if change.action == Action::Update && !differs(id, from_base.live.as_ref()) {
                     findings.changes.remove(id);
                 }
-            } else if may_undo_a_refused_change(&change, replay) {
-                findings.turn_into_doubt(id, Doubt::DependsOnPast);
             }
         } else if !replay.is_lost(id) && is_behind(id, from_base, replay) {
             findings.turn_into_doubt(id, Doubt::DependsOnPast);
         }
+    }
+    let reverts = findings.harmed().filter(|change| may_undo_a_refused_change(change, replay));
+    for id in reverts.map(|change| change.object.clone()).collect_vec() {
+        findings.turn_into_doubt(&id, Doubt::DependsOnPast);
+        replayed.acquit(&id);
     }
 
     // Only the replay can tell what an owner that fails or is suspended holds, so it settles those doubts.
@@ -73,6 +76,10 @@ pub fn with_past(mut findings: Findings, from_base: &View, mut replayed: Finding
     findings
         .unrehearsed
         .extend(replayed.unrehearsed.drain(..).filter(|doubt| doubt.blocks() && !is_about_the_past(doubt)));
+
+    // An owner that fails from the start has applied nothing, though it did so before it broke.
+    let existed = |id: &ObjectId| replay.live.base.get(id).is_some();
+    findings.changes.retain(|id, change| !(change.action == Action::Create && change.harm.is_empty() && existed(id)));
 
     if let Premise::Past(commit) = &replay.play.premise {
         findings.notes.push(Note::Replayed { from: commit.clone() });

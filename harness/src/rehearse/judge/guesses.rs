@@ -122,7 +122,7 @@ fn unknown_values(owner: Owner, view: &View) -> Option<Doubt> {
     };
     let needed = holders.iter().find(is_unknown)?.id();
     Some(match standing::maker_of(&needed, &view.written.base) {
-        Some(maker) => Doubt::MakerChanges { needed, maker: maker.id() },
+        Some(maker) => Doubt::MakerChanges { maker: maker.id() },
         None => Doubt::NotInGit { needed },
     })
 }

@@ -80,9 +80,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
             )
         }
         Doubt::NotInGit { needed } => format!("it needs {needed}, which git does not show"),
-        Doubt::MakerChanges { needed, maker } => {
-            format!("it takes values from {needed}, and {maker} may now give it others")
-        }
+        Doubt::MakerChanges { maker } => format!("{maker} changes, which makes the Secret with its values"),
         Doubt::NewKind { api_version } => format!(
             "the base does not show that the cluster serves this kind in {api_version}. If it does, add {kind} to \
              `crds` in {SETTINGS}"
