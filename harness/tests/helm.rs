@@ -57,6 +57,8 @@ fn an_uninstall_names_the_claim_that_it_takes_and_the_defence_holds() {
         "metadata: {",
         "metadata: {annotations: {helm.sh/resource-policy: keep}, ",
     );
+    // Flux releases the annotation only with a new version.
+    fleet.edit("charts/db/Chart.yaml", "1.0.0", "1.0.1");
     fleet.commit();
     fleet.remove("cluster/db.yaml");
     assert_eq!(rehearse(&fleet, &[]).harms(), harms([(RELEASE, "uninstall")]));
