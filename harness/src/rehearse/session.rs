@@ -135,10 +135,7 @@ impl Prepared {
         record: &mut Record,
     ) -> Result<Vec<Script>> {
         let live = first.settled.map(|position| worlds::live_at(first, *position));
-        let written = Sides {
-            base: worlds::as_written(&live.base, &first.ledger.originals, first.settled.base),
-            head: worlds::as_written(&live.head, &first.ledger.originals, first.settled.head),
-        };
+        let written = worlds::both_as_written(live.as_ref(), &first.ledger.originals, first.settled);
         let readings = first.readings.base.iter().filter(|reading| !reading.changed.is_empty());
         let touched = readings.map(|reading| reading.reader.clone()).collect();
         let replan = |checkout: &Checkout, facts: Facts| {

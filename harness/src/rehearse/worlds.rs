@@ -41,6 +41,11 @@ pub fn as_written(live: &World, originals: &[Original], position: usize) -> Worl
     written
 }
 
+/// The objects as written at the base and at the head of a play.
+pub fn both_as_written(live: Sides<&World>, originals: &[Original], settled: Sides<usize>) -> Sides<World> {
+    Sides { base: as_written(live.base, originals, settled.base), head: as_written(live.head, originals, settled.head) }
+}
+
 fn restored(live: &Object, original: &Object) -> Object {
     let mut written = Value::clone(original);
     written["status"] = live["status"].clone();

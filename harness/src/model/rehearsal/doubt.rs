@@ -102,6 +102,10 @@ pub enum Doubt {
     UntriedFields {
         fields: Vec<String>,
     },
+    InvalidHealthRule,
+    MayNotRead {
+        checked: ObjectId,
+    },
     UntriedCredentials {
         used_by: ObjectId,
     },

@@ -22,9 +22,6 @@ struct Endpoint {
 }
 
 pub fn find(view: &View, findings: &mut Findings) {
-    if view.is_flux_down {
-        return;
-    }
     for quota in view.written.head.of(QUOTA) {
         check_quota(quota, view, findings);
     }
@@ -123,10 +120,11 @@ fn services_called_by(object: &Object) -> Vec<Endpoint> {
 fn is_served(Endpoint { service: id, port }: &Endpoint, world: &World) -> bool {
     let has_the_port = |service: &&Object| service.items("/spec/ports").iter().any(|entry| entry["port"] == *port);
     let Some(service) = world.get(id).filter(has_the_port) else { return false };
-    let is_selected = |workload: &Object| {
-        let labels = &workload["spec"]["template"]["metadata"]["labels"];
-        let mut selector = service["spec"]["selector"].as_object().into_iter().flatten();
-        workload["spec"]["replicas"] != 0 && selector.all(|(key, value)| labels[key] == *value)
-    };
-    world.all().filter(|object| object.namespace() == id.namespace).any(is_selected)
+    world.all().any(|workload| workload["spec"]["replicas"] != 0 && selects(service, workload))
+}
+
+pub fn selects(service: &Object, workload: &Object) -> bool {
+    let labels = &workload["spec"]["template"]["metadata"]["labels"];
+    let Some(selector) = service["spec"]["selector"].as_object() else { return false };
+    service.namespace() == workload.namespace() && selector.iter().all(|(key, value)| labels[key] == *value)
 }

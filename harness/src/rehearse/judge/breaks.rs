@@ -10,10 +10,6 @@ use crate::model::rehearsal::{Cause, Doubt, HarmKind};
 use crate::rehearse::plan::standing;
 
 pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
-    // With Flux down, all else is broken too and need not be listed.
-    if view.is_flux_down {
-        return;
-    }
     for after in view.written.head.all() {
         let id = after.id();
         let failure = match Owner::find(&id, &view.live.head) {
@@ -66,7 +62,7 @@ fn failure_of(owner: Owner, view: &View) -> Result<Option<Cause>, Doubt> {
 /// What the object needs and the change takes away. That shows without playing it.
 fn lack_of(after: &Object, unplayed: &Unplayed, view: &View) -> Option<Cause> {
     let id = after.id();
-    if !credentials::is_of_flux(after) || after.is_terminating() {
+    if !credentials::is_of_flux(after) {
         return None;
     }
     let (links, others) = needs_of(after, &view.written.head);

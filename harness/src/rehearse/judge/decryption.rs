@@ -10,9 +10,6 @@ use crate::rehearse::marks::{CIPHERTEXT_KEY, ENCRYPTED, ENCRYPTED_KEYS};
 use crate::rehearse::plan::standing;
 
 pub fn find(view: &View, findings: &mut Findings) {
-    if view.is_flux_down {
-        return;
-    }
     for after in view.written.head.all().filter(|object| !object.is_terminating()) {
         let (id, before) = (after.id(), view.written.base.get(&after.id()));
         let is_new = |holds: fn(&Object) -> bool| holds(after) && !before.is_some_and(holds);

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::findings::Findings;
 use super::view::View;
-use crate::flux::{self, FluxObject, Owner};
+use crate::flux::{self, Owner};
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::rehearsal::{Action, Cause, Changed, Doubt};
 use crate::rehearse::facts::made_up;
@@ -20,7 +20,7 @@ pub fn find(view: &View, findings: &mut Findings) {
     for (id, doubt) in unfounded.collect_vec() {
         findings.turn_into_doubt(&id, doubt);
     }
-    for owner in flux::owners(&view.written.head).filter(|owner| !owner.is_suspended() && !owner.is_terminating()) {
+    for owner in flux::owners(&view.written.head).filter(|owner| standing::is_at_work(owner)) {
         if let Some(doubt) = unknown_values(owner, view) {
             findings.doubt(&owner.id(), doubt);
         }

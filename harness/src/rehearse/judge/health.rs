@@ -11,6 +11,7 @@ use crate::model::json::texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
 use crate::rehearse::facts::class_of;
+use crate::rehearse::plan::standing::is_at_work;
 
 const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 
@@ -18,9 +19,6 @@ const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 type Waits = BTreeMap<ObjectId, BTreeSet<ObjectId>>;
 
 pub fn find(view: &View, findings: &mut Findings) {
-    if view.is_flux_down {
-        return;
-    }
     let waits = view.written.map(waits_in);
     for after in view.written.head.of(Kind::KUSTOMIZATION).filter(|after| is_at_work(after)) {
         let id = after.id();
@@ -38,27 +36,26 @@ pub fn find(view: &View, findings: &mut Findings) {
         let has_new_rules =
             before.is_none_or(|old| old["spec"]["healthCheckExprs"] != after["spec"]["healthCheckExprs"]);
         if has_new_rules && Kustomizations.health_rules(after).is_err() {
-            findings.doubt(&id, Doubt::UntriedFields { fields: vec!["healthCheckExprs".into()] });
+            findings.doubt(&id, Doubt::InvalidHealthRule);
         }
-        let is_forbidden = |other: &ObjectId| {
-            let was_so = before.is_some_and(|before| {
-                checked_before.contains(other)
-                    && rights::is_shut_out_of(&other.namespace, before, &view.written.base, view)
-            });
-            rights::is_shut_out_of(&other.namespace, after, &view.written.head, view) && !was_so
-        };
         // It has applied all that `wait` checks, so it can read that.
-        if after["spec"]["wait"] != true && checked.iter().any(is_forbidden) {
-            findings.doubt(&id, Doubt::UntriedFields { fields: vec!["healthChecks".into()] });
+        if after["spec"]["wait"] != true && !checked.is_empty() {
+            let reach = rights::namespaces_of(after, &view.written.head, view);
+            let reach_before = before.and_then(|before| rights::namespaces_of(before, &view.written.base, view));
+            let is_outside = |other: &ObjectId, reach: &Option<BTreeSet<String>>| {
+                reach.as_ref().is_some_and(|namespaces| !namespaces.contains(&other.namespace))
+            };
+            let is_newly_forbidden = |other: &&ObjectId| {
+                is_outside(other, &reach) && !(checked_before.contains(other) && is_outside(other, &reach_before))
+            };
+            if let Some(other) = checked.iter().find(is_newly_forbidden) {
+                findings.doubt(&id, Doubt::MayNotRead { checked: other.clone() });
+            }
         }
         if after.holds("Ready") {
             checked.iter().for_each(|other| check_presence(&id, other, checked_before.contains(other), view, findings));
         }
     }
-}
-
-fn is_at_work(owner: &Object) -> bool {
-    !owner.is_suspended() && !owner.is_terminating()
 }
 
 /// Flux leaves the Kustomization itself out.
@@ -116,19 +113,18 @@ fn check_binding(owner: &ObjectId, claim: &Object, view: &View, findings: &mut F
     let class = view.written.head.get(&class_id);
     let named_volume = view.live.head.get(&Kind::VOLUME.id("", claim.text("/spec/volumeName")));
     let uses_it = |other: &Object| other.id() != claim.id() && texts(&other["spec"]).contains(&claim.name());
-    let stays_pending = match named_volume {
-        Some(volume) => ["Released", "Bound"].contains(&volume.text("/status/phase")),
-        None if class.is_some_and(|class| class["provisioner"] == NO_PROVISIONER) && !has_free_volume(claim, view) => {
-            true
-        }
-        None => {
-            let waits_for_a_pod = class.is_some_and(|class| class["volumeBindingMode"] == "WaitForFirstConsumer");
-            waits_for_a_pod && !view.written.head.all().any(uses_it)
-        }
-    };
     // A chart may mount it under a name that it puts together.
-    let mut releases = view.written.head.of(Kind::HELM_RELEASE);
-    if stays_pending && (named_volume.is_some() || !releases.any(|release| release.namespace() == claim.namespace())) {
+    let may_mount_it =
+        |other: &Object| uses_it(other) || (other.is(Kind::HELM_RELEASE) && other.namespace() == claim.namespace());
+    let stays_pending = match (named_volume, class) {
+        (Some(volume), _) => ["Released", "Bound"].contains(&volume.text("/status/phase")),
+        (None, Some(class)) if class["provisioner"] == NO_PROVISIONER && !has_free_volume(claim, view) => true,
+        (None, Some(class)) => {
+            class["volumeBindingMode"] == "WaitForFirstConsumer" && !view.written.head.all().any(may_mount_it)
+        }
+        (None, None) => false,
+    };
+    if stays_pending {
         findings.harm(owner, HarmKind::Breaks, Cause::NeverBound { claim: claim.id() });
     } else if class.is_none() && !class_id.name.is_empty() && !view.facts.reclaim_policy(claim, None).is_known() {
         findings.doubt(owner, Doubt::NotInGit { needed: class_id });

@@ -9,13 +9,14 @@ mod chain;
 mod changes;
 mod combine;
 mod contents;
+mod controllers;
 mod credentials;
 mod decryption;
 mod deleted;
 mod findings;
-mod flux_itself;
 mod guesses;
 mod health;
+mod installation;
 mod releases;
 mod rights;
 mod sources;
@@ -86,16 +87,22 @@ fn findings_of(view: &View) -> Findings {
     let unplayed = unplayed::all(view);
     changes::find(view, &mut findings);
     two_owners::find(view, &mut findings);
-    breaks::find(view, &unplayed, &mut findings);
-    health::find(view, &mut findings);
-    admission::find(view, &mut findings);
-    decryption::find(view, &mut findings);
+    // With Flux down, all else is broken too and need not be listed.
+    if !view.is_flux_down {
+        breaks::find(view, &unplayed, &mut findings);
+        health::find(view, &mut findings);
+        admission::find(view, &mut findings);
+        decryption::find(view, &mut findings);
+    }
     unplayed::report(view, &unplayed, &mut findings);
     contents::find(view, &unplayed, &mut findings);
     guesses::find(view, &mut findings);
-    sources::find(view, &mut findings);
-    credentials::find(view, &mut findings);
-    flux_itself::find(view, &mut findings);
+    if !view.is_flux_down {
+        sources::find(view, &mut findings);
+        credentials::find(view, &mut findings);
+        installation::find(view, &mut findings);
+        controllers::find(view, &mut findings);
+    }
     findings
 }
 

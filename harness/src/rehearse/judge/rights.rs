@@ -1,6 +1,6 @@
 //! Whether the change takes a right from the ServiceAccount that an owner acts as. A played owner shows that itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::iproduct;
 use serde_json::Value;
@@ -9,7 +9,6 @@ use super::view::View;
 use crate::flux::{self, Flags};
 use crate::model::json::texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
-use crate::model::version::Controller;
 use crate::rehearse::plan::flags;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -23,10 +22,11 @@ pub fn lost_by(owner: &Object, view: &View) -> Option<ObjectId> {
     lost_by_account(&identity_of(owner, view)?, view)
 }
 
-/// Whether git binds the owner's ServiceAccount only in other namespaces.
-pub fn is_shut_out_of(namespace: &str, owner: &Object, world: &World, view: &View) -> bool {
-    let rights = identity_of(owner, view).map(|account| rights_of(&account, world)).unwrap_or_default();
-    !rights.is_empty() && rights.keys().all(|(within, _)| !within.is_empty() && within != namespace)
+/// The namespaces in which git binds the owner's ServiceAccount, or `None` if git does not confine it to any.
+pub fn namespaces_of(owner: &Object, world: &World, view: &View) -> Option<BTreeSet<String>> {
+    let rights = rights_of(&identity_of(owner, view)?, world);
+    let namespaces: BTreeSet<_> = rights.into_keys().map(|(namespace, _)| namespace).collect();
+    (!namespaces.is_empty() && !namespaces.contains("")).then_some(namespaces)
 }
 
 fn identity_of(owner: &Object, view: &View) -> Option<ObjectId> {
@@ -34,11 +34,8 @@ fn identity_of(owner: &Object, view: &View) -> Option<ObjectId> {
         return Some(Kind::SERVICE_ACCOUNT.id(owner.namespace(), owner["spec"]["serviceAccountName"].as_str()?));
     };
     let flags = flags::of(rules.controller(), &view.written.base, None).followed;
-    Some(rules.account(owner, Flags(&flags)).unwrap_or(account_of(rules.controller())))
-}
-
-pub fn account_of(controller: Controller) -> ObjectId {
-    Kind::SERVICE_ACCOUNT.id(flux::NAMESPACE, controller.name())
+    let of_the_controller = Kind::SERVICE_ACCOUNT.id(flux::NAMESPACE, rules.controller().name());
+    Some(rules.account(owner, Flags(&flags)).unwrap_or(of_the_controller))
 }
 
 pub fn lost_by_account(account: &ObjectId, view: &View) -> Option<ObjectId> {

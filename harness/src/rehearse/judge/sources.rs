@@ -1,5 +1,7 @@
 //! Whether each changed source was fetched as the user wrote it, and the fields of Flux's kinds that the lab cannot try.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::findings::Findings;
@@ -16,14 +18,20 @@ use crate::rehearse::sides::Sides;
 const READY_EXPRESSION: &str = "dependsOn.readyExpr";
 
 pub fn find(view: &View, findings: &mut Findings) {
-    if view.is_flux_down {
-        return;
-    }
+    let readers = view.play.readings.head.iter().filter_map(|reading| view.written.head.get(&reading.reader));
+    let used: BTreeSet<_> = readers.flat_map(|reader| unplayed::inputs_of(reader, &view.written.head)).collect();
     for source in view.live.head.all().filter(|object| object.id().group == Kind::GIT_REPOSITORY.group) {
-        if !marks::is_served(source) {
-            check_unserved(source, view, findings);
-        } else if source.is(Kind::GIT_REPOSITORY) {
-            check_served(source, view, findings);
+        let id = source.id();
+        if marks::is_served(source) {
+            if source.is(Kind::GIT_REPOSITORY) {
+                check_served(source, view, findings);
+            }
+            continue;
+        }
+        // One that has users is reported with those.
+        let is_at_work = view.written.head.get(&id).is_some_and(standing::is_at_work);
+        if is_at_work && !used.contains(&id) && unplayed::input_differs(&id, view) {
+            findings.doubt(&id, Doubt::NotFetched);
         }
     }
     for owner in view.written.head.all().filter(|object| flux::is_owner(&object.id())) {
@@ -44,22 +52,10 @@ pub fn find(view: &View, findings: &mut Findings) {
     }
 }
 
-/// One that has users is reported with those.
-fn check_unserved(source: &Object, view: &View, findings: &mut Findings) {
-    let (id, written) = (source.id(), &view.written.head);
-    let is_active = written.get(&id).is_some_and(|source| !source.is_suspended() && !source.is_terminating());
-    if is_active && unplayed::input_differs(&id, view) {
-        let mut users = view.play.readings.head.iter().filter_map(|reading| written.get(&reading.reader));
-        if !users.any(|user| unplayed::inputs_of(user, written).contains(&id)) {
-            findings.doubt(&id, Doubt::NotFetched);
-        }
-    }
-}
-
 /// It has to be Ready with the head's content, or nothing that reads it has been played.
 fn check_served(source: &Object, view: &View, findings: &mut Findings) {
     let id = source.id();
-    if source.is_suspended() || source.is_terminating() || standing::unserved_part(source, &view.live.head).is_some() {
+    if !standing::is_at_work(source) || standing::unserved_part(source, &view.live.head).is_some() {
         return;
     }
     let commit = source.label(SERVED).and_then(|repository| view.play.commits.get(repository));

@@ -34,7 +34,8 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     pub fn new(record: &'a Record, play: &'a Play) -> Self {
         let live = play.settled.map(|position| worlds::live_at(play, *position));
-        let written_at = |live: &World, position| worlds::as_written(live, &play.ledger.originals, position);
+        let written_at =
+            |position| worlds::as_written(&worlds::live_at(play, position), &play.ledger.originals, position);
         let since_the_base =
             deletions::all(&play.history).into_iter().filter(|deletion| deletion.index >= play.settled.base);
         let vital = standing::vital(&play.roots, &live.base);
@@ -42,15 +43,8 @@ impl<'a> View<'a> {
             record,
             play,
             facts: &record.facts,
-            written: Sides {
-                base: written_at(&live.base, play.settled.base),
-                head: written_at(&live.head, play.settled.head),
-            },
-            stages: play
-                .stages
-                .iter()
-                .map(|position| written_at(&worlds::live_at(play, *position), *position))
-                .collect(),
+            written: worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled),
+            stages: play.stages.iter().copied().map(written_at).collect(),
             tracked: live.map(tracked),
             is_flux_down: standing::is_flux_down(&vital, live.as_ref()),
             deletions: since_the_base.map(|deletion| (deletion.object.uid().into(), deletion)).collect(),
@@ -72,6 +66,12 @@ impl<'a> View<'a> {
 
     pub fn content_differs(&self, id: &ObjectId) -> bool {
         worlds::content_differs(id, self.written.as_ref())
+    }
+
+    /// The annotations of a ServiceAccount name its identity in a cloud.
+    pub fn identity_differs(&self, id: &ObjectId) -> bool {
+        let annotations = self.written.map(|world| world.get(id).map(|object| &object["metadata"]["annotations"]));
+        id.is(Kind::SERVICE_ACCOUNT) && annotations.base != annotations.head
     }
 
     /// The object as written, on each side that has it.

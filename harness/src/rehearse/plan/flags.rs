@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
 use super::instance;
 use crate::flux;
 use crate::model::json::texts;
-use crate::model::object::World;
+use crate::model::object::{Object, World};
 use crate::model::text::fits;
 use crate::model::version::Controller;
 use crate::model::yaml;
@@ -50,9 +49,7 @@ pub struct Sorted {
 
 /// Those of its Deployment, and of the Flux Operator's settings. `written` are those settings as their file has them.
 pub fn of(controller: Controller, live: &World, written: Option<&Value>) -> Sorted {
-    let deployment = live.get(&flux::deployment_id(controller));
-    let arguments = deployment.and_then(|deployment| deployment.pointer("/spec/template/spec/containers/0/args"));
-    let mut words = arguments.map(texts).unwrap_or_default().into_iter().map(String::from).collect_vec();
+    let mut words = live.get(&flux::deployment_id(controller)).map(arguments_of).unwrap_or_default();
     let applied = live.of(instance::FLUX_INSTANCE).find_map(instance::settings_in);
     if let Some(settings) = applied.or(written) {
         words.extend(of_instance(controller, settings));
@@ -61,8 +58,7 @@ pub fn of(controller: Controller, live: &World, written: Option<&Value>) -> Sort
     let mut sorted = Sorted::default();
     for flag in one_word_each(&words) {
         let is_in = |table: &Table| {
-            let rows = table.iter().filter(|(controllers, _)| controllers.contains(&controller));
-            rows.flat_map(|(_, patterns)| patterns.split(' ')).any(|pattern| fits(pattern, name_of(&flag)))
+            table.iter().any(|(controllers, patterns)| controllers.contains(&controller) && is_among(&flag, patterns))
         };
         if is_in(FOLLOWED) {
             sorted.followed.push(flag);
@@ -73,6 +69,20 @@ pub fn of(controller: Controller, live: &World, written: Option<&Value>) -> Sort
     // This is the default, and to pass it would restart the controller.
     sorted.followed.retain(|flag| flag != "--watch-all-namespaces" && flag != "--watch-all-namespaces=true");
     sorted
+}
+
+pub fn arguments_of(deployment: &Object) -> Vec<String> {
+    let arguments = deployment.items("/spec/template/spec/containers/0/args");
+    arguments.iter().filter_map(Value::as_str).map(String::from).collect()
+}
+
+/// Whether every controller takes the flag, and it does not change what they do.
+pub fn is_irrelevant(flag: &str) -> bool {
+    IRRELEVANT.iter().any(|(controllers, patterns)| *controllers == ALL && is_among(flag, patterns))
+}
+
+fn is_among(flag: &str, patterns: &str) -> bool {
+    patterns.split(' ').any(|pattern| fits(pattern, name_of(flag)))
 }
 
 fn of_instance(controller: Controller, settings: &Value) -> Vec<String> {

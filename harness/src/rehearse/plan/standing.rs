@@ -35,6 +35,10 @@ pub fn message(object: &Object) -> &str {
     object.condition("Ready").map_or("", |ready| ready.message.trim())
 }
 
+pub fn is_at_work(object: &Object) -> bool {
+    !object.is_suspended() && !object.is_terminating()
+}
+
 /// Why the lab cannot give an owner its files or its cluster.
 pub fn out_of_reach(owner: Owner, live: &World) -> Option<Doubt> {
     if owner.label(REMOTE).is_some() {

@@ -163,7 +163,7 @@ impl Performance<'_> {
     /// Gives the new revision to one Kustomization after another.
     async fn take_turns(&mut self) -> Result<()> {
         let (lab, plan, base) = (self.lab, &self.script.plan, &self.converger.base);
-        let written = self.as_written(base, self.play.settled.base);
+        let written = worlds::as_written(base, &lab.stand_ins().ledger.lock().originals, self.play.settled.base);
         let reads_a_changed_file = |owner: &Owner| {
             let files = readers::files_of(owner, &written, plan);
             plan.repositories.values().any(|served| !served.changed.is_disjoint(&files))
@@ -222,16 +222,10 @@ impl Performance<'_> {
 
         self.play.settled.head = lab.settled_at();
         self.play.unfollowed_flags.head = self.converger.controllers.unfollowed(&head);
-        let written = Sides {
-            base: self.as_written(&self.converger.base, self.play.settled.base),
-            head: self.as_written(&head, self.play.settled.head),
-        };
+        let live = Sides { base: &self.converger.base, head: &head };
+        let written = worlds::both_as_written(live, &lab.stand_ins().ledger.lock().originals, self.play.settled);
         self.play.readings = readers::readings(plan, written.as_ref());
         Ok(())
-    }
-
-    fn as_written(&self, live: &World, position: usize) -> World {
-        worlds::as_written(live, &self.lab.stand_ins().ledger.lock().originals, position)
     }
 }
 

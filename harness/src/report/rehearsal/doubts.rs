@@ -119,6 +119,10 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
                 fields.iter().map(|field| format!("`{field}`")).join(", ")
             )
         }
+        Doubt::InvalidHealthRule => "an expression in its `healthCheckExprs` may be invalid".into(),
+        Doubt::MayNotRead { checked } => {
+            format!("it checks the health of {checked}, and git gives its ServiceAccount no right to read that")
+        }
         Doubt::NotReconciled => "Flux did not apply the head to it".into(),
         Doubt::LabFailure { message: text } => format!("the lab failed: {}", message(text)),
         Doubt::ForeignFinalizer { finalizer } => {

@@ -114,6 +114,39 @@ fn flux_needs_its_own_pods(#[case] old: &str, #[case] new: &str, #[case] expecte
 }
 
 #[rstest]
+#[case::a_volume_goes("ConfigMap/flux-system/ca", "ConfigMap/flux-system/renamed", "ca flux-down")]
+#[case::a_volume_changes("bundle: old", "bundle: new", "ca flux-depends-on-it")]
+#[case::its_priority_goes("io//gitops", "io//renamed", "gitops flux-down")]
+#[case::its_identity("role: a", "role: b", "source-watcher flux-depends-on-it")]
+#[case::its_flags("--log-level=info", "--watch-all-namespaces=false", "source-watcher flux-depends-on-it")]
+#[case::its_log_level("=info", "=debug", "")]
+#[case::its_version(":v1", ":v2", "")]
+#[case::an_upgrade_drops_a_proxy(":v1, env: [{name: HTTPS_PROXY}]", ":v2", "source-watcher flux-depends-on-it")]
+#[case::pod_security("enforce: baseline", "enforce: restricted", "flux-system flux-depends-on-it")]
+#[case::something_else("colour: red", "colour: blue", "")]
+fn every_controller_with_work_needs_what_its_pods_name(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
+    let base = "
+        Namespace/flux-system {metadata: {labels: {pod-security.kubernetes.io/enforce: baseline}}}
+        ArtifactGenerator.source.extensions.fluxcd.io/work
+        ConfigMap/flux-system/ca {data: {bundle: old}}
+        ConfigMap/flux-system/other {data: {colour: red}}
+        PriorityClass.scheduling.k8s.io//gitops
+        ServiceAccount/flux-system/source-watcher {metadata: {annotations: {role: a}}}
+        Deployment.apps/flux-system/source-watcher {spec: {template: {spec: {priorityClassName: gitops, \
+            volumes: [{configMap: {name: ca}}], \
+            containers: [{image: watcher:v1, env: [{name: HTTPS_PROXY}], args: [--log-level=info]}]}}}}";
+    check_edit(base, old, new, expected);
+}
+
+#[test]
+fn to_accept_one_loss_of_flux_hides_no_other() {
+    let base = "Service/flux-system/source-controller\nServiceAccount/flux-system/kustomize-controller";
+    let mut record = record(json!({}), base, "");
+    record.allowed.push("ServiceAccount/flux-system/kustomize-controller".parse().unwrap());
+    assert_eq!(told(&record), "source-controller flux-down");
+}
+
+#[rstest]
 #[case(
     "PersistentVolume/a {spec: {claimRef: {name: OLD}, persistentVolumeReclaimPolicy: Delete}, status: {phase: Bound}}",
     "a data-loss"
@@ -190,7 +223,7 @@ fn a_token_goes_with_its_service_account() {
 
 #[rstest]
 #[case("app", "")]
-#[case("db", "team untried-fields")]
+#[case("db", "team may-not-read")]
 fn a_tenant_may_not_read_what_it_checks(#[case] namespace: &str, #[case] expected: &str) {
     let base = "RoleBinding.rbac.authorization.k8s.io/team {subjects: [{kind: ServiceAccount, name: team}]}
         Kustomization.kustomize.toolkit.fluxcd.io/team {spec: {serviceAccountName: team, healthChecks: []}, \
@@ -223,6 +256,8 @@ fn a_generator_with_an_encrypted_file_needs_decryption(#[case] spec: &str, #[cas
 
 const LATE_BINDING: &str = "StorageClass.storage.k8s.io//late {volumeBindingMode: WaitForFirstConsumer}
     PersistentVolumeClaim/a {spec: {storageClassName: late}, status: {phase: Pending}}";
+const NO_PROVISIONER: &str = "StorageClass.storage.k8s.io//local {provisioner: kubernetes.io/no-provisioner}
+    PersistentVolumeClaim/a {spec: {storageClassName: local}, status: {phase: Pending}}";
 const RELEASED: &str = "PersistentVolume/v {status: {phase: Released}}
     PersistentVolumeClaim/a {spec: {volumeName: v}, status: {phase: Pending}}";
 const CHILD: &str = "Kustomization.kustomize.toolkit.fluxcd.io/child \
@@ -249,7 +284,12 @@ const CHILD: &str = "Kustomization.kustomize.toolkit.fluxcd.io/child \
     "PersistentVolumeClaim/a {spec: {dataSourceRef: {kind: PersistentVolumeClaim, name: b}}, status: {phase: Pending}}",
     "apps not-in-git"
 )]
-#[case::no_volume_is_free("{wait: true}", &LATE_BINDING.replace("volumeBindingMode: WaitForFirstConsumer", "provisioner: kubernetes.io/no-provisioner"), "apps breaks")]
+#[case::no_volume_is_free("{wait: true}", NO_PROVISIONER, "apps breaks")]
+#[case::nor_for_a_chart(
+    "{healthChecks: [{apiVersion: v1, kind: PersistentVolumeClaim, namespace: app, name: a}]}",
+    &format!("{NO_PROVISIONER}\nHelmRelease.helm.toolkit.fluxcd.io/web {{spec: {{suspend: true}}}}"),
+    "apps breaks"
+)]
 fn a_health_check_may_never_pass(#[case] spec: &str, #[case] head: &str, #[case] expected: &str) {
     assert_eq!(told(&record(yaml::parse(spec).unwrap(), "", head)), expected);
 }
