@@ -1,7 +1,7 @@
 //! What the real API server would refuse and the lab's does not, since no quota is counted and no webhook runs there.
 
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::findings::Findings;
 use super::view::View;
@@ -11,8 +11,10 @@ use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
 use crate::rehearse::facts::class_of;
 use crate::rehearse::plan::kinds;
+use crate::rehearse::sides::Sides;
 
 const QUOTA: Kind = Kind::new("ResourceQuota", "");
+const NETWORK_POLICY: Kind = Kind::new("NetworkPolicy", "networking.k8s.io");
 const PER_CLASS: &str = ".storageclass.storage.k8s.io/";
 
 #[derive(PartialEq)]
@@ -48,7 +50,22 @@ pub fn changed_network_policies(namespace: &str, view: &View) -> Vec<ObjectId> {
     if policies.head.is_empty() {
         return Vec::new();
     }
-    policies.base.into_iter().chain(policies.head).unique().filter(|id| view.content_differs(id)).cloned().collect()
+    let all = policies.base.into_iter().chain(policies.head).unique();
+    all.filter(|id| view.content_differs(id) && !only_allows_more(id, view)).cloned().collect()
+}
+
+/// Kubernetes's own policies add up, so a new one can only allow more for pods that an earlier one isolates.
+fn only_allows_more(id: &ObjectId, view: &View) -> bool {
+    let Sides { base: None, head: Some(new) } = view.versions(id) else { return false };
+    let isolates = |old: &Object, direction: &Value| {
+        let selector = &old["spec"]["podSelector"];
+        old.namespace() == new.namespace()
+            && (*selector == json!({}) || *selector == new["spec"]["podSelector"])
+            && old.items("/spec/policyTypes").contains(direction)
+    };
+    let is_isolated = |direction| view.written.base.of(NETWORK_POLICY).any(|old| isolates(old, direction));
+    let directions = new.items("/spec/policyTypes");
+    id.is(NETWORK_POLICY) && !directions.is_empty() && directions.iter().all(is_isolated)
 }
 
 /// The real cluster has at least what git gives it, so a quota that this exceeds is exceeded there too.

@@ -52,6 +52,19 @@ fn a_webhook_needs_a_server(#[case] old: &str, #[case] new: &str, #[case] expect
 }
 
 #[rstest]
+#[case("Ingress", "")]
+#[case("Ingress, Egress", "new flux-depends-on-it")]
+fn a_new_network_policy_matters_only_if_it_isolates_more(#[case] directions: &str, #[case] expected: &str) {
+    let policy = |name, directions| {
+        format!(
+            "NetworkPolicy.networking.k8s.io/flux-system/{name} {{spec: {{podSelector: {{}}, policyTypes: [{directions}]}}}}"
+        )
+    };
+    let base = policy("old", "Ingress");
+    check(&base, &format!("{base}\n{}", policy("new", directions)), expected);
+}
+
+#[rstest]
 #[case::a_binding_goes("name: team}]", "name: other}]", "db chart-not-played")]
 #[case::a_verb_goes("get, create", "get", "db chart-not-played")]
 #[case::a_verb_comes("get, create", "get, create, delete", "")]

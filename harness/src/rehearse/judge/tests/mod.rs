@@ -39,7 +39,8 @@ fn manifests(lines: &str) -> Vec<(ObjectId, Value)> {
 fn record(spec: Value, base: &str, head: &str) -> Record {
     let sides = Sides { base, head }.map(|lines| manifests(lines));
     let mut story = Story::default();
-    let is_custom = |id: &ObjectId| id.group.contains('.') && id.kind != "PriorityClass";
+    let is_custom =
+        |id: &ObjectId| id.group.contains('.') && !["PriorityClass", "NetworkPolicy"].contains(&id.kind.as_str());
     for (id, _) in sides.base.iter().chain(&sides.head).filter(|(id, _)| is_custom(id)) {
         let crd = kinds::open_crd(&id.group, &kinds::names(&id.kind), Scope::Namespaced, &Default::default());
         story.set(&Object::from(crd.clone()).id(), crd);
