@@ -33,6 +33,10 @@ pub enum Listed {
         size: u64,
         stamp: String,
     },
+    /// A partial clone has left it out.
+    NotCloned {
+        id: String,
+    },
     Missing {
         kind: GapKind,
         version: String,
@@ -51,12 +55,10 @@ impl Listing {
         let mut listing = Self::default();
         for (fields, path) in entries(&printed) {
             let listed = match fields.split_whitespace().collect::<Vec<_>>()[..] {
-                [mode, _, id, size] if FILE_MODES.contains(&mode) => {
-                    let size = size.parse().with_context(|| {
-                        format!("git lacks {}; in a partial clone, check it out once", path_text(path))
-                    })?;
-                    Listed::Blob { id: id.into(), size }
-                }
+                [mode, _, id, size] if FILE_MODES.contains(&mode) => match size.parse() {
+                    Ok(size) => Listed::Blob { id: id.into(), size },
+                    Err(_) => Listed::NotCloned { id: id.into() },
+                },
                 [SUBMODULE_MODE, _, id, _] => Listed::Missing { kind: GapKind::Submodule, version: id.into() },
                 _ => Listed::Link,
             };
@@ -76,6 +78,12 @@ impl Listing {
                 Listed::OnDisk { size, stamp, .. } => (*size, stamp),
                 Listed::Missing { kind, version } => {
                     files.leave_out(path, kind.clone(), version);
+                    continue;
+                }
+                Listed::NotCloned { id } => {
+                    let is_needed = is_yaml(path) || is_read(path);
+                    ensure!(!is_needed, "git lacks {path}; in a partial clone, check it out once");
+                    files.leave_out(path, GapKind::NotLoaded, id);
                     continue;
                 }
                 Listed::Link => {

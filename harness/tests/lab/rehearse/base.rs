@@ -57,3 +57,20 @@ fn a_root_that_follows_another_ref_gets_no_verdict() {
     fleet.write("apps/web/more.yaml", &[&config_map("more")]);
     assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Kustomization/flux-system/flux-system", "follows-other-ref")]));
 }
+
+#[test]
+fn a_partial_clone_may_lack_the_files_that_flux_does_not_read() {
+    let fleet = Fleet::bootstrapped();
+    fleet.write("docs/picture.png", &["A picture."]);
+    fleet.commit();
+    fleet.app("web", "", &[&config_map("web")]);
+    fleet.commit();
+    let rehearse_without = |path: &str| {
+        let id = fleet.git(&format!("rev-parse HEAD:{path}"));
+        let (folder, file) = id.trim().split_at(2);
+        fleet.remove(&format!(".git/objects/{folder}/{file}"));
+        fleet.rehearse(&["--base=HEAD~1", "--head=HEAD"])
+    };
+    assert_eq!(rehearse_without("docs/picture.png").exit, 0);
+    assert!(rehearse_without("apps/web/all.yaml").printed.contains("git lacks apps/web/all.yaml"));
+}
