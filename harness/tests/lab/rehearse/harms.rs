@@ -236,6 +236,7 @@ fn an_object_with_two_owners_is_lost_if_either_may_prune_it() {
     let report = fleet.rehearse(&[]);
     let lost = ["PersistentVolumeClaim/app/first", "PersistentVolumeClaim/app/second"];
     assert_eq!(report.harms(), harms(lost.map(|claim| (claim, "data-loss wrong-delete"))));
+    assert!(lost.iter().all(|claim| report.chain(claim).contains("if it applied it last")), "each loss is chance");
     assert!(report.notes().contains("PersistentVolumeClaim/app/stays has more than one owner"));
 }
 

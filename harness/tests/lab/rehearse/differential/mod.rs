@@ -1,5 +1,6 @@
 //! Compares what a rehearsal predicts for each commit with what Flux does in a lab that has lived through the earlier
 //! ones. `FLUXQUAKE_COMMITS` says how many commits each of the two sources gives, and `FLUXQUAKE_SEED` which.
+//! `FLUXQUAKE_HISTORY` begins at the history of that number, to repeat a mistake.
 
 mod generated;
 mod walk;
@@ -35,7 +36,7 @@ fn histories_with_pvcs_are_predicted() {
 fn compare(histories: impl Iterator<Item = Vec<Commit>>) {
     let mut left = usize::try_from(setting("FLUXQUAKE_COMMITS", 4)).unwrap();
     let (mut tally, mut mistakes) = (BTreeMap::<_, usize>::new(), Vec::new());
-    for (number, mut commits) in histories.enumerate() {
+    for (number, mut commits) in histories.enumerate().skip(usize::try_from(setting("FLUXQUAKE_HISTORY", 0)).unwrap()) {
         commits.truncate(left + 1);
         left -= commits.len() - 1;
         let fleet = Fleet::empty();
@@ -69,7 +70,10 @@ fn outcome_of(report: &Report, lost: &BTreeSet<String>) -> Result<&'static str, 
     let deletions = || report.changes().filter(|change| change["action"] == "delete" || change["action"] == "replace");
     let name = |change: &Value| change["object"].as_str().unwrap().to_owned();
     let is_data_loss = |change: &&Value| change["harm"].as_array().unwrap().contains(&"data-loss".into());
-    let is_chance = |change: &&Value| !change["race"].is_null() || change["causes"][0]["cause"] == "may-be-pruned";
+    let is_chance = |change: &&Value| {
+        let mut causes = change["causes"].as_array().unwrap().iter();
+        !change["race"].is_null() || causes.any(|cause| cause["cause"] == "may-be-pruned")
+    };
     let certain_losses: BTreeSet<_> =
         deletions().filter(is_data_loss).filter(|change| !is_chance(change)).map(name).collect();
     if let Some(alarm) = certain_losses.difference(lost).next() {
