@@ -131,6 +131,9 @@ pub struct Reading {
     /// The variables that it uses, and that neither the base nor the settings have.
     #[serde(default)]
     pub new_variables: Vec<String>,
+    /// The variables that it uses without a default, and that nothing sets.
+    #[serde(default)]
+    pub unset_variables: Vec<String>,
     /// Of a HelmRelease whose chart is in the repository.
     pub chart_name: Option<String>,
     /// Whether the lab has done the work of this ArtifactGenerator.
@@ -162,6 +165,7 @@ impl Reading {
             may_not_decrypt: None,
             reencrypted_variables: Vec::new(),
             new_variables: Vec::new(),
+            unset_variables: Vec::new(),
             chart_name: None,
             is_emulated: false,
         }

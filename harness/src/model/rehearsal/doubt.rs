@@ -60,6 +60,10 @@ pub enum Doubt {
     NewVariables {
         names: Vec<String>,
     },
+    /// The base builds only on the guess that Flux takes these for empty, or that an optional ConfigMap has them.
+    UnsetVariables {
+        names: Vec<String>,
+    },
     NotInGit {
         needed: ObjectId,
     },

@@ -8,10 +8,11 @@ use super::findings::Findings;
 use super::view::View;
 use crate::flux::{self, Owner};
 use crate::model::object::{Kind, Object, ObjectId};
-use crate::model::rehearsal::{Action, Cause, Changed, Doubt};
+use crate::model::rehearsal::{Action, Cause, Changed, Doubt, StandInKind};
 use crate::rehearse::facts::made_up;
 use crate::rehearse::marks::{self, CIPHERTEXT};
-use crate::rehearse::plan::standing;
+use crate::rehearse::plan::{standing, variables};
+use crate::rehearse::record::Reading;
 use crate::rehearse::sides::Sides;
 
 pub fn find(view: &View, findings: &mut Findings) {
@@ -25,6 +26,9 @@ pub fn find(view: &View, findings: &mut Findings) {
             findings.doubt(&owner.id(), doubt);
         }
     }
+    for reading in view.play.readings.base.iter().filter(|reading| may_be_stuck_and_matters(reading, view)) {
+        findings.doubt(&reading.reader, Doubt::UnsetVariables { names: reading.unset_variables.clone() });
+    }
     let takes_any_value =
         |object: &Object| (object.is(Kind::SECRET) || object.is(Kind::CONFIG_MAP)) && object["immutable"] != true;
     for after in view.written.head.all().filter(|object| !takes_any_value(object)) {
@@ -36,6 +40,19 @@ pub fn find(view: &View, findings: &mut Findings) {
     for first in view.play.ledger.first_uses.iter().filter(|first| !view.facts.has_kind(&first.object).is_known()) {
         findings.doubt(&first.object, Doubt::NewKind { api_version: first.api_version.clone() });
     }
+}
+
+/// A strict Flux has been stuck since an unset variable came. It prunes nothing until that ends, and then all at once.
+fn may_be_stuck_and_matters(at_base: &Reading, view: &View) -> bool {
+    let owner = Owner::find(&at_base.reader, &view.written.base);
+    let Some(owner) = owner.filter(|_| !at_base.unset_variables.is_empty()) else { return false };
+    let is_lenient = view.play.ledger.stand_ins.iter().any(|stand_in| stand_in.kind == StandInKind::LenientVariables);
+    let mut holders = owner.value_holders().into_iter().filter_map(|id| view.written.base.get(&id));
+    let builds_on_a_guess = is_lenient || holders.any(|holder| variables::may_not_exist(holder, &owner));
+
+    let at_head = view.readings(&at_base.reader).head.map_or(&[][..], |reading| &reading.unset_variables);
+    let may_recover = at_base.unset_variables.iter().any(|name| !at_head.contains(name));
+    builds_on_a_guess && (may_recover || owner.inventory().iter().any(|id| view.is_lost(id)))
 }
 
 /// Whether the message is about a made-up value that an object has gained or lost since the base.

@@ -138,6 +138,7 @@ impl Shared<'_> {
                 own_ciphertext.into_iter().find(|path| served.may_not_decrypt(path, &self.recipients_at_base));
         }
 
+        reading.unset_variables = variables::unset_in(kustomization, written, revision, &self.plan.facts);
         let has_variables = !Kustomizations.value_holders(kustomization).is_empty();
         if has_variables && !(self.reencrypted.is_empty() && reading.changed.is_empty()) {
             for (name, has_default) in variables::used_by(kustomization, &served.revisions.head) {

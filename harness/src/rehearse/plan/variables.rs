@@ -8,8 +8,12 @@ use regex::Regex;
 use super::cluster::ClusterPlan;
 use super::reach::Reach;
 use super::revision::Revision;
-use crate::model::object::Object;
+use crate::flux::Ownership;
+use crate::flux::kustomize::Kustomizations;
+use crate::model::object::{Kind, Object, World};
 use crate::model::text::decode_lossy;
+use crate::rehearse::facts::Facts;
+use crate::rehearse::marks;
 
 #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
 static VARIABLE: LazyLock<Regex> =
@@ -20,6 +24,32 @@ pub fn used_by(kustomization: &Object, revision: &Revision) -> BTreeMap<String, 
     let mut used = in_files(&Reach::of(kustomization, revision).files, revision);
     add_uses(&kustomization["spec"].to_string(), &mut used);
     used
+}
+
+/// Those that it uses without a default, and that neither its spec nor its ConfigMaps and Secrets are known to set.
+pub fn unset_in(kustomization: &Object, written: &World, revision: &Revision, facts: &Facts) -> Vec<String> {
+    let post_build = &kustomization["spec"]["postBuild"];
+    if post_build.is_null() {
+        return Vec::new();
+    }
+    let holders = Kustomizations.value_holders(kustomization);
+    let sets = |holder: &Object, name: &str| {
+        !holder["data"][name].is_null() && (!may_not_exist(holder, kustomization) || facts.variable(name).is_known())
+    };
+    let is_set = |name: &str| {
+        let mut holders = holders.iter().filter_map(|id| written.get(id));
+        !post_build["substitute"][name].is_null() || holders.any(|holder| sets(holder, name))
+    };
+    let used = used_by(kustomization, revision).into_iter();
+    used.filter(|(name, has_default)| !has_default && !is_set(name)).map(|(name, _)| name).collect()
+}
+
+/// Whether the lab has made this ConfigMap up, though the Kustomization calls it optional.
+pub fn may_not_exist(holder: &Object, kustomization: &Object) -> bool {
+    let mut references = kustomization.items("/spec/postBuild/substituteFrom").iter();
+    holder.is(Kind::CONFIG_MAP)
+        && marks::is_stand_in(holder)
+        && references.any(|reference| reference["name"] == holder.name() && reference["optional"] == true)
 }
 
 pub fn used_at_base(plan: &ClusterPlan) -> BTreeSet<String> {

@@ -79,6 +79,11 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
                 some_of(names)
             )
         }
+        Doubt::UnsetVariables { names } => format!(
+            "git does not set {} at the base, so it may be stuck at an earlier commit. Pass that as --base, or give \
+             the value under `variables` in {SETTINGS}",
+            some_of(names)
+        ),
         Doubt::NotInGit { needed } => format!("it needs {needed}, which git does not show"),
         Doubt::MakerChanges { maker } => format!("{maker} changes, which makes the Secret with its values"),
         Doubt::NewKind { api_version } => format!(

@@ -225,6 +225,24 @@ fn a_source_has_to_be_ready_with_the_head(
     assert_eq!(told(&record), expected);
 }
 
+#[rstest]
+#[case::it_stays_unset(true, "ConfigMap/a", "")]
+#[case::an_object_goes(true, "", "apps unset-variables")]
+#[case::it_is_set(false, "ConfigMap/a", "apps unset-variables")]
+fn a_flux_that_fails_on_an_unset_variable_is_not_at_the_base(
+    #[case] stays_unset: bool,
+    #[case] head: &str,
+    #[case] expected: &str,
+) {
+    let mut record = record(json!({}), "ConfigMap/a", head);
+    let readings = &mut record.plays[0].readings;
+    readings.base[0].unset_variables.push("TIER".into());
+    readings.head[0].unset_variables.extend(stays_unset.then(|| "TIER".into()));
+    assert_eq!(told(&record), "", "the repository pins a Flux that takes it for empty");
+    record.plays[0].ledger.stand_ins.insert(StandIn::new(StandInKind::LenientVariables, "kustomize-controller"));
+    assert_eq!(told(&record), expected);
+}
+
 #[test]
 fn a_play_that_breaks_off_gives_no_verdict() {
     let mut record = record(json!({}), "", "");
