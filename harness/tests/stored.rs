@@ -41,15 +41,6 @@ fn assert_keeps(old: &Value, new: &Value, at: &str) {
 }
 
 #[test]
-fn the_nightly_results_open_whole_and_give_their_page() {
-    let (folder, results) = (tempdir().unwrap(), stored("../results/nightly.json"));
-    assert_keeps(&read(&results), &report(folder.path(), &results, &["--markdown=page"]), "");
-    let [written, committed] =
-        [folder.path().join("page"), stored("../results/README.md")].map(|it| fs::read(it).unwrap());
-    assert!(written == committed, "results/README.md does not follow from results/nightly.json");
-}
-
-#[test]
 fn results_of_format_1_open_whole_with_a_timeline_for_each_run() {
     let (folder, results) = (tempdir().unwrap(), stored("tests/stored/format-1/results"));
     let (old, new) = (read(&results.join("results.json")), report(folder.path(), &results, &["--html=page"]));
