@@ -11,7 +11,7 @@ use crate::{build, cargo, generate, helm};
 
 /// The tests that compare releases use these. The nightly matrix has the older ones.
 const EARLIER: [&str; 3] = ["kustomize=v1.10.1", "source=v1.10.1", "source=v1.10.2"];
-/// Every third scenario, which has some of each theme. The nightly matrix has them all.
+/// Every third scenario, which has some of each theme. The commit decides which third, and the nightly matrix has them all.
 const SAMPLE_STEP: usize = 3;
 
 pub fn run(shell: &Shell) -> Result<()> {
@@ -53,5 +53,10 @@ fn sample(shell: &Shell, fluxquake: &Path) -> Result<Vec<String>> {
     let scenarios = listed["scenarios"].as_array().context("`list` prints no scenarios")?;
     let needs_helm = |name: &&str| name.split_once('/').is_some_and(|(theme, _)| helm::THEMES.contains(&theme));
     let names = scenarios.iter().filter_map(|it| it["scenario"].as_str()).filter(|name| !needs_helm(name));
-    Ok(names.step_by(SAMPLE_STEP).map(String::from).collect())
+    let commit = cmd!(shell, "git rev-parse --short=8 HEAD").read()?;
+    Ok(names
+        .skip(usize::from_str_radix(&commit[..8], 16)? % SAMPLE_STEP)
+        .step_by(SAMPLE_STEP)
+        .map(String::from)
+        .collect())
 }
