@@ -32,7 +32,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(20);
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// How long to go on, once the programs are installed. Runs that are under way by then still end.
+    /// How long to go on, once the programs are installed. It ends within a tenth over that.
     #[arg(long, value_name = "TIME", default_value = "5m")]
     budget: Span,
     /// Where to write findings. Earlier ones there are kept.

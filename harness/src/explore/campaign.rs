@@ -8,6 +8,7 @@ use anyhow::Result;
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::search::{Search, Subject};
 use super::workload::Workload;
@@ -17,6 +18,9 @@ use crate::model::text::count;
 use crate::results::Shard;
 use crate::run::{self, Labs, PlannedRun, Player};
 use crate::tools::Tools;
+
+/// Once the budget is exceeded by this share, the runs under way are ended. A finding then stays unshrunk.
+const OVERTIME: f64 = 0.05;
 
 /// Hears of an exploration as it goes.
 pub trait Audience {
@@ -64,11 +68,13 @@ impl Explorer {
         let settings = plans.iter().map(setting).unique().collect_vec();
         for (left, current) in (1..=u32::try_from(settings.len())?).rev().zip(&settings) {
             let jobs = self.jobs.unwrap_or_else(|| run::default_jobs(current.0));
-            let labs = Arc::new(Labs::new(jobs, self.interrupt.clone()));
+            let cutoff = self.interrupt.child_token();
+            let labs = Arc::new(Labs::new(jobs, cutoff.clone()));
             let own = plans.iter().filter(|plan| setting(plan) == *current);
             let players = own.map(|plan| (plan, labs.player(plan, &installed, self.timeout))).collect();
             let share = self.budget.saturating_sub(began.elapsed()) / left;
-            let explored = self.explore_setting(players, share, jobs, &mut whole).await;
+            let _timer = cancel_after(share.mul_f64(1.0 + OVERTIME), cutoff.clone());
+            let explored = self.explore_setting(players, share, jobs, &cutoff, &mut whole).await;
             labs.close().await;
             explored?;
         }
@@ -83,18 +89,20 @@ impl Explorer {
         players: Vec<(&PlannedRun, Result<Player>)>,
         budget: Duration,
         jobs: usize,
+        cutoff: &CancellationToken,
         whole: &mut Exploration,
     ) -> Result<()> {
         let began = Instant::now();
         self.audience.progress(format!("recording {}", count(players.len(), "workload")));
-        let recordings = players.into_iter().map(|(plan, player)| self.record(plan, player, began + budget / 2));
+        let recordings =
+            players.into_iter().map(|(plan, player)| self.record(plan, player, began + budget / 2, cutoff));
         let mut recorded: Vec<_> = stream::iter(recordings).buffered(jobs).collect().await;
 
         let subjects = recorded.iter_mut().filter_map(|(coverage, workload)| {
             Some(Subject { workload: workload.as_ref()?, coverage: RefCell::new(coverage) })
         });
         let (subjects, searching): (Vec<_>, _) = (subjects.collect(), Instant::now());
-        let findings = Search::new(self, began + budget).run(&subjects, jobs).await?;
+        let findings = Search::new(self, began + budget, cutoff).run(&subjects, jobs).await?;
         whole.search_seconds += searching.elapsed().as_secs_f64();
 
         self.audience.progress(format!("shrinking {}", count(findings.count(), "finding")));
@@ -111,14 +119,19 @@ impl Explorer {
         plan: &PlannedRun,
         player: Result<Player>,
         latest_start: Instant,
+        cutoff: &CancellationToken,
     ) -> (Coverage, Option<Workload>) {
         let is_late = Instant::now() > latest_start;
-        let skipped = plan.skip_reason().or_else(|| is_late.then(|| "recording others took half the budget".into()));
-        let recorded = match (&skipped, player) {
+        let mut skipped =
+            plan.skip_reason().or_else(|| is_late.then(|| "recording others took half the budget".into()));
+        let mut recorded = match (&skipped, player) {
             (Some(_), _) => Ok(None),
             (None, Ok(player)) => Workload::record(player).await.map(Some),
             (None, Err(error)) => Err(error),
         };
+        if recorded.is_err() && cutoff.is_cancelled() && !self.interrupt.is_cancelled() {
+            (skipped, recorded) = (Some("the budget ran out while it was recorded".into()), Ok(None));
+        }
         let coverage = Coverage {
             workload: plan.scenario.name.clone(),
             backend: plan.backend,
@@ -132,4 +145,11 @@ impl Explorer {
         };
         (coverage, recorded.ok().flatten())
     }
+}
+
+fn cancel_after(time: Duration, token: CancellationToken) -> AbortOnDropHandle<()> {
+    AbortOnDropHandle::new(tokio::spawn(async move {
+        tokio::time::sleep(time).await;
+        token.cancel();
+    }))
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use futures::{FutureExt, StreamExt, stream};
+use tokio_util::sync::CancellationToken;
 
 use super::case::Case;
 use super::fault::Fault;
@@ -40,6 +41,8 @@ struct Suspect<'s, 'a> {
 pub struct Search<'a> {
     explorer: &'a Explorer,
     deadline: Instant,
+    /// It ends the runs under way.
+    cutoff: &'a CancellationToken,
     began: Instant,
     plans: Cell<u32>,
     found: Cell<usize>,
@@ -47,9 +50,9 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(explorer: &'a Explorer, deadline: Instant) -> Self {
+    pub fn new(explorer: &'a Explorer, deadline: Instant, cutoff: &'a CancellationToken) -> Self {
         let (plans, found, is_over) = Default::default();
-        Self { explorer, deadline, began: Instant::now(), plans, found, is_over }
+        Self { explorer, deadline, cutoff, began: Instant::now(), plans, found, is_over }
     }
 
     /// The search goes on while what it has come across is confirmed.
@@ -92,7 +95,7 @@ impl<'a> Search<'a> {
         let harmless = RefCell::new(Vec::new());
         self.each(singles.into_iter(), jobs, async |(subject, fault)| {
             self.announce(&format!("of {total} single faults"));
-            let is_harmless = self.attempt(subject, vec![fault.clone()], &suspects).await;
+            let Some(is_harmless) = self.attempt(subject, vec![fault.clone()], &suspects).await else { return };
             subject.coverage.borrow_mut().untried.entry(fault.sort()).and_modify(|left| *left -= 1);
             harmless.borrow_mut().extend(is_harmless.then_some((subject, fault)));
         })
@@ -141,14 +144,17 @@ impl<'a> Search<'a> {
         !self.is_over.get() && !self.explorer.interrupt.is_cancelled()
     }
 
-    /// Returns whether the plan is harmless.
+    /// Returns whether the plan is harmless, or `None` if its run was cut off.
     async fn attempt<'s>(
         &self,
         subject: &'s Subject<'a>,
         faults: Vec<Fault>,
         suspects: &UnboundedSender<Suspect<'s, 'a>>,
-    ) -> bool {
+    ) -> Option<bool> {
         let reading = subject.workload.judge(&faults).await;
+        if reading.is_err() && self.cutoff.is_cancelled() {
+            return None;
+        }
         self.plans.update(|plans| plans + 1);
         let (verdict, message) = match reading {
             Err(error) => (Verdict::Error, Some(format!("{error:#}"))),
@@ -157,11 +163,11 @@ impl<'a> Search<'a> {
             Ok(Reading::Symptoms(cases)) => {
                 // Nobody listens only after an error, which ends the search too.
                 let _ = suspects.unbounded_send(Suspect { subject, faults, cases });
-                return false;
+                return Some(false);
             }
         };
         subject.note(&faults, verdict, Vec::new(), message);
-        verdict == Verdict::Harmless
+        Some(verdict == Verdict::Harmless)
     }
 
     fn announce(&self, stage: &str) {
