@@ -87,6 +87,37 @@ jobs:
       - run: cargo xtask faulty
       - run: cargo xtask faulty --generated
 
+  upgrades:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        from: [v1.9.6, v1.10.1]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+        with:
+          args: >-
+            run workloads --generated 100 --upgrade-from kustomize=${{ matrix.from }} --roll-back
+            --seed ${{ github.run_number }} --results fluxquake-results
+          artifact: upgrades-${{ matrix.from }}
+
+  # Whether the harness itself can be believed.
+  self-checks:
+    runs-on: ubuntu-latest
+    timeout-minutes: 350
+    strategy:
+      fail-fast: false
+      matrix:
+        job: [trust, parity, mutants]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - if: matrix.job == 'mutants'
+        run: cargo install --locked cargo-mutants
+      - run: cargo xtask ${{ matrix.job }}
+
   helm:
     runs-on: ubuntu-latest
     timeout-minutes: 120

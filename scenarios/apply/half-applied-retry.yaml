@@ -4,16 +4,17 @@ tags: [apply, prune, defence]
 namespaces: [app]
 steps:
   - use: {file: ../_shared/synced.yaml}
-  - inject: {name: outage, api: {verb: apply, object: ConfigMap/app/c, times: 1, respond: 500}}
+  # Flux applies ConfigMaps before Secrets.
+  - inject: {name: outage, api: {verb: apply, object: Secret/app/c, times: 1, respond: 500}}
   - commit:
       apps/more.yaml: |
         {apiVersion: v1, kind: ConfigMap, metadata: {name: b, namespace: app}}
         ---
-        {apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: app}}
+        {apiVersion: v1, kind: Secret, metadata: {name: c, namespace: app}}
   - reconcile: apps
-  - expect: {id: half-applied, exists: [ConfigMap/app/b], gone: [ConfigMap/app/c]}
+  - expect: {id: half-applied, exists: [ConfigMap/app/b], gone: [Secret/app/c]}
   - reconcile: apps
 
   - commit: {apps/more.yaml: null}
   - reconcile: apps
-  - expect: {id: pruned, gone: [ConfigMap/app/b, ConfigMap/app/c]}
+  - expect: {id: pruned, gone: [ConfigMap/app/b, Secret/app/c]}

@@ -12,7 +12,7 @@ steps:
 
   # The second reconcile reads its cache before that hears of the write, and goes on once it has.
   - inject: {name: lag, stallWatch: {kind: Kustomization}}
-  - inject: {name: pause, api: {verb: status, containing: Fetching manifests, times: 1, action: hold}}
+  - inject: {name: pause, api: {verb: status, containing: '"Unknown"', times: 1, action: hold}}
   - lift: slow-write
   - expect: {id: recorded, kustomization: apps, inventory: {has: [ConfigMap/app/trial]}}
   - lift: lag

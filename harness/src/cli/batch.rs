@@ -24,7 +24,7 @@ pub struct BatchOptions {
     results: Option<PathBuf>,
     /// Keep the verdicts that the results folder already has for the same scenario text and programs.
     #[arg(long, requires = "results")]
-    resume: bool,
+    pub resume: bool,
     /// Give each run a new cluster, instead of resetting a used one.
     #[arg(long)]
     fresh: bool,

@@ -2,29 +2,30 @@
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use anyhow::{Context, Result, anyhow};
-use clap::ValueEnum;
+use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde_json::json;
 
 use super::Session;
 use super::batch::BatchOptions;
+use super::coverage::{self, Coverage};
 use super::generated::{Generated, Shrinking};
+use super::overrides::{Override, Specs};
 use super::pages::write;
 use super::selection::Selection;
 use crate::compare::Rounds;
-use crate::compare::gate::{Decision, DifferenceKind, Trial};
+use crate::compare::coverage::Changes;
+use crate::compare::gate::{Decision, DifferenceKind, Trial, upgrades};
 use crate::model::backend::Backend;
 use crate::model::text::count;
 use crate::model::verdict::Exit;
-use crate::model::version::{Component, Spec, Versions};
+use crate::model::version::{Component, Controller, Versions};
 use crate::report;
 use crate::results::Shard;
 use crate::run::{PlannedRun, default_jobs, require_room_for};
-use crate::tools::Tools;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,27 +60,16 @@ pub struct Args {
     /// Also write the decision as Markdown.
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
+    /// Do not hand the workloads from the baseline to the candidate and back.
+    #[arg(long)]
+    no_upgrades: bool,
+    #[command(flatten)]
+    coverage: Coverage,
+    /// List the lines that have changed since REV in the candidate's checkout, and that no run reached.
+    #[arg(long, value_name = "REV", requires = "coverage")]
+    changed_since: Option<String>,
     #[command(flatten)]
     batch: BatchOptions,
-}
-
-#[derive(Clone)]
-enum Override {
-    Release(Spec),
-    Component(Component, Spec),
-}
-
-impl FromStr for Override {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let (name, spec) = text.split_once('=').context("write C=SPEC, such as kustomize=v1.10.3")?;
-        if name == "release" {
-            return Ok(Self::Release(spec.parse()?));
-        }
-        let unknown = |_| anyhow!("`{name}` is not kustomize, source, helm, flux, kubernetes or release");
-        Ok(Self::Component(Component::from_str(name, false).map_err(unknown)?, spec.parse()?))
-    }
 }
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
@@ -87,14 +77,14 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         std::fs::read_dir(folder)
             .with_context(|| format!("cannot read the baseline's results in {}", folder.display()))?;
     }
-    let sides =
-        async { Ok([specs(&args.baseline, &session.tools).await?, specs(&args.candidate, &session.tools).await?]) };
+    let tools = &session.tools;
+    let sides = async { Ok([Specs::of(&args.baseline, tools).await?, Specs::of(&args.candidate, tools).await?]) };
     let sides = session.unless_interrupted(sides).await?;
-    let on_each_side = |row: &Versions| {
-        let overridden =
-            |specs: &Specs| specs.iter().fold(row.clone(), |it, (component, spec)| it.with(*component, spec.clone()));
-        sides.iter().map(overridden).collect()
+    let changes = match &args.changed_since {
+        Some(revision) => Some(changes_of(&sides[1], revision).await?),
+        None => None,
     };
+    let on_each_side = |row: &Versions| sides.iter().map(|specs| specs.laid_over(row)).collect();
     let plans = args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, on_each_side);
     let (mut plans, matrix) = session.unless_interrupted(plans).await?;
     require_room_for(2 * plans.len() * args.repeat.get() as usize + args.reruns.get() as usize)?;
@@ -102,11 +92,16 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if args.baseline.iter().chain(&args.candidate).any(|it| matches!(it, Override::Component(Component::Helm, _))) {
         plans = plans.into_iter().map(PlannedRun::allowing_helm).collect();
     }
-    let [baseline, candidate] = sides.map(|specs| {
+    let mut sides = sides.map(|Specs(specs)| {
         let overridden =
             |plan: &PlannedRun| specs.iter().fold(plan.clone(), |it, (component, spec)| it.with(*component, spec));
         plans.iter().map(overridden).collect::<Vec<_>>()
     });
+    if !args.no_upgrades {
+        upgrades::add(&mut sides, args.generated.seed);
+    }
+    let [baseline, mut candidate] = sides;
+    let counters = args.coverage.count(&mut candidate, args.batch.resume)?;
 
     let shard = args.shard.unwrap_or(Shard::WHOLE);
     let batch = Arc::new(args.batch.open(session, shard, false)?);
@@ -123,6 +118,16 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
 
     let announce = || session.output.say("\nRunning the differences again.");
     let mut results = trial.run(&mut Rounds::new(batch.clone()), [baseline, candidate.clone()], announce).await?;
+    let mut shares = None;
+    if let Some(counters) = counters {
+        let profile = match counters.merge().await {
+            Ok(profile) => profile,
+            // The runs have taken long, and are not lost with the counters.
+            Err(error) => return batch.store.save_results(&results).and(Err(error)),
+        };
+        results.parts[0].unreached = changes.map(|changes| changes.unreached(&profile));
+        shares = Some(coverage::tell(&profile, session));
+    }
     let decision = Decision::of(&results).context("these are not the results of a gate")?;
     results.gate = Some(json!(decision));
     batch.store.save_results(&results)?;
@@ -137,26 +142,21 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if let Some(more) = args.generated.conclude(&args.shrinking, (&candidate, shard), failed, &batch, session).await? {
         (json["generated"], shrunk) = (more.json, more.told.as_deref().map(report::gate::shrunk).unwrap_or_default());
     }
+    if let Some(shares) = shares {
+        json["coverage"] = shares;
+    }
     let text = report::gate::text(&decision);
     session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
     write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision) + &shrunk))?;
     Ok(decision.exit())
 }
 
-/// What one side lays over the versions of each row. Later ones win.
-type Specs = Vec<(Component, Spec)>;
-
-async fn specs(overrides: &[Override], tools: &Tools) -> Result<Specs> {
-    let mut specs = Vec::new();
-    for choice in overrides {
-        match choice {
-            Override::Component(component, spec) => specs.push((*component, spec.clone())),
-            Override::Release(flux) => {
-                let shipped = tools.shipped_with(flux).await?;
-                specs.extend(shipped.controllers().map(|(controller, spec)| (controller.component(), spec.clone())));
-                specs.push((Component::Flux, flux.clone()));
-            }
-        }
-    }
-    Ok(specs)
+/// The changed lines of the candidate's controller, which has to be a program in its checkout.
+async fn changes_of(candidate: &Specs, since: &str) -> Result<Changes> {
+    let is_controller = |component: &Component| Controller::ALL.iter().any(|it| it.component() == *component);
+    let programs =
+        candidate.0.iter().filter(|(component, _)| is_controller(component)).filter_map(|(_, spec)| spec.path());
+    let program =
+        programs.exactly_one().ok().context("--changed-since needs one controller of the candidate to be a program")?;
+    Changes::since(since, program).await
 }

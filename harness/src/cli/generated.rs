@@ -25,7 +25,7 @@ pub struct Generated {
     /// Add N generated workloads. With no WHAT, only those run.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(HOW_MANY))]
     generated: Option<u32>,
-    /// The same seed gives the same generated workloads.
+    /// The same seed gives the same generated workloads, and picks the same steps for upgrades.
     #[arg(long, value_name = "S", default_value = "0")]
     pub seed: u64,
 }
@@ -99,7 +99,8 @@ impl Generated {
             };
             plans.iter().filter(|plan| plan.workload.is_some()).find(is_it)
         };
-        let failed = failed.unique_by(|run| (&run.scenario, run.backend, &run.versions));
+        let failed =
+            failed.filter(|run| run.upgrade.is_none()).unique_by(|run| (&run.scenario, run.backend, &run.versions));
         let failures = failed.filter_map(|run| Some((plan_of(run)?, run))).collect_vec();
         let shrinker = Shrinker {
             budget: shrink.0.min(MAX_BUDGET),

@@ -3,6 +3,7 @@
 mod batch;
 mod bisect;
 mod check;
+mod coverage;
 mod explore;
 mod gate;
 mod generate;
@@ -12,6 +13,7 @@ mod logging;
 mod matrix;
 mod new;
 mod output;
+mod overrides;
 mod pages;
 mod progress;
 mod rehearse;

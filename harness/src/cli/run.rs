@@ -10,11 +10,14 @@ use serde_json::json;
 
 use super::Session;
 use super::batch::BatchOptions;
+use super::coverage::{self, Coverage};
 use super::generated::{Generated, Shrinking};
+use super::overrides::{Override, Specs};
 use super::selection::Selection;
 use super::visit::visit;
 use crate::model::text::count;
 use crate::model::verdict::{Exit, Outcome};
+use crate::model::version::{Component, Controller, Spec, Upgrade, Versions};
 use crate::report::terminal;
 use crate::results::{Part, Results, RunResult, Shard};
 use crate::run::{self, PlannedRun};
@@ -39,6 +42,15 @@ pub struct Args {
     /// Start no more runs after the first `fail` or `unexpected-pass`.
     #[arg(long)]
     fail_fast: bool,
+    /// Begin each run on this version of a controller, such as kustomize=v1.9.6, and hand it over to the one under test
+    /// after a step that --seed picks.
+    #[arg(long, value_name = "C=SPEC", value_delimiter = ',')]
+    upgrade_from: Vec<Override>,
+    /// Hand each run back after a later step.
+    #[arg(long, requires = "upgrade_from")]
+    roll_back: bool,
+    #[command(flatten)]
+    coverage: Coverage,
     #[command(flatten)]
     batch: BatchOptions,
     /// Leave the lab up after the run, until Ctrl-C, and print how to reach it.
@@ -51,11 +63,11 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let began = Instant::now();
-    let all = args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, |it| vec![it.clone()]);
-    let (all, _) = session.unless_interrupted(all).await?;
+    let mut all = session.unless_interrupted(plans(&args, session)).await?;
     args.generated.announce(&all, session);
     run::require_room_for(all.len() * args.repeat.get() as usize)?;
     let shard = args.shard.unwrap_or(Shard::WHOLE);
+    let counters = args.coverage.count(&mut all, args.batch.resume)?;
     let (plans, mut part) = share(all.clone(), args.repeat, shard);
     if args.install_only {
         return session.unless_interrupted(install(&plans, session)).await;
@@ -83,6 +95,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if let Some(more) = args.generated.conclude(&args.shrinking, (&all, shard), failed, &batch, session).await? {
         json["generated"] = more.json;
     }
+    if let Some(counters) = counters {
+        json["coverage"] = coverage::tell(&counters.merge().await?, session);
+    }
     let summary = terminal::summary(&results);
     let (seconds, folder) = (began.elapsed().as_secs_f64(), batch.store.root().display());
     session.output.either(format_args!("\n{summary}\ntook {seconds:.1}s; results: {folder}"), json);
@@ -93,6 +108,24 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let kept = std::mem::take(&mut *batch.kept.lock());
     visit(kept, session).await?;
     Ok(results.exit())
+}
+
+async fn plans(args: &Args, session: &Session) -> Result<Vec<PlannedRun>> {
+    for choice in &args.upgrade_from {
+        let is_other = matches!(choice, Override::Component(Component::Flux | Component::Kubernetes, _));
+        ensure!(!is_other, "--upgrade-from takes kustomize, source, helm or release");
+    }
+    let earlier = Specs::of(&args.upgrade_from, &session.tools).await?;
+    let at_first_and_last = |row: &Versions| vec![earlier.laid_over(row), row.clone()];
+    let (plans, _) =
+        args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, at_first_and_last).await?;
+
+    let of_controller = |(component, spec): &(Component, Spec)| {
+        Some((Controller::ALL.into_iter().find(|controller| controller.component() == *component)?, spec.clone()))
+    };
+    let from = earlier.0.iter().filter_map(of_controller).collect();
+    let upgrade = Upgrade { from, seed: args.generated.seed, rolls_back: args.roll_back };
+    Ok(plans.into_iter().map(|plan| plan.upgraded(upgrade.clone())).collect())
 }
 
 fn share(plans: Vec<PlannedRun>, repeat: NonZeroU32, shard: Shard) -> (Vec<PlannedRun>, Part) {

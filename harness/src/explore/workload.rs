@@ -21,7 +21,8 @@ use crate::scenario::step::Step;
 
 /// A step under a fault may take this many times as long as the slowest step without.
 const PATIENCE: u32 = 10;
-const LEAST_PATIENCE: Duration = Duration::from_secs(20);
+/// It lets a reconcile with Flux's shortest timeout be seen to overrun that.
+const LEAST_PATIENCE: Duration = Duration::from_secs(45);
 
 pub struct Workload {
     pub player: Player,

@@ -1,6 +1,7 @@
 //! What all of Flux's controllers do in the same way.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -35,6 +36,11 @@ pub fn manifest(id: &ObjectId, spec: Value) -> Value {
     let version = if id.is(Kind::HELM_RELEASE) { "v2" } else { "v1" };
     let metadata = json!({"name": id.name, "namespace": id.namespace});
     json!({"apiVersion": format!("{}/{version}", id.group), "kind": id.kind, "metadata": metadata, "spec": spec})
+}
+
+/// `None` if the field is not set.
+pub fn duration_at(object: &Object, pointer: &str) -> Option<Duration> {
+    humantime::parse_duration(object.text(pointer)).ok()
 }
 
 /// An owner may name a revision such as `1.0.0@sha256:…` by its digest alone.

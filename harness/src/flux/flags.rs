@@ -1,5 +1,7 @@
 //! The flags that a scenario has given a controller, and what those that all controllers share mean.
 
+use std::time::Duration;
+
 use super::NAMESPACE;
 use crate::model::history::{ControllerChange, Event, History};
 use crate::model::object::{Object, selector};
@@ -12,6 +14,10 @@ impl<'a> Flags<'a> {
     /// The last one counts. `name` is without its dashes.
     pub fn value(self, name: &str) -> Option<&'a str> {
         self.values(name).last()
+    }
+
+    pub fn duration(self, name: &str) -> Option<Duration> {
+        humantime::parse_duration(self.value(name)?).ok()
     }
 
     /// `None` if the switch is left at its default.

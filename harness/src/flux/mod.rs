@@ -19,7 +19,8 @@ pub mod story;
 mod target;
 
 pub use self::conventions::{
-    FINALIZER, FluxObject, NAMESPACE, REQUESTED_AT, deployment_id, id_in_scenario, manifest, names_revision, referent,
+    FINALIZER, FluxObject, NAMESPACE, REQUESTED_AT, deployment_id, duration_at, id_in_scenario, manifest,
+    names_revision, referent,
 };
 pub use self::description::{Description, Work, describe, is_reconciled, reconciled_kinds, upstream};
 pub use self::flags::{Flags, Starts};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Deref;
+use std::time::Duration;
 
 use super::Flags;
 use super::describe;
@@ -67,6 +68,9 @@ pub trait Ownership: Sync {
 
     /// How far its reconcile has come, with the generation that this is about. `None` before the first.
     fn phase(&self, owner: &Object) -> Option<(Phase, Option<i64>)>;
+
+    /// How long one stage of its reconcile may take. `None` if its spec does not say.
+    fn timeout(&self, owner: &Object) -> Option<Duration>;
 
     /// Whether the user asked it to delete what it no longer declares.
     fn prunes(&self, owner: &Object) -> bool;
@@ -181,6 +185,7 @@ impl<'a> Owner<'a> {
 
     ask_rules! {
         phase -> Option<(Phase, Option<i64>)>,
+        timeout -> Option<Duration>,
         undoing -> Undoing,
         records -> Vec<ObjectId>,
         inventory -> BTreeSet<ObjectId>,

@@ -19,6 +19,8 @@ pub struct Story {
     pub history: History,
     pub world: World,
     impersonated: Option<String>,
+    /// The seconds that have passed besides the one that each event takes.
+    paused: u32,
 }
 
 /// A ConfigMap in the namespace `app`.
@@ -53,7 +55,12 @@ impl Story {
     }
 
     pub fn event(&mut self, event: Event) -> &mut Self {
-        self.history.entries.push(Entry { at: self.history.entries.len() as f64, event });
+        self.history.entries.push(Entry { at: self.history.entries.len() as f64 + f64::from(self.paused), event });
+        self
+    }
+
+    pub fn pause(&mut self, seconds: u32) -> &mut Self {
+        self.paused += seconds;
         self
     }
 

@@ -15,6 +15,9 @@ use crate::model::text::some_of;
 
 /// Why the invariants cannot judge this history, if they cannot.
 pub fn blind_spot(history: &History, format: ScenarioFormat) -> Option<String> {
+    if super::never_rested(history) {
+        return None;
+    }
     let of_one = || invariants(format).find_map(|invariant| (invariant.blind_spot)(history));
     unrendered_build(history).or_else(|| unseen_cluster(history)).or_else(|| unread_release(history)).or_else(of_one)
 }

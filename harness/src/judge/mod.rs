@@ -13,6 +13,7 @@ mod writes;
 
 use std::collections::BTreeMap;
 
+pub use self::invariants::comes_to_rest::never_rested;
 pub use self::invariants::invariants;
 pub use self::limits::{blind_spot, notes};
 pub use self::narrate::narrate;
@@ -31,8 +32,10 @@ pub fn failures(history: &History, format: ScenarioFormat) -> Vec<(String, Failu
         let evidence = requests.map(|(index, _)| index).chain([fired?]).collect();
         Some((name.to_owned(), Failure { summary, evidence, ..Failure::default() }))
     });
-    let invariants =
-        invariants(format).filter_map(|invariant| Some((invariant.id.into(), (invariant.judge)(history)?)));
+    let is_whole = !never_rested(history);
+    let invariants = invariants(format)
+        .filter(|invariant| is_whole || invariant.is_of_progress)
+        .filter_map(|invariant| Some((invariant.id.into(), (invariant.judge)(history)?)));
     let mut failures: Vec<_> = expectations.chain(forbidden).chain(invariants).collect();
     let failed: Vec<_> = failures.iter().map(|(id, _)| id.clone()).collect();
     for (id, _) in limits::failed_descriptions(history).filter(|(_, described)| !failed.contains(described)) {

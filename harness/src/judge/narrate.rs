@@ -31,6 +31,9 @@ pub fn narrate(history: &History, index: usize) -> (String, String) {
         Event::Canary { holder, state } => {
             scenario(format!("the canary in {holder} is {}", format!("{state:?}").to_lowercase()))
         }
+        Event::Announcements(all) => {
+            ("cluster".into(), format!("has {} about Flux's objects", count(all.len(), "event")))
+        }
         Event::CutShort { at } => scenario(format!("the steps after {at} are not played")),
         Event::Checked { id, failure, .. } => {
             scenario(format!("check {id} {}", if failure.is_some() { "fails" } else { "holds" }))
@@ -92,6 +95,8 @@ fn describe_controller(change: &ControllerChange) -> String {
         ControllerChange::Exited { status, .. } => format!("ends by itself, {status}"),
         ControllerChange::Panicked { message } => format!("panics: {message}"),
         ControllerChange::Erred { object, message } => format!("fails on {object}: {message}"),
+        ControllerChange::Neglected { object } => format!("is idle, and has not acted on {object}"),
+        ControllerChange::NeverRested { object } => format!("does not stop reconciling {object}"),
     }
 }
 

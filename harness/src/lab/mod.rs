@@ -14,9 +14,11 @@ pub mod recording;
 mod requeues;
 mod settler;
 pub mod sources;
+mod stalls;
 pub mod workspace;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,6 +38,7 @@ use self::recording::journal::Journal;
 use self::recording::recorder::Recorder;
 use self::settler::Settler;
 use self::sources::Sources;
+pub use self::stalls::NeverRests;
 use self::workspace::Workspace;
 pub use self::workspace::dir::sweep;
 pub use self::workspace::programs::{Extras, Programs};
@@ -48,6 +51,10 @@ pub struct Setup {
     pub retry_delay: Option<Duration>,
     /// They can run no program and reach no other host for as long as the lab lives. It holds only for processes.
     pub is_sealed: bool,
+    /// A controller that stalls is recorded as such, and is not waited for any longer.
+    pub judges_stalls: bool,
+    /// The folder into which controllers that are processes write their coverage counters.
+    pub coverage: Option<PathBuf>,
     pub flags: BTreeMap<Controller, Vec<String>>,
 }
 
@@ -75,16 +82,15 @@ impl Lab {
         let recorder = Arc::new(Recorder::new(Api::new(host.endpoint().client()?), journal.clone(), activity.clone()));
         let proxy = Arc::new(Proxy::start(host.endpoint(), &host.network(), recorder.clone()).await?);
 
-        let launchers = Launchers::new(host, &workspace, &proxy, &recorder, setup.is_sealed)?;
+        let launchers = Launchers::new(host, &workspace, &proxy, &recorder, &setup)?;
         let start_sources = Sources::start(host, &workspace, launchers.of_artifacts()?, &recorder);
         let (sources, ()) =
             tokio::try_join!(start_sources, recorder.watch_flux(workspace.programs.running().collect()))?;
         let controllers = Arc::new(Controllers::new(launchers, sources.artifacts.address(), &setup)?);
-        let retry_delay = setup.retry_delay;
 
         let lab = Self {
             access: Access::new(host.endpoint(), proxy.clone(), &recorder, workspace.path())?,
-            settler: Settler::new(controllers.clone(), proxy.clone(), recorder.clone(), host.runs_pods(), retry_delay),
+            settler: Settler::new(controllers.clone(), proxy.clone(), recorder.clone(), host.runs_pods(), &setup),
             canaries: Canaries::new(host.clone(), journal.clone()),
             supervisors: [
                 activity.guard(cluster.alarm.clone().raised()),

@@ -6,15 +6,16 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
 
+use super::Setup;
 use super::controllers::{Controllers, Phase};
 use super::proxy::Proxy;
 use super::recording::recorder::Recorder;
 use super::requeues::Requeues;
+use super::stalls::{self, Stalls};
 use crate::flux;
 use crate::flux::settling::cascade::{self, Pending};
 use crate::flux::settling::{Outlook, Pace, Paces, Situation};
@@ -27,6 +28,8 @@ pub struct Settler {
     recorder: Arc<Recorder>,
     pods_run: bool,
     requeues: Option<Requeues>,
+    /// `None` if the lab waits for a stalled controller until its time is up.
+    stalls: Option<Stalls>,
     detached: Mutex<BTreeSet<ObjectId>>,
     paces: Mutex<Paces>,
     /// The UIDs of the claims that Kubernetes has said it cannot bind.
@@ -49,19 +52,24 @@ impl Settler {
         proxy: Arc<Proxy>,
         recorder: Arc<Recorder>,
         pods_run: bool,
-        retry_delay: Option<Duration>,
+        setup: &Setup,
     ) -> Self {
-        let requeues = Requeues::if_held_by(retry_delay);
+        let requeues = Requeues::if_held_by(setup.retry_delay);
+        let stalls = setup.judges_stalls.then(Stalls::default);
         let (detached, paces, unbindable, progress) = Default::default();
-        Self { controllers, proxy, recorder, pods_run, requeues, detached, paces, unbindable, progress }
+        Self { controllers, proxy, recorder, pods_run, requeues, stalls, detached, paces, unbindable, progress }
     }
 
     /// Returns the objects as they were at the moment when the lab had settled.
     pub async fn settle(&self) -> Result<World> {
         let (journal, settled) = (&self.recorder.journal, Mutex::new(None));
+        let began = journal.read().history.entries.len();
         let awaited = || async {
             loop {
                 self.renew_time_limit_on_progress();
+                if self.stalls.is_some() {
+                    stalls::give_up_on_a_loop(journal, began)?;
+                }
                 let (version, changes) = journal.counts();
                 let unchanged_since = match self.probe(changes).await? {
                     Probe::Busy(what) => return Ok(Some(what)),
@@ -131,9 +139,12 @@ impl Settler {
                 requeues.answer(*controller, &self.controllers, &self.recorder).await?;
             }
         }
-        let Outlook { blocked, in_progress, unanswered } = match self.outlook(&working) {
+        let Outlook { blocked, in_progress, unanswered } = match self.ask(&working, |situation| situation.outlook()) {
             Ok(outlook) => outlook,
-            Err(what) => return Ok(Probe::Busy(what)),
+            Err(what) => {
+                self.look_for_neglect(&working).await?;
+                return Ok(Probe::Busy(what));
+            }
         };
         if let Some(what) = self.pending_cascade().await? {
             return Ok(Probe::Busy(what));
@@ -163,7 +174,23 @@ impl Settler {
         })
     }
 
-    fn outlook(&self, working: &[Controller]) -> Result<Outlook, String> {
+    async fn look_for_neglect(&self, working: &[Controller]) -> Result<()> {
+        let journal = &self.recorder.journal;
+        let Some(stalls) = self.stalls.as_ref().filter(|_| stalls::is_quiet(&journal.read())) else { return Ok(()) };
+        for &controller in working {
+            let arrears = self.ask(working, |situation| situation.arrears(controller));
+            if let Some((owed, blocked)) = arrears.filter(|(owed, _)| !owed.is_empty())
+                && let Some(load) = self.controllers.load(controller).await?
+                && load.queued == 0
+                && load.reconciling <= blocked
+            {
+                stalls.note_idle(controller, owed, load, journal);
+            }
+        }
+        Ok(())
+    }
+
+    fn ask<T>(&self, working: &[Controller], question: impl FnOnce(&Situation) -> T) -> T {
         let (held, moving) = self.proxy.held_and_moving_requests();
         let state = self.recorder.journal.read();
         let situation = Situation {
@@ -176,9 +203,10 @@ impl Settler {
             moving: &moving,
             heard: &|controller, kind| self.proxy.feeds().heard(controller.into(), kind),
             detached: &self.detached.lock(),
+            overdue: &if self.stalls.is_some() { stalls::overdue(&state) } else { Vec::new() },
             pods_run: self.pods_run,
         };
-        situation.outlook()
+        question(&situation)
     }
 
     async fn pending_cascade(&self) -> Result<Option<String>> {

@@ -1,13 +1,15 @@
 //! The gate's decision, for the terminal and as Markdown.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::explanation::explain;
 use super::markdown;
 use crate::compare::gate::{Decision, Difference, DifferenceKind, Pair};
-use crate::model::text::{count, printable};
+use crate::model::text::{count, printable, some_of};
 use crate::model::verdict::Exit;
-use crate::results::RunResult;
+use crate::results::{Lines, RunResult};
 
 pub const COLUMNS: [&str; 5] = ["Difference", "Scenario", "Check", "Candidate", "Detail"];
 
@@ -55,8 +57,11 @@ pub fn rows(decision: &Decision) -> impl DoubleEndedIterator<Item = [String; 5]>
         ["unused", &waiver.scenario, &waiver.check, "", "this waiver matches no regression"].map(String::from)
     });
     unused.chain(decision.differences.iter().map(
-        |Difference { kind, scenario, setting, check, detail, waived, .. }| {
-            let detail = waived.as_ref().map_or_else(|| detail.clone(), |what| format!("{detail} ({what})"));
+        |Difference { kind, scenario, setting, check, detail, waived, also_in, .. }| {
+            let mut detail = waived.as_ref().map_or_else(|| detail.clone(), |what| format!("{detail} ({what})"));
+            if !also_in.is_empty() {
+                detail += &format!("; likewise in {}", some_of(also_in));
+            }
             [&kind.to_string(), scenario, check.as_deref().unwrap_or_default(), setting, &detail].map(String::from)
         },
     ))
@@ -80,7 +85,33 @@ pub fn remarks(decision: &Decision) -> Vec<String> {
     let not_covered = format!("What the gate cannot notice is listed in fluxquake's {}.", decision.not_covered);
     let empty = (decision.compared == 0 && decision.differences.is_empty())
         .then(|| "No scenario ran: each was skipped, or there are more shards than scenarios.".into());
-    to_end.chain(stopped).chain(cut_short).chain(empty).chain([not_covered]).collect()
+    let beside_fixes = decision.differences.iter().flat_map(|Difference { scenario, also_changed, .. }| {
+        also_changed.iter().map(move |change| format!("With the fix, in {scenario}, {change}."))
+    });
+    let unreached = decision.unreached.iter().flat_map(unreached);
+    to_end
+        .chain(beside_fixes)
+        .chain(stopped)
+        .chain(cut_short)
+        .chain(empty)
+        .chain(unreached)
+        .chain([not_covered])
+        .collect()
+}
+
+fn unreached(files: &Lines) -> Vec<String> {
+    if files.is_empty() {
+        return vec!["The runs reached every changed line that has a statement.".into()];
+    }
+    let sentence = |(file, lines): (&String, &BTreeSet<u32>)| {
+        let lines = lines.iter().collect_vec();
+        let mut ranges = lines.chunk_by(|line, next| **line + 1 == **next).map(|range| match range {
+            [first, .., last] => format!("{first}-{last}"),
+            single => single[0].to_string(),
+        });
+        format!("No run reached these changed lines of {file}: {}.", ranges.join(", "))
+    };
+    files.iter().map(sentence).collect()
 }
 
 /// Those of the candidate's findings that are behind these differences, with the evidence and the command.

@@ -39,9 +39,9 @@ pub enum Mark {
 
 impl<'a> Grid<'a> {
     pub fn of(runs: &'a [RunResult]) -> Self {
-        let setting = |run: &'a RunResult| (run.backend, &run.versions);
+        let setting = |run: &'a RunResult| (run.backend, &run.versions, &run.upgrade);
         let mut settings = runs.iter().map(setting).unique().collect_vec();
-        settings.sort_by_cached_key(|(backend, versions)| order(*backend, versions));
+        settings.sort_by_cached_key(|(backend, versions, _)| order(*backend, versions));
         let runs_in = |wanted| runs.iter().filter(|run| setting(run) == wanted).collect();
         let columns: Vec<_> = settings.into_iter().map(|setting| Column { runs: runs_in(setting) }).collect();
         let row = |RunResult { scenario, title, .. }: &'a RunResult| {

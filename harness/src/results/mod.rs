@@ -8,6 +8,7 @@ mod shard;
 mod store;
 mod waiver;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -53,12 +54,18 @@ pub struct Part {
     /// `None` unless the command was a gate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waivers: Option<Vec<Waiver>>,
+    /// The changed lines of the candidate that none of these runs reached, if the gate was asked for those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unreached: Option<Lines>,
 }
+
+/// Line numbers, by file.
+pub type Lines = BTreeMap<String, BTreeSet<u32>>;
 
 impl Part {
     /// `whole` is what tells this plan from others.
     pub fn new(whole: impl Serialize, shard: Shard, runs: usize) -> Self {
-        Self { plan: sha256(json!(whole).to_string()), shard, runs, left_out: 0, waivers: None }
+        Self { plan: sha256(json!(whole).to_string()), shard, runs, left_out: 0, waivers: None, unreached: None }
     }
 }
 

@@ -15,10 +15,10 @@ use crate::model::format::ScenarioFormat;
 use crate::model::history::{Cause, Failure, Harm, History, Location, Means};
 use crate::model::text::path_word;
 use crate::model::verdict::Outcome;
-use crate::model::version::{Component, Versions};
+use crate::model::version::{Component, Upgrade, Versions};
 
-/// What tells runs apart: the scenario's name, the backend, the versions and the repetition.
-pub type RunKey = (String, Backend, Versions, u32);
+/// What tells runs apart: the scenario's name, the backend, the versions, the upgrade and the repetition.
+pub type RunKey = (String, Backend, Versions, Option<Upgrade>, u32);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +27,8 @@ pub struct RunResult {
     pub title: String,
     pub backend: Backend,
     pub versions: Versions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upgrade: Option<Upgrade>,
     /// The SHA-256 of each program, or the id of its image. Empty if they were not installed.
     pub digests: BTreeMap<Component, String>,
     /// Of what its cluster was made of, with etcd and the CRDs. Results of the first release have none.
@@ -64,7 +66,13 @@ pub struct RunResult {
     pub again: String,
     /// The folder with its history and logs.
     pub saved: Option<PathBuf>,
-    /// What a gate compares besides the checks. Only generated workloads have them.
+    /// A fault that had to fire never did.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub untested: bool,
+    /// Whether the scenario has the tag `generated`. In earlier releases only those had `states`.
+    #[serde(default)]
+    pub generated: Option<bool>,
+    /// What a gate compares besides the checks. Outside a gate, only generated workloads have them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub states: Option<Vec<State>>,
     /// Its place in a gate.
@@ -129,8 +137,8 @@ pub struct Line {
 
 impl RunResult {
     /// An `error` with nothing more to say.
-    pub fn blank((scenario, backend, versions, repetition): RunKey) -> Self {
-        Self { scenario, backend, versions, repetition, ..Self::default() }
+    pub fn blank((scenario, backend, versions, upgrade, repetition): RunKey) -> Self {
+        Self { scenario, backend, versions, upgrade, repetition, ..Self::default() }
     }
 
     #[must_use]
@@ -160,8 +168,9 @@ impl RunResult {
         self.findings = failures.into_iter().map(Finding::new).collect();
 
         let unfired = judge::unfired_faults(history).join("\", \"");
+        self.untested = !unfired.is_empty();
         let untested = || format!("the fault \"{unfired}\" never fired, so the run did not test what it set out to");
-        self.message = error.or_else(|| (!unfired.is_empty()).then(untested));
+        self.message = error.or_else(|| self.untested.then(untested));
         self.outcome = if self.message.is_some() { Outcome::Error } else { Outcome::of(&self.failed, &self.known) };
         self
     }
@@ -173,7 +182,11 @@ impl RunResult {
     }
 
     pub fn key(&self) -> RunKey {
-        (self.scenario.clone(), self.backend, self.versions.clone(), self.repetition)
+        (self.scenario.clone(), self.backend, self.versions.clone(), self.upgrade.clone(), self.repetition)
+    }
+
+    pub fn is_generated(&self) -> bool {
+        self.generated.unwrap_or(self.states.is_some())
     }
 
     /// Whether `failed` is the whole truth.
@@ -202,7 +215,7 @@ impl RunResult {
         let versions =
             named.sorted().dedup().map(|component| format!("{component} {}", self.versions.describe(component)));
         let backend = (self.backend != Backend::default()).then(|| format!("on {}", self.backend));
-        versions.chain(backend).collect::<Vec<_>>().join(", ")
+        versions.chain(self.upgrade.as_ref().map(Upgrade::to_string)).chain(backend).collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -244,7 +257,7 @@ impl RunResult {
             findings,
             outcome: Outcome::of(&failed, &[]),
             failed,
-            ..Self::blank((scenario.into(), Backend::default(), versions, 1))
+            ..Self::blank((scenario.into(), Backend::default(), versions, None, 1))
         }
     }
 }

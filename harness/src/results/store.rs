@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::claim::Claim;
 use super::{Results, RunResult, Shard, file};
+use crate::judge::behaviour;
 use crate::model::format::Format;
 use crate::model::history::History;
 use crate::model::text::sha256;
@@ -124,17 +125,22 @@ impl Saved {
 fn folder(root: &Path, run: &RunResult) -> PathBuf {
     let scenario: PathBuf = run.scenario.split('/').map(file_name).collect();
     let versions = run.versions.notable().map(|(component, spec)| format!("{component}-{spec}"));
-    let setting = [run.backend.to_string()].into_iter().chain(versions).collect::<Vec<_>>().join("-");
+    let upgrade = run.upgrade.iter().map(|upgrade| format!("{upgrade} {}", upgrade.seed).replace(' ', "-"));
+    let setting = [run.backend.to_string()].into_iter().chain(versions).chain(upgrade).collect::<Vec<_>>().join("-");
     root.join(scenario).join(file_name(&format!("{setting}-{}", run.repetition)))
 }
 
 fn finished_in(root: &Path, wanted: &RunResult) -> Option<RunResult> {
     let folder = folder(root, wanted);
-    let run = Saved::read(&folder).ok()?.run;
+    let Saved { run, history, .. } = Saved::read(&folder).ok()?;
     let inputs = |run: &RunResult| (run.key(), run.scenario_digest.clone(), run.digests.clone(), run.known.clone());
     let had_same_cluster = run.cluster_digest.is_none() || run.cluster_digest == wanted.cluster_digest;
     let serves = run.outcome != Outcome::Error && had_same_cluster && inputs(&run) == inputs(wanted);
-    serves.then_some(RunResult { saved: Some(folder), ..run })
+    if !serves || (wanted.states.is_some() && !behaviour::is_comparable(&history)) {
+        return None;
+    }
+    let states = wanted.states.as_ref().map(|_| behaviour::states(&history));
+    Some(RunResult { saved: Some(folder), states, ..run })
 }
 
 /// `text` if it is harmless as a file name. Otherwise a likeness, with a digest that keeps it apart.

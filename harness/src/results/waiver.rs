@@ -32,8 +32,7 @@ pub struct Reason(String);
 impl Waiver {
     pub fn covers(&self, candidate: &RunResult, check: &str, detail: &str) -> bool {
         let is_within = |(component, range): (&Component, &Range)| candidate.versions.is_within(*component, range);
-        let names_it =
-            self.scenario == candidate.scenario || (self.scenario == GENERATED && candidate.states.is_some());
+        let names_it = self.scenario == candidate.scenario || (self.scenario == GENERATED && candidate.is_generated());
         let findings = candidate.findings.iter().filter(|finding| finding.check == check);
         let mut found = findings.flat_map(|finding| finding.details.iter().chain([&finding.summary]));
         let has_text = detail.contains(&self.containing) || found.any(|text| text.contains(&self.containing));

@@ -160,7 +160,7 @@ impl Batch {
         let (timeout, interrupt) = (plan.timeout.unwrap_or(self.settings.timeout), &self.interrupt);
         let lab = start_lab(plan, programs, pool, timeout, activity, interrupt).await?;
 
-        let recording = Recording::make(&plan.scenario, &lab, &self.renders, timeout, interrupt, &announce).await;
+        let recording = Recording::make(plan, &lab, &self.renders, timeout, interrupt, &announce).await;
         let logs = if self.settings.keep && !self.interrupt.is_cancelled() {
             self.kept.lock().push((label, lab.clone()));
             lab.logs()

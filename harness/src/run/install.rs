@@ -18,7 +18,7 @@ pub async fn install(tools: &Tools, plans: &[PlannedRun]) -> ProgramSets {
     let mut installed = HashMap::new();
     for plan in plans.iter().filter(|plan| plan.skip_reason().is_none()) {
         if let Entry::Vacant(entry) = installed.entry(needs(plan)) {
-            let programs = Programs::install(tools, plan.backend, &plan.versions, &plan.scenario.extras).await;
+            let programs = Programs::install(tools, plan.backend, &plan.versions, &plan.extras()).await;
             entry.insert(programs.map(Arc::new).map_err(Arc::new));
         }
     }
@@ -37,5 +37,5 @@ impl ProgramSets {
 }
 
 fn needs(plan: &PlannedRun) -> (Backend, Versions, Extras) {
-    (plan.backend, plan.versions.clone(), plan.scenario.extras.clone())
+    (plan.backend, plan.versions.clone(), plan.extras())
 }

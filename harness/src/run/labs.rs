@@ -86,13 +86,17 @@ impl Player {
             let Labs { jobs, idle, renders, interrupt, .. } = &*player.labs;
             let _job = jobs.acquire().await?;
             let (lab, runs) = player.lab_for(&plan, reuse).await?;
-            let recording = Recording::make(&plan.scenario, &lab, renders, player.timeout, interrupt, |_| {}).await;
+            let recording = Recording::make(&plan, &lab, renders, player.timeout, interrupt, |_| {}).await;
             if let Some(error) = recording.redacted_error()? {
                 lab.close(None).await;
                 bail!(error);
             }
             let blind_spot = crate::judge::blind_spot(&recording.history, plan.scenario.document.format);
-            idle.lock().push(Used { lab, last: plan.scenario, runs: runs + 1 });
+            if recording.leaves_no_fault() {
+                idle.lock().push(Used { lab, last: plan.scenario, runs: runs + 1 });
+            } else {
+                lab.close(None).await;
+            }
             if let Some(why) = blind_spot {
                 bail!(recording.redaction()?.text(&why));
             }

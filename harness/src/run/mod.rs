@@ -1,6 +1,7 @@
 //! Runs scenarios: one in a lab, and many side by side.
 
 mod batch;
+mod handover;
 mod install;
 mod jobs;
 mod labs;
@@ -20,10 +21,10 @@ pub use self::jobs::default_jobs;
 pub use self::labs::{Labs, Player, Reuse};
 pub use self::play::{Recording, unless_interrupted};
 use crate::generator::{Workload, is_generated};
-use crate::lab::Programs;
+use crate::lab::{Extras, Programs};
 use crate::model::backend::Backend;
-use crate::model::text::{path_word, shell_word};
-use crate::model::version::{Component, Spec, Versions};
+use crate::model::text::{path_word, sha256, shell_word};
+use crate::model::version::{Component, Controller, Spec, Upgrade, Versions};
 use crate::results::{RunKey, RunResult};
 use crate::scenario::Scenario;
 
@@ -35,19 +36,36 @@ pub struct PlannedRun {
     pub workload: Option<Workload>,
     pub backend: Backend,
     pub versions: Versions,
+    pub upgrade: Option<Upgrade>,
     /// Counted from 1.
     pub repetition: u32,
     /// For each step, in place of the batch's.
     pub timeout: Option<Duration>,
     /// Another results folder, whose verdict on this run may be taken over.
     pub earlier_results: Option<PathBuf>,
+    /// Whether its result is to have the `states` that a gate compares.
+    pub is_compared: bool,
+    /// The folder into which controllers write their coverage counters.
+    pub coverage: Option<PathBuf>,
 }
 
 impl PlannedRun {
     /// helm-controller runs only if the scenario needs it.
     pub fn new(scenario: Arc<Scenario>, backend: Backend, mut versions: Versions) -> Self {
         versions.helm.take_if(|_| !scenario.needs_helm());
-        Self { scenario, workload: None, backend, versions, repetition: 1, timeout: None, earlier_results: None }
+        let (workload, upgrade, timeout, earlier_results, is_compared, coverage) = Default::default();
+        Self {
+            scenario,
+            workload,
+            backend,
+            versions,
+            upgrade,
+            repetition: 1,
+            timeout,
+            earlier_results,
+            is_compared,
+            coverage,
+        }
     }
 
     pub fn generated(workload: Workload, backend: Backend, versions: Versions) -> anyhow::Result<Self> {
@@ -73,12 +91,35 @@ impl PlannedRun {
         self
     }
 
+    /// It begins on those of the upgrade's controllers that it runs.
+    #[must_use]
+    pub fn upgraded(self, mut upgrade: Upgrade) -> Self {
+        upgrade.from.retain(|controller, _| self.versions.get(controller.component()).is_some());
+        Self { upgrade: (!upgrade.from.is_empty()).then_some(upgrade), ..self }
+    }
+
     pub fn key(&self) -> RunKey {
-        (self.scenario.name.clone(), self.backend, self.versions.clone(), self.repetition)
+        (self.scenario.name.clone(), self.backend, self.versions.clone(), self.upgrade.clone(), self.repetition)
     }
 
     pub fn skip_reason(&self) -> Option<String> {
-        self.scenario.document.needs.unmet(&self.versions, self.backend.runs_pods())
+        let unmet = |versions| self.scenario.document.needs.unmet(versions, self.backend.runs_pods());
+        let at_first = self
+            .origins()
+            .fold(self.versions.clone(), |all, (controller, spec)| all.with(controller.component(), spec));
+        unmet(&self.versions).or_else(|| unmet(&at_first))
+    }
+
+    /// What it needs besides the versions under test.
+    fn extras(&self) -> Extras {
+        let mut extras = self.scenario.extras.clone();
+        extras.releases.extend(self.origins());
+        extras
+    }
+
+    /// The controllers that it begins on, if those are not the ones under test.
+    fn origins(&self) -> impl Iterator<Item = (Controller, Spec)> {
+        self.upgrade.iter().flat_map(|upgrade| upgrade.from.clone())
     }
 
     /// Its result is an `error` until something better is known.
@@ -94,7 +135,8 @@ impl PlannedRun {
             known_at,
             why: entries().filter_map(|(_, entry)| entry.why.clone()).collect(),
             again: self.command(),
-            states: is_generated(&self.scenario).then(Vec::new),
+            generated: Some(is_generated(&self.scenario)),
+            states: (self.is_compared || is_generated(&self.scenario)).then(Vec::new),
             ..RunResult::blank(self.key())
         }
     }
@@ -110,15 +152,22 @@ impl PlannedRun {
         if self.backend != Backend::default() {
             words.extend(["--backend".into(), self.backend.to_string()]);
         }
+        if let Some(upgrade) = &self.upgrade {
+            words.extend(["--upgrade-from".into(), shell_word(&upgrade.origins()), format!("--seed {}", upgrade.seed)]);
+            words.extend(upgrade.rolls_back.then(|| "--roll-back".into()));
+        }
         words.join(" ")
     }
 }
 
 /// Adds what is known of a run once its programs are installed.
 fn with_programs(blank: RunResult, programs: &Programs) -> RunResult {
+    let origins = blank.upgrade.iter().flat_map(|upgrade| &upgrade.from);
+    let origins = origins.filter_map(|(controller, spec)| programs.controller(*controller, Some(spec)).ok());
+    let cluster = origins.fold(programs.cluster_fingerprint.clone(), |all, origin| sha256(all + &origin.build.digest));
     RunResult {
         digests: programs.digests.clone(),
-        cluster_digest: Some(format!("sha256:{}", programs.cluster_fingerprint)),
+        cluster_digest: Some(format!("sha256:{cluster}")),
         again: [&blank.again].into_iter().chain(&programs.cluster_flags).join(" "),
         ..blank
     }

@@ -8,12 +8,13 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::PlannedRun;
+use super::handover::{Handovers, Version};
 use crate::generator::is_generated;
-use crate::judge::has_crashed;
 use crate::judge::redact::{Redaction, Redactor};
-use crate::lab::TimedOut;
+use crate::judge::{has_crashed, never_rested};
+use crate::lab::recording::announcements;
 use crate::lab::recording::audit::audit;
-use crate::lab::{Activity, Lab, Pool, Programs, Setup};
+use crate::lab::{Activity, Lab, NeverRests, Pool, Programs, Setup, TimedOut};
 use crate::model::backend::Backend;
 use crate::model::history::{Event, History, Location};
 use crate::model::verdict::Outcome;
@@ -22,7 +23,7 @@ use crate::results::Breakoff;
 use crate::results::RunResult;
 use crate::scenario::Scenario;
 use crate::scenario::driver::Driver;
-use crate::scenario::step::Stage;
+use crate::scenario::step::{Stage, Step};
 
 /// The least that kind is given to create a cluster.
 const TIME_FOR_KIND: Duration = Duration::from_secs(300);
@@ -38,14 +39,16 @@ pub struct Recording {
 
 impl Recording {
     pub(super) async fn make(
-        scenario: &Scenario,
+        plan: &PlannedRun,
         lab: &Arc<Lab>,
         renders: &Renders,
         timeout: Duration,
         interrupt: &CancellationToken,
         announce: impl Fn(&str),
     ) -> Self {
-        let error = unless_interrupted(interrupt, play(scenario, lab, renders, timeout, announce)).await.err();
+        let error = unless_interrupted(interrupt, play(plan, lab, renders, timeout, announce)).await.err();
+        // The history says why it ends, and is judged by that.
+        let error = error.filter(|error| !error.is::<NeverRests>());
         let state = lab.journal().read();
         let breakoff = match &error {
             Some(_) if has_crashed(&state.history) => Some(Breakoff::Crash),
@@ -58,7 +61,7 @@ impl Recording {
 
     /// A run that broke off may have left its faults in the cluster.
     pub(super) fn leaves_no_fault(&self) -> bool {
-        self.error.is_none()
+        self.error.is_none() && !never_rested(&self.history)
     }
 
     pub(super) fn redacted_error(&self) -> Result<Option<String>> {
@@ -97,14 +100,14 @@ pub async fn start_lab(
 ) -> Result<Arc<Lab>> {
     let limit = timeout.max(if plan.backend == Backend::Kind { TIME_FOR_KIND } else { Duration::ZERO });
     let retry_delay = plan.scenario.document.retry_delay.map(|delay| delay.0);
-    let setup = Setup { retry_delay, ..Setup::default() };
+    let setup = Setup { retry_delay, judges_stalls: true, coverage: plan.coverage.clone(), ..Setup::default() };
     let start = activity.bound(limit, Lab::start(pool, programs, setup, activity.clone()));
     unless_interrupted(interrupt, start).await.context("cannot start the lab").map(Arc::new)
 }
 
 /// Each step, and each part of the ending, has `timeout` to itself.
 async fn play(
-    scenario: &Scenario,
+    plan: &PlannedRun,
     lab: &Arc<Lab>,
     renders: &Renders,
     timeout: Duration,
@@ -118,18 +121,27 @@ async fn play(
         lab.journal().record(Event::Step { summary, at: at.cloned() });
         context
     };
-    let activity = &lab.activity;
+    let (scenario, activity) = (&plan.scenario, &lab.activity);
+    let handovers = plan.upgrade.as_ref().map(|upgrade| Handovers::pick(upgrade, scenario));
     let mut stage = Stage::new(lab.clone());
 
     let context = begin("set up".into(), None);
     activity.bound(timeout, set_up(scenario, lab)).await.context(context)?;
-    for (at, step) in &scenario.steps {
+    if handovers.is_some() {
+        let context = begin("begin on the earlier version".into(), None);
+        activity.bound(timeout, switch(plan, Version::Earlier, &mut stage)).await.context(context)?;
+    }
+    for (played, (at, step)) in (1..).zip(&scenario.steps) {
         let context = begin(step.summary(), Some(at));
         stage.at = Some(at.clone());
         activity.bound(timeout, step.perform(&mut stage)).await.context(context)?;
         // A generated workload's later steps rest on what its model foresaw, and could only break off.
         if stage.is_cut_short || (is_generated(scenario) && has_failed_a_check(&lab.journal().read().history)) {
             break;
+        }
+        for (summary, version) in handovers.iter().flat_map(|handovers| handovers.after(played)) {
+            let context = begin(summary.into(), None);
+            activity.bound(timeout, switch(plan, version, &mut stage)).await.context(context)?;
         }
     }
     let context = begin("lift every fault".into(), None);
@@ -142,7 +154,15 @@ async fn play(
     activity.bound(timeout, Driver(lab).reconcile_all()).await.context(context)?;
     activity.bound(timeout, async { lab.canaries.read_all(&lab.settler.settle_if_changed().await?).await }).await?;
     activity.bound(timeout, audit(&lab.recorder, &lab.settler)).await?;
-    activity.bound(timeout, renders.record_declarations(lab, scenario.document.format)).await
+    activity.bound(timeout, renders.record_declarations(lab, scenario.document.format)).await?;
+    activity.bound(timeout, announcements::record(&lab.recorder)).await
+}
+
+async fn switch(plan: &PlannedRun, version: Version, stage: &mut Stage) -> Result<()> {
+    for (controller, earlier) in plan.origins() {
+        Step::restart_as(controller, (version == Version::Earlier).then_some(earlier)).perform(stage).await?;
+    }
+    Ok(())
 }
 
 fn has_failed_a_check(history: &History) -> bool {

@@ -36,7 +36,7 @@ use crate::model::version::Versions;
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(title = "fluxquake scenario")]
 pub struct Document {
-    /// With 2, all invariants judge it. With 1, only the first six do.
+    /// With 2, all invariants judge it. With 1, five of them do not.
     #[schemars(with = "u32", extend("enum" = [1, 2]))]
     pub format: ScenarioFormat,
     /// One sentence that says what should hold.

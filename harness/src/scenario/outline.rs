@@ -17,6 +17,8 @@ use crate::model::version::Controller;
 #[derive(Default)]
 pub struct Outline {
     checks: BTreeSet<String>,
+    /// These invariants came without a new format, so an older scenario may have a check of the same name.
+    unreserved: BTreeSet<String>,
     /// For each check that describes the failure of another, the id of that other. It may come later.
     described: BTreeMap<String, String>,
     faults: BTreeSet<String>,
@@ -35,8 +37,10 @@ pub struct Outline {
 impl Outline {
     /// Before its first step.
     pub fn of(document: &Document) -> Self {
+        let of_progress = invariants(document.format).filter(|invariant| invariant.is_of_progress);
         Self {
             checks: invariants(document.format).map(|invariant| invariant.id.into()).collect(),
+            unreserved: of_progress.map(|invariant| invariant.id.into()).collect(),
             repository: FIRST.into(),
             repositories: [FIRST.into()].into(),
             has_helm: document.needs.helm.is_some(),
@@ -67,7 +71,7 @@ impl Outline {
     }
 
     pub fn add_check(&mut self, id: &str) -> Result<(), Problem> {
-        if self.checks.insert(id.into()) {
+        if self.checks.insert(id.into()) || self.unreserved.remove(id) {
             return Ok(());
         }
         Err(Problem::new(format!("the check id `{id}` is already taken"))

@@ -55,6 +55,28 @@ fn a_candidate_that_breaks_off_is_blocked_before_the_other_scenarios_run(#[case]
     assert!(report.runs.iter().all(|run| run["seconds"].as_f64() < Some(100.0)), "it waited for the whole time limit");
 }
 
+#[rstest]
+#[case::wording("Fetching manifests", "Grabbing manifests", &[])]
+#[case::the_reason_of_a_condition("ProgressingWithRetry", "ProgressingWithAgain", &["changed-behaviour same-conditions"])]
+fn what_no_check_looks_at_is_compared(#[case] old: &str, #[case] new: &str, #[case] expected: &[&str]) {
+    let bench = Bench::new();
+    let real = fs::read(bench.program("kustomize")).unwrap();
+    let changed = regex::bytes::Regex::new(old).unwrap().replace_all(&real, new.as_bytes());
+    assert!(*changed != real);
+    bench.executable("manager", changed);
+    let fails = format!("{SYNCED}\n  - commit: {{a.yaml: 'kind: ['}}\n  - reconcile: apps");
+    bench.scenario("a", "", &fails).scenario("b", "", &fails);
+
+    let report = gate(&bench, REAL, WRAPPED, &["a.yaml", "b.yaml"]);
+    assert_eq!(
+        (report.exit, differences(&report)),
+        (i32::from(!expected.is_empty()), expected.iter().map(ToString::to_string).collect())
+    );
+    for difference in report.json["gate"]["differences"].as_array().unwrap() {
+        assert_eq!(difference["alsoIn"], json!(["b"]));
+    }
+}
+
 #[test]
 fn one_more_victim_is_a_regression() {
     let steps = format!("{PINNED}\n  - inject: {{name: damage, partialArtifact: {{omit: [a.yaml]}}}}{FETCHED_AGAIN}");

@@ -1,74 +1,176 @@
-//! Where the settled states of two runs part.
+//! Where the candidate's runs part from the baseline's, in anything that a user can see.
+//!
+//! A difference counts only if it repeats. Where the baseline disagrees with itself, it is chance.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt;
 
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::judge::behaviour::{State, check_for};
+use crate::judge::behaviour::{Aspect, State};
 use crate::results::RunResult;
 
-/// One aspect of one object that changes in one run, and not in the same way in the other.
+/// A step may cost this many times as many requests, and `SPARE_REQUESTS` more, before that is a difference.
+const REQUEST_FACTOR: f64 = 1.25;
+const SPARE_REQUESTS: f64 = 3.0;
+
+/// One aspect of one object in which the baseline agrees with itself, and the candidate does not agree with it.
 #[derive(Debug, PartialEq)]
 pub struct Divergence<'a> {
-    /// The position of the state.
-    stage: usize,
     at: &'a str,
     pub object: &'a str,
-    pub aspect: &'a str,
-    /// What the first run and the second have made of it.
-    values: [Option<&'a Value>; 2],
+    pub aspect: &'a Aspect,
+    before: Option<&'a Value>,
+    after: Option<&'a Value>,
+    /// In how many of the candidate's runs.
+    pub times: usize,
 }
 
-/// Each aspect of an object only where it first differs, and of an object that only one run has, only that.
-pub fn divergences<'a>(first: &'a RunResult, second: &'a RunResult) -> Vec<Divergence<'a>> {
-    let mut found: Vec<Divergence> = Vec::new();
-    for (stage, pair) in first.states.iter().flatten().zip(second.states.iter().flatten()).enumerate() {
-        let (states, at) = (<[&State; 2]>::from(pair), &pair.0.at);
-        let changes = states.into_iter().flat_map(|state| &state.changes);
-        let keys = changes.flat_map(|(object, aspects)| aspects.keys().map(move |it| (object, it != "exists", it)));
-        for (object, _, aspect) in keys.collect::<BTreeSet<_>>() {
-            let values = states.map(|state| state.changes.get(object)?.get(aspect));
-            let is_said =
-                found.iter().any(|it| it.object == object && [aspect.as_str(), "exists"].contains(&it.aspect));
-            if values[0] != values[1] && !is_said {
-                found.push(Divergence { stage, at, object, aspect, values });
+/// One run, as far as it has been read.
+#[derive(Default)]
+struct Reading<'a> {
+    lasting: HashMap<&'a str, HashMap<&'a Aspect, &'a Value>>,
+    current: Option<&'a State>,
+}
+
+/// Each only at the first step that shows it. Of an object that only one side has, only that is told.
+pub fn divergences<'a>(baseline: &'a [RunResult], candidate: &'a [RunResult]) -> Vec<Divergence<'a>> {
+    let runs = baseline.iter().chain(candidate).map(|run| run.states.as_deref().unwrap_or_default()).collect_vec();
+    let mut readings = runs.iter().map(|_| Reading::default()).collect_vec();
+    let (mut found, mut told, mut one_sided) = (Vec::new(), HashSet::new(), HashSet::new());
+    for position in 0.. {
+        let states = runs.iter().map(|states| states.get(position)).collect::<Option<Vec<_>>>();
+        // A run that was cut short goes on with other steps.
+        let Some(states) = states.filter(|states| states.iter().map(|state| &state.at).all_equal()) else { break };
+        readings.iter_mut().zip(&states).for_each(|(reading, state)| reading.advance(state));
+
+        let changes = states.iter().flat_map(|state| &state.changes);
+        let cells = changes.flat_map(|(object, aspects)| aspects.keys().map(move |aspect| (aspect, object.as_str())));
+        for (aspect, object) in cells.collect::<BTreeSet<_>>() {
+            let exists = readings.iter().map(|reading| reading.value(object, &Aspect::Exists));
+            if one_sided.contains(object)
+                || (*aspect != Aspect::Exists && aspect.lasts() && !exists.clone().all_equal())
+            {
+                continue;
+            }
+            let values = readings.iter().map(|reading| reading.value(object, aspect)).collect_vec();
+            let (before, after) = values.split_at(baseline.len());
+            let differing = differing_values(aspect, before, after);
+            let Some(&first) = differing.first() else { continue };
+            let (at, times) = (states[0].at.as_str(), differing.len());
+            let divergence = Divergence { at, object, aspect, before: before[0], after: first, times };
+            let repeats = times == candidate.len();
+            if *aspect == Aspect::Exists && repeats {
+                one_sided.insert(object);
+            }
+            if told.insert((object, divergence.cause(), repeats)) {
+                found.push(divergence);
             }
         }
     }
     found
 }
 
-impl Divergence<'_> {
-    pub fn check(&self) -> &'static str {
-        check_for(self.aspect)
+/// Those of the candidate's values that the baseline does not account for.
+fn differing_values<'a>(
+    aspect: &Aspect,
+    baseline: &[Option<&'a Value>],
+    candidate: &[Option<&'a Value>],
+) -> Vec<Option<&'a Value>> {
+    let count = |value: Option<&Value>| value.and_then(Value::as_f64).unwrap_or_default();
+    let exceeds = |more: f64, less: f64| match aspect {
+        Aspect::Requests => more > less * REQUEST_FACTOR + SPARE_REQUESTS,
+        _ => more > less,
+    };
+    let differs = |after: &Option<&Value>| match aspect {
+        // Counts vary with timing, so one differs only if it lies beyond all of the baseline's.
+        Aspect::Requests | Aspect::Reconciles => {
+            baseline.iter().all(|before| exceeds(count(*after), count(*before)))
+                || baseline.iter().all(|before| exceeds(count(*before), count(*after)))
+        }
+        // A write that comes or goes is told for its object.
+        Aspect::Order => baseline.iter().all_equal() && is_reordered(baseline[0], *after),
+        _ => baseline.iter().all_equal() && *after != baseline[0],
+    };
+    candidate.iter().copied().filter(differs).collect()
+}
+
+fn is_reordered(before: Option<&Value>, after: Option<&Value>) -> bool {
+    let (before, after) = (entries(before), entries(after));
+    let old = before.iter().filter(|write| after.contains(write));
+    old.ne(after.iter().filter(|write| before.contains(write)))
+}
+
+fn entries(list: Option<&Value>) -> Vec<&str> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+impl<'a> Reading<'a> {
+    fn advance(&mut self, state: &'a State) {
+        self.current = Some(state);
+        for (object, aspects) in &state.changes {
+            let known = self.lasting.entry(object).or_default();
+            known.extend(aspects.iter().filter(|(aspect, _)| aspect.lasts()));
+            let is_gone = aspects.get(&Aspect::Exists).is_some_and(Value::is_null);
+            known.retain(|_, value| !is_gone && !value.is_null());
+        }
     }
 
-    /// Whether this run goes the way of the second.
-    pub fn shows_in(&self, run: &RunResult) -> bool {
-        let value = || run.states.as_ref()?.get(self.stage)?.changes.get(self.object)?.get(self.aspect);
-        value() == self.values[1]
+    fn value(&self, object: &str, aspect: &Aspect) -> Option<&'a Value> {
+        if aspect.lasts() {
+            self.lasting.get(object)?.get(aspect).copied()
+        } else {
+            self.current?.changes.get(object)?.get(aspect)
+        }
     }
 }
 
-impl std::fmt::Display for Divergence<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl Divergence<'_> {
+    /// The same for the differences that most likely come from one change of the candidate's, in any scenario.
+    pub fn cause(&self) -> String {
+        let Self { aspect, before, after, .. } = self;
+        let is_more = after.and_then(Value::as_f64) > before.and_then(Value::as_f64);
+        match aspect {
+            Aspect::Event(_) if before.is_some() && after.is_some() => format!("event {before:?} {after:?}"),
+            Aspect::Exists | Aspect::Reason | Aspect::Condition(_) | Aspect::Event(_) | Aspect::Writes => {
+                format!("{aspect} {before:?} {after:?}")
+            }
+            Aspect::Identity | Aspect::Reconciles | Aspect::Requests => format!("{aspect} {is_more}"),
+            Aspect::Inventory | Aspect::Field(_) | Aspect::Order => aspect.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Divergence<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { at, object, aspect, .. } = self;
-        if let ("inventory", [Some(Value::Array(before)), Some(Value::Array(after))]) = (*aspect, self.values) {
-            let only_in = |(verb, one, other): (&str, &Vec<Value>, &Vec<Value>)| {
-                let entries = one.iter().filter(|it| !other.contains(it)).filter_map(Value::as_str).join(", ");
+        if **aspect == Aspect::Inventory {
+            let (before, after) = (entries(self.before), entries(self.after));
+            let only_in = |(verb, one, other): (&str, &Vec<&str>, &Vec<&str>)| {
+                let entries = one.iter().filter(|entry| !other.contains(entry)).join(", ");
                 (!entries.is_empty()).then(|| format!("{verb} {entries}"))
             };
-            let how = [("has", after, before), ("lacks", before, after)].into_iter().filter_map(only_in).join(" and ");
+            let how =
+                [("has", &after, &before), ("lacks", &before, &after)].into_iter().filter_map(only_in).join(" and ");
             return write!(f, "at {at}, the inventory of {object} {how} on the candidate alone");
         }
-        let [before, after] = self.values.map(|value| match value {
-            None => "does not change".into(),
-            Some(Value::Null) => "goes".into(),
-            Some(Value::Bool(true)) if self.aspect == "exists" => "appears".into(),
-            Some(value) => format!("becomes {value}"),
+        let [before, after] = [self.before, self.after].map(|value| match (aspect, value) {
+            (Aspect::Exists, Some(_)) => "live".into(),
+            (Aspect::Reconciles | Aspect::Requests | Aspect::Writes, None) => "none".into(),
+            (_, None) => "missing".into(),
+            (Aspect::Order, list) => entries(list).join(", "),
+            (Aspect::Field(_), Some(value)) => value.to_string(),
+            (_, Some(value)) => value.as_str().map_or_else(|| value.to_string(), String::from),
         });
-        let what = if *aspect == "exists" { object.to_string() } else { format!("{aspect} of {object}") };
-        write!(f, "at {at}, {what} {after} on the candidate and {before} on the baseline")
+        let subject = match aspect {
+            Aspect::Exists => format!("{object} is"),
+            Aspect::Field(pointer) => format!("{pointer} of {object} is"),
+            Aspect::Writes => format!("the writes to {object} are"),
+            Aspect::Order => format!("the order of the writes for {object} is"),
+            Aspect::Reconciles | Aspect::Requests => format!("the {aspect} of {object} are"),
+            _ => format!("the {aspect} of {object} is"),
+        };
+        write!(f, "at {at}, {subject} {after} on the candidate and {before} on the baseline")
     }
 }

@@ -5,6 +5,9 @@ mod pair;
 #[cfg(test)]
 mod tests;
 mod trial;
+pub mod upgrades;
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -13,7 +16,7 @@ use serde_json::json;
 pub use self::pair::{Difference, DifferenceKind, Pair};
 pub use self::trial::Trial;
 use crate::model::verdict::Exit;
-use crate::results::{Results, Waiver};
+use crate::results::{Lines, Results, Waiver};
 
 /// The page that says what no scenario can notice.
 const NOT_COVERED: &str = "docs/coverage.md";
@@ -29,6 +32,9 @@ pub struct Decision {
     pub differences: Vec<Difference>,
     pub unused_waivers: Vec<Waiver>,
     pub not_covered: &'static str,
+    /// The changed lines that no run reached, if the gate was asked for those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unreached: Option<Lines>,
     #[serde(skip)]
     pub pairs: Vec<Pair>,
 }
@@ -41,18 +47,29 @@ impl Decision {
         // Each shard has a copy of them.
         let waivers = waivers.unique_by(|waiver| json!(waiver).to_string()).collect();
         let left_out = parts.iter().map(|part| part.left_out).sum();
-        (!parts.is_empty()).then(|| Self::of_pairs(Pair::all(&results.runs), waivers, left_out))
+        let unreached = parts.iter().filter_map(|part| part.unreached.clone()).reduce(in_both);
+        (!parts.is_empty()).then(|| Self { unreached, ..Self::of_pairs(Pair::all(&results.runs), waivers, left_out) })
     }
 
     fn of_pairs(pairs: Vec<Pair>, mut waivers: Vec<Waiver>, left_out: usize) -> Self {
-        let mut differences: Vec<_> = pairs.iter().flat_map(|pair| pair.differences(&waivers)).collect();
+        // A cause is told for the pair that has confirmed it most often.
+        let most_runs_first = pairs.iter().sorted_by_key(|pair| Reverse(pair.candidate.len()));
+        let mut differences = once_for_each_cause(most_runs_first.flat_map(|pair| pair.differences(&waivers)));
         differences.sort_by_key(|difference| difference.kind);
         waivers.retain(|waiver| {
             let mut with_it_alone = pairs.iter().flat_map(|pair| pair.differences(std::slice::from_ref(waiver)));
             !with_it_alone.any(|difference| difference.kind == DifferenceKind::Waived)
         });
         let compared = pairs.iter().filter(|pair| pair.is_compared()).count();
-        Self { compared, left_out, differences, unused_waivers: waivers, not_covered: NOT_COVERED, pairs }
+        Self {
+            compared,
+            left_out,
+            differences,
+            unused_waivers: waivers,
+            not_covered: NOT_COVERED,
+            unreached: None,
+            pairs,
+        }
     }
 
     pub fn exit(&self) -> Exit {
@@ -70,4 +87,32 @@ impl Decision {
     pub fn pairs_with(&self, kind: DifferenceKind) -> impl Iterator<Item = &Pair> {
         self.by_pair().filter(move |(_, all)| all.iter().any(|it| it.kind == kind)).map(|(pair, _)| pair)
     }
+}
+
+fn once_for_each_cause(all: impl Iterator<Item = Difference>) -> Vec<Difference> {
+    let mut told = Vec::<Difference>::new();
+    for difference in all {
+        let is_the_same = |earlier: &&mut Difference| {
+            earlier.cause.is_some() && (&earlier.cause, earlier.kind) == (&difference.cause, difference.kind)
+        };
+        match told.iter_mut().find(is_the_same) {
+            None => told.push(difference),
+            Some(earlier) if earlier.pair == difference.pair => earlier.objects.extend(difference.objects),
+            Some(earlier) => {
+                if earlier.scenario != difference.scenario && !earlier.also_in.contains(&difference.scenario) {
+                    earlier.also_in.push(difference.scenario);
+                }
+            }
+        }
+    }
+    told
+}
+
+/// A line is unreached only if it is so in every shard.
+fn in_both(mut first: Lines, second: Lines) -> Lines {
+    first.retain(|file, lines| {
+        lines.retain(|line| second.get(file).is_some_and(|others| others.contains(line)));
+        !lines.is_empty()
+    });
+    first
 }

@@ -9,7 +9,7 @@ use super::behaviour::{Divergence, divergences};
 use crate::model::history::Location;
 use crate::model::text::{count, some_of};
 use crate::model::verdict::{Exit, Outcome};
-use crate::results::{Comparison, RunResult, Side, Waiver};
+use crate::results::{Breakoff, Comparison, RunResult, Side, Waiver};
 
 /// Neither side is empty once it has been run.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +39,15 @@ pub struct Difference {
     /// The `known` entry that no longer holds after this fix.
     pub known_at: Option<Location>,
     pub pair: String,
+    /// The other scenarios in which the same change of behaviour shows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_in: Vec<String>,
+    /// What else differs in the scenario of this fix.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_changed: Vec<String>,
+    /// Of a change of behaviour. It is the same wherever that shows.
+    #[serde(skip)]
+    pub cause: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -52,7 +61,7 @@ pub enum DifferenceKind {
     Flaky,
     /// An error that is not shown to be the candidate's fault, or a skip on the candidate alone.
     NoVerdict,
-    /// The settled states differ, and no check explains that.
+    /// Something that a user can see differs in every run, and no check explains that.
     ChangedBehaviour,
     Regression,
 }
@@ -123,7 +132,7 @@ impl Pair {
     /// Whether the candidate ended a generated workload sooner than the baseline did.
     pub fn is_cut_short(&self) -> bool {
         let reached = |runs: &[RunResult]| runs[0].states.as_ref().map_or(0, Vec::len);
-        reached(&self.candidate) < reached(&self.baseline)
+        self.candidate[0].is_generated() && reached(&self.candidate) < reached(&self.baseline)
     }
 
     pub(super) fn differences(&self, waivers: &[Waiver]) -> Vec<Difference> {
@@ -139,7 +148,7 @@ impl Pair {
             (None, None) => match (baseline.has_verdict(), candidate.has_verdict()) {
                 (true, false) => vec![self.whole(DifferenceKind::NoVerdict, "skipped on the candidate", candidate)],
                 (false, true) => vec![self.whole(DifferenceKind::Uncompared, "skipped on the baseline", baseline)],
-                _ => Some(self.of_checks()).filter(|it| !it.is_empty()).unwrap_or_else(|| self.of_states()),
+                _ => self.of_whole_runs(),
             },
         };
         for regression in differences.iter_mut().filter(|it| it.kind.exit() == Exit::Failure) {
@@ -152,8 +161,25 @@ impl Pair {
         differences
     }
 
+    /// Where a check differs, much else does as a matter of course. A fix passes, so there the rest is listed with it.
+    fn of_whole_runs(&self) -> Vec<Difference> {
+        let mut differences = self.of_checks();
+        if differences.is_empty() {
+            return self.of_behaviour();
+        }
+        if differences.iter().all(|difference| difference.kind == DifferenceKind::Fixed) {
+            let changes = self.of_behaviour().into_iter().filter(|it| it.kind == DifferenceKind::ChangedBehaviour);
+            differences[0].also_changed = changes.map(|change| change.detail).collect();
+        }
+        differences
+    }
+
     /// What the candidate's runs show though some have no verdict. A check that they did not reach is not fixed.
     fn despite(&self, error: Difference) -> Vec<Difference> {
+        // Without its fault the scenario is another one, in which its checks need not hold.
+        if self.candidate.iter().any(|run| run.untested && run.breakoff != Some(Breakoff::Crash)) {
+            return vec![error];
+        }
         let mut differences = self.of_checks();
         differences.retain(|difference| difference.kind == DifferenceKind::Regression);
         let (first, tally) = (&self.candidate[0], self.tally(|run| run.breakoff.is_some()));
@@ -192,19 +218,24 @@ impl Pair {
         alike.into_iter().map(|(tally, objects)| (tally, objects.collect())).filter_map(difference).collect()
     }
 
-    /// Each side has to agree with itself, or the difference is flaky.
-    fn of_states(&self) -> Vec<Difference> {
-        let (first, mut seen) = (&self.baseline[0], BTreeSet::new());
-        let all = self.candidate.iter().chain(&self.baseline).flat_map(|run| divergences(first, run));
-        let difference = |it: Divergence| {
-            let tally = self.tally(|run| it.shows_in(run));
-            let (kind, detail) = match tally.kind() {
-                Some(DifferenceKind::Regression) => (DifferenceKind::ChangedBehaviour, it.to_string()),
-                _ => (DifferenceKind::Flaky, format!("{it}, but only {tally}")),
+    fn of_behaviour(&self) -> Vec<Difference> {
+        let runs = self.candidate.len();
+        let difference = |divergence: Divergence| {
+            let (kind, detail) = if divergence.times == runs {
+                (DifferenceKind::ChangedBehaviour, divergence.to_string())
+            } else if divergence.aspect.lasts() && self.candidate[0].is_generated() {
+                // Nothing races in a generated workload, so chance must not decide what it settles on.
+                (DifferenceKind::Flaky, format!("{divergence}, but only in {} of {runs} runs", divergence.times))
+            } else {
+                return None;
             };
-            Difference { objects: vec![it.object.into()], ..self.difference(kind, Some(&it.check().into()), detail) }
+            Some(Difference {
+                objects: vec![divergence.object.into()],
+                cause: Some(divergence.cause()),
+                ..self.difference(kind, Some(&divergence.aspect.check().into()), detail)
+            })
         };
-        all.filter(|it| seen.insert((it.object, it.aspect))).map(difference).collect()
+        divergences(&self.baseline, &self.candidate).into_iter().filter_map(difference).collect()
     }
 
     fn tally(&self, happened: impl Fn(&RunResult) -> bool) -> Tally {
@@ -232,6 +263,9 @@ impl Pair {
             objects: Vec::new(),
             known_at: None,
             pair: self.id.clone(),
+            also_in: Vec::new(),
+            also_changed: Vec::new(),
+            cause: None,
         }
     }
 }

@@ -1,4 +1,5 @@
 use rstest::rstest;
+use serde_json::Value;
 
 use super::DifferenceKind::{ChangedBehaviour, Fixed, Flaky, NoVerdict, Regression, Uncompared, Waived};
 use super::*;
@@ -6,7 +7,7 @@ use crate::model::history::Location;
 use crate::model::verdict::Outcome;
 use crate::results::{Breakoff, RunResult};
 
-/// A word for each run: `ok`, `skip`, or the failed checks joined by `+`. Among those, `error`, `timeout` and `crash`
+/// A word for each run: `ok`, `skip`, or the failed checks joined by `+`. Among those, `error`, `unfired`, `timeout` and `crash`
 /// say how it ended.
 fn pair(baseline: &str, candidate: &str) -> Pair {
     let run = |word: &str| {
@@ -17,6 +18,7 @@ fn pair(baseline: &str, candidate: &str) -> Pair {
         match endings[..] {
             ["skip"] => run.without_verdict(Outcome::Skip, "needs more".into()),
             ["error"] => error(None),
+            ["unfired"] => RunResult { untested: true, ..error(None) },
             ["timeout"] => error(Some(Breakoff::Timeout)),
             ["crash"] => error(Some(Breakoff::Crash)),
             _ => run,
@@ -50,6 +52,7 @@ fn kinds(decision: &Decision) -> Vec<DifferenceKind> {
 #[case("skip", "timeout", &[NoVerdict], Exit::NoVerdict)]
 #[case("ok ok", "error error", &[NoVerdict], Exit::NoVerdict)]
 #[case::a_check_failed_before_the_error("ok ok", "x+error x+error", &[NoVerdict, Regression], Exit::Failure)]
+#[case::its_fault_never_fired("ok ok", "x+unfired x+unfired", &[NoVerdict], Exit::NoVerdict)]
 #[case("ok ok", "x error", &[NoVerdict], Exit::NoVerdict)]
 #[case("error", "ok", &[NoVerdict], Exit::NoVerdict)]
 #[case("ok", "skip", &[NoVerdict], Exit::NoVerdict)]
@@ -114,7 +117,7 @@ fn a_waiver_needs_a_reason(#[values("", ", reason: ' '")] reason: &str) {
 #[case("11", "11", "x", &[])]
 #[case("11", "22", "x", &[ChangedBehaviour])]
 #[case("11", "21", "x", &[Flaky])]
-#[case("12", "11", "x", &[Flaky])]
+#[case::the_baseline_varies_too("12", "34", "x", &[])]
 #[case("11", "22", "/data/n", &[Waived])]
 fn settled_states_are_compared(
     #[case] baseline: &str,
@@ -131,6 +134,70 @@ fn settled_states_are_compared(
     }
     let waiver = json!({"scenario": "generated", "check": "same-data", "containing": waived, "reason": "intended"});
     assert_eq!(kinds(&Decision::of_pairs(vec![pair], vec![serde_json::from_value(waiver).unwrap()], 0)), expected);
+}
+
+/// A written scenario in whose one step `apps` has these values of the aspect, a word for each run.
+fn observed(aspect: &str, baseline: &str, candidate: &str) -> Pair {
+    let run = |word: &str| {
+        let value: Value = crate::model::yaml::parse(word).unwrap();
+        let states = serde_json::from_value(json!([{"at": "first", "changes": {"apps": {aspect: value}}}])).ok();
+        RunResult { states, generated: Some(false), ..RunResult::example("a", "v1.10.3", &[]) }
+    };
+    let [baseline, candidate] = [baseline, candidate].map(|words| words.split(' ').map(run).collect());
+    Pair { id: "pair".into(), baseline, candidate }
+}
+
+#[rstest]
+#[case("condition Healthy", "a a", "b b", "same-conditions")]
+#[case::it_does_not_repeat("condition Healthy", "a a", "b a", "")]
+#[case("event BuildFailed", "Warning Warning", "Normal Normal", "same-events")]
+#[case("writes", "APPLY APPLY", "DELETE DELETE", "same-writes")]
+#[case("order", "[a,b] [a,b]", "[b,a] [b,a]", "same-writes")]
+#[case::one_more_is_no_other_order("order", "[a,b] [a,b]", "[a,c,b] [a,c,b]", "")]
+#[case("reconciles", "1 1", "2 2", "same-cost")]
+#[case::counts_that_overlap("reconciles", "1 2", "2 3", "")]
+#[case::counts_that_vary_and_lie_apart("reconciles", "1 2", "5 9", "same-cost")]
+#[case::a_few_more_requests("requests", "20 20", "26 26", "")]
+#[case::twice_the_requests("requests", "20 20", "40 40", "same-cost")]
+#[case::half_the_requests("requests", "40 40", "20 20", "same-cost")]
+fn any_difference_that_repeats_is_a_change_of_behaviour(
+    #[case] aspect: &str,
+    #[case] baseline: &str,
+    #[case] candidate: &str,
+    #[case] check: &str,
+) {
+    let differences = observed(aspect, baseline, candidate).differences(&[]);
+    assert!(differences.iter().all(|difference| difference.kind == ChangedBehaviour));
+    assert_eq!(differences.iter().filter_map(|difference| difference.check.as_ref()).join(" "), check);
+}
+
+#[test]
+fn one_cause_is_told_once_for_the_pair_that_has_confirmed_it() {
+    let mut confirmed =
+        Pair { id: "confirmed".into(), ..observed("event PruneFailed", "Warning Warning", "Normal Normal") };
+    confirmed.candidate[0].scenario = "b".into();
+    let others = [observed("event BuildFailed", "Warning", "Normal"), observed("reason", "Old", "New")];
+    let decision = Decision::of_pairs([&others[..], &[confirmed]].concat(), Vec::new(), 0);
+    let told =
+        decision.differences.iter().map(|difference| (difference.scenario.as_str(), difference.also_in.join(" ")));
+    assert_eq!(told.collect_vec(), [("b", "a".to_owned()), ("a", String::new())]);
+}
+
+#[test]
+fn a_fix_lists_what_else_has_changed() {
+    let mut pair = observed("reason", "Old", "New");
+    pair.baseline[0].failed = vec!["x".into()];
+    let decision = Decision::of_pairs(vec![pair], Vec::new(), 0);
+    assert_eq!((kinds(&decision), decision.exit()), (vec![Fixed], Exit::Success));
+    let told = "With the fix, in a, at first, the reason of apps is New on the candidate and Old on the baseline.";
+    assert!(crate::report::gate::text(&decision).contains(told));
+}
+
+#[test]
+fn a_line_is_unreached_only_if_no_shard_reached_it() {
+    let lines = |all: Value| serde_json::from_value(all).unwrap();
+    let both = in_both(lines(json!({"a.go": [1, 2], "b.go": [3]})), lines(json!({"a.go": [2, 5]})));
+    assert_eq!(json!(both), json!({"a.go": [2]}));
 }
 
 #[test]
@@ -150,6 +217,7 @@ fn a_waiver_may_quote_the_finding_and_hides_nothing(#[case] containing: &str, #[
     let mut pair = pair("ok", "x:a");
     pair.candidate[0].findings[0].summary = "it is forbidden".into();
     pair.baseline[0].states = serde_json::from_value(json!([{"at": "later", "changes": {}}])).ok();
+    pair.candidate[0].generated = Some(true);
     let waiver = json!({"scenario": "a", "check": "x", "containing": containing, "reason": "intended"});
     let told =
         crate::report::gate::text(&Decision::of_pairs(vec![pair], vec![serde_json::from_value(waiver).unwrap()], 0));

@@ -2,6 +2,7 @@
 //!
 //! It goes in waves that grow, so that a candidate that is plainly broken is blocked before the whole baseline has run.
 
+use std::collections::HashSet;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,7 +11,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::Pair;
+use super::{Difference, Pair};
 use crate::compare::Rounds;
 use crate::model::backend::Backend;
 use crate::model::text::sha256;
@@ -19,6 +20,8 @@ use crate::results::{Part, Results, RunResult, Shard, Waiver};
 use crate::run::PlannedRun;
 
 const WAVE_GROWTH: usize = 4;
+/// Thousands of things are compared, so chance has to be ruled out with this many times the reruns of a check.
+const BEHAVIOUR_RERUNS: u32 = 3;
 /// A candidate that hangs or crashes in this many scenarios will do so in most, and each of those takes long.
 const ENOUGH_BREAKOFFS: usize = 3;
 /// One step of the candidate may take this many times as long as the baseline's whole run.
@@ -64,15 +67,17 @@ impl Trial {
         let names = self.shard.select(all.iter().map(|it| it.baseline.scenario.name.clone()).unique().collect());
         let mut cases = all.into_iter().filter(|it| names.contains(&it.baseline.scenario.name)).collect_vec();
 
-        let mut size = self.first_wave;
+        let (mut size, mut confirmed) = (self.first_wave, HashSet::new());
         while cases.iter().any(Case::is_waiting) && !self.is_enough(cases.iter().map(|it| &it.pair)) {
             let mut wave = cases.iter_mut().filter(|it| it.is_waiting()).take(size).collect_vec();
             self.run_baseline(rounds, &mut wave).await?;
             self.run_candidate(rounds, &mut wave).await?;
-            wave.retain(|it| it.needs_reruns());
-            if !wave.is_empty() {
+            if wave.iter().any(|case| case.has_other_checks() || !case.causes(&self.waivers).is_empty()) {
                 before_reruns();
-                self.rerun(rounds, &mut wave).await?;
+                let mut suspects =
+                    wave.iter_mut().filter(|case| case.has_other_checks()).map(|case| &mut **case).collect_vec();
+                rerun(rounds, &mut suspects, self.reruns.get() as usize).await?;
+                self.confirm_behaviour(rounds, wave, &mut confirmed).await?;
             }
             size = size.saturating_mul(WAVE_GROWTH);
         }
@@ -112,15 +117,35 @@ impl Trial {
         Ok(())
     }
 
-    async fn rerun(&self, rounds: &mut Rounds, wave: &mut [&mut Case]) -> Result<()> {
-        let times = self.reruns.get() as usize;
-        let plans = wave.iter().flat_map(|it| [&it.baseline, &it.candidate]).flat_map(|plan| vec![plan.clone(); times]);
-        let mut runs = rounds.run(plans.collect()).await?.into_iter();
-        for Case { pair, .. } in wave.iter_mut().map(|case| &mut **case) {
-            pair.baseline.extend(runs.by_ref().take(times));
-            pair.candidate.extend(runs.by_ref().take(times));
+    /// Runs both sides again for as long as they differ, until each cause is gone or is confirmed in some scenario.
+    async fn confirm_behaviour(
+        &self,
+        rounds: &mut Rounds,
+        mut wave: Vec<&mut Case>,
+        confirmed: &mut HashSet<String>,
+    ) -> Result<()> {
+        let enough = (self.repeat.get() + BEHAVIOUR_RERUNS * self.reruns.get()) as usize;
+        loop {
+            for case in wave.iter().filter(|case| case.pair.candidate.len() >= enough) {
+                confirmed.extend(case.causes(&self.waivers));
+            }
+            let is_open = |case: &Case| {
+                let has_new_cause = !case.causes(&self.waivers).is_subset(confirmed);
+                has_new_cause && case.pair.candidate.len() < enough
+            };
+            wave.retain(|case| is_open(case));
+            let mut taken = HashSet::new();
+            let brings_a_cause = |case: &&mut &mut Case| {
+                let known = taken.len();
+                taken.extend(&case.causes(&self.waivers) - confirmed);
+                taken.len() > known
+            };
+            let mut suspects = wave.iter_mut().filter(brings_a_cause).map(|case| &mut **case).collect_vec();
+            if suspects.is_empty() {
+                return Ok(());
+            }
+            rerun(rounds, &mut suspects, 1).await?;
         }
-        Ok(())
     }
 
     fn is_enough<'p>(&self, pairs: impl Iterator<Item = &'p Pair>) -> bool {
@@ -137,6 +162,7 @@ impl Trial {
 impl Case {
     fn new((baseline, candidate): (PlannedRun, PlannedRun)) -> Self {
         let id = format!("{:.16}", sha256(json!([baseline.key(), candidate.key()]).to_string()));
+        let [baseline, candidate] = [baseline, candidate].map(|plan| PlannedRun { is_compared: true, ..plan });
         Self { baseline, candidate, pair: Pair { id, ..Pair::default() } }
     }
 
@@ -148,9 +174,27 @@ impl Case {
         self.pair.candidate.is_empty()
     }
 
-    fn needs_reruns(&self) -> bool {
-        !self.is_waiting() && self.pair.differences(&[]).iter().any(|difference| difference.check.is_some())
+    fn has_other_checks(&self) -> bool {
+        let is_of_a_check = |difference: &Difference| difference.check.is_some() && difference.cause.is_none();
+        !self.is_waiting() && self.pair.differences(&[]).iter().any(is_of_a_check)
     }
+
+    /// Those of the changes of behaviour that would keep the candidate from shipping.
+    fn causes(&self, waivers: &[Waiver]) -> HashSet<String> {
+        let differences = if self.is_waiting() { Vec::new() } else { self.pair.differences(waivers) };
+        let blocking = differences.into_iter().filter(|difference| difference.kind.exit() != Exit::Success);
+        blocking.filter_map(|difference| Some(format!("{} {}", difference.kind, difference.cause?))).collect()
+    }
+}
+
+async fn rerun(rounds: &mut Rounds, cases: &mut [&mut Case], times: usize) -> Result<()> {
+    let sides = cases.iter().flat_map(|case| [&case.baseline, &case.candidate]);
+    let mut runs = rounds.run(sides.flat_map(|plan| vec![plan.clone(); times]).collect()).await?.into_iter();
+    for Case { pair, .. } in cases.iter_mut().map(|case| &mut **case) {
+        pair.baseline.extend(runs.by_ref().take(times));
+        pair.candidate.extend(runs.by_ref().take(times));
+    }
+    Ok(())
 }
 
 fn time_for_a_step(baseline: &[RunResult]) -> Duration {

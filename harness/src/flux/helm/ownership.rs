@@ -1,10 +1,13 @@
 //! A HelmRelease as the owner of the objects in its release.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::{Target, origin, progress, storage};
 use crate::flux::health::HealthRules;
-use crate::flux::{FINALIZER, Flags, FluxObject, HealthChecks, Ownership, Phase, Undoing, conventions, dependencies};
+use crate::flux::{
+    FINALIZER, Flags, FluxObject, HealthChecks, Ownership, Phase, Undoing, conventions, dependencies, duration_at,
+};
 use crate::model::history::Verb;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::version::Controller;
@@ -12,6 +15,7 @@ use crate::model::version::Controller;
 const KEEP: &str = "helm.sh/resource-policy";
 /// It is the name of no artifact, so the newest counts.
 const NEWEST_CHART: &str = "the newest chart";
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(5);
 
 pub struct HelmReleases;
 
@@ -108,6 +112,13 @@ impl Ownership for HelmReleases {
 
     fn phase(&self, release: &Object) -> Option<(Phase, Option<i64>)> {
         progress::phase(release)
+    }
+
+    /// The longest of its actions' timeouts.
+    fn timeout(&self, release: &Object) -> Option<Duration> {
+        let actions = ["install", "upgrade", "test", "rollback", "uninstall"].into_iter();
+        let of_actions = actions.filter_map(|action| duration_at(release, &format!("/spec/{action}/timeout")));
+        of_actions.chain([duration_at(release, "/spec/timeout").unwrap_or(DEFAULT_TIMEOUT)]).max()
     }
 
     fn prunes(&self, _: &Object) -> bool {

@@ -1,13 +1,17 @@
 //! A Kustomization as the owner of the objects that it applies.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::policy::policy;
 use crate::flux::health::HealthRules;
-use crate::flux::{Flags, FluxObject, HealthChecks, Ownership, Phase, Undoing, conventions, dependencies};
+use crate::flux::{Flags, FluxObject, HealthChecks, Ownership, Phase, Undoing, conventions, dependencies, duration_at};
 use crate::model::history::Verb;
 use crate::model::object::{Kind, Object, ObjectId, World, group_of};
 use crate::model::version::Controller;
+
+/// Flux raises any shorter timeout to this.
+const LEAST_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Kustomizations;
 
@@ -101,6 +105,11 @@ impl Ownership for Kustomizations {
             false => Phase::Idle,
         };
         Some((phase, ready.observed_generation))
+    }
+
+    fn timeout(&self, kustomization: &Object) -> Option<Duration> {
+        let by_default = || Some(duration_at(kustomization, "/spec/interval")?.saturating_sub(LEAST_TIMEOUT));
+        Some(duration_at(kustomization, "/spec/timeout").or_else(by_default)?.max(LEAST_TIMEOUT))
     }
 
     fn prunes(&self, kustomization: &Object) -> bool {

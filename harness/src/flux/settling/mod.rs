@@ -8,7 +8,9 @@ pub mod cascade;
 mod load;
 mod owed;
 mod recollection;
+mod restlessness;
 mod rhythm;
+mod stopwatches;
 #[cfg(test)]
 mod tests;
 
@@ -17,8 +19,10 @@ use std::collections::BTreeSet;
 pub use self::load::{Load, Pace, Paces};
 pub use self::owed::requeued;
 pub use self::recollection::Recollection;
+pub use self::restlessness::Restlessness;
 pub use self::rhythm::Rhythm;
-use super::{Owner, describe, is_reconciled, owner_of};
+pub use self::stopwatches::Stopwatches;
+use super::{Owner, Work, describe, is_reconciled, owner_of};
 use crate::model::history::{History, Request, Verb};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::version::Controller;
@@ -40,6 +44,8 @@ pub struct Situation<'a> {
     pub heard: &'a dyn Fn(Controller, &str) -> Option<u64>,
     /// The objects whose waiting the scenario does not wait for.
     pub detached: &'a BTreeSet<ObjectId>,
+    /// The owners whose reconciles have run far past their timeouts, and are not waited for any more.
+    pub overdue: &'a [ObjectId],
     pub pods_run: bool,
 }
 
@@ -91,13 +97,26 @@ impl Situation<'_> {
         }
     }
 
+    /// The objects that the controller has heard of and owes a reconcile at once, with the number of its reconciles
+    /// that are blocked. `None` while a request or a watch event is on its way.
+    pub fn arrears(&self, controller: Controller) -> Option<(Vec<ObjectId>, usize)> {
+        let steadied = self.rhythm.steadied(self.world);
+        let world = steadied.as_ref().unwrap_or(self.world);
+        let blocked = self.blocked(controller, world);
+        let is_on_its_way = self.moving.iter().any(|request| request.actor == controller.into())
+            || owed::unheard(controller, self, world).is_some();
+        let at_once = owed::all(controller, self, world, &blocked).filter(|(_, work)| *work != Work::Resume);
+        (!is_on_its_way).then(|| (at_once.map(|(id, _)| id).collect(), blocked.len()))
+    }
+
     fn blocked(&self, controller: Controller, world: &World) -> Blocked {
         let description = describe(controller);
         let held = self.held.iter().filter(|request| request.actor == controller.into());
         let is_its_own = |id: &&ObjectId| description.reconciles().iter().any(|kind: &Kind| id.is(*kind));
         let only_waits = |id: &&ObjectId| world.get(id).is_some_and(|live| description.only_waits(live, world));
         let waiting = self.detached.iter().filter(is_its_own).filter(only_waits).cloned().map(Some);
-        held.map(|request| reconciled_for(request, world)).chain(waiting).collect()
+        let overdue = self.overdue.iter().filter(is_its_own).cloned().map(Some);
+        held.map(|request| reconciled_for(request, world)).chain(waiting).chain(overdue).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::model::version::Controller;
 pub struct Recollection {
     /// Those of each controller's last start.
     flags: HashMap<Controller, Vec<String>>,
-    erred: HashSet<ObjectId>,
+    missed: HashSet<ObjectId>,
     /// The live objects whose reconcile is under way.
     pub(super) progressing: BTreeSet<ObjectId>,
     /// Each owner, with each revision that it has applied.
@@ -24,8 +24,9 @@ impl Recollection {
             Event::Controller { controller, change: ControllerChange::Started { flags, .. } } => {
                 self.flags.insert(*controller, flags.clone());
             }
-            Event::Controller { change: ControllerChange::Erred { object, .. }, .. } => {
-                self.erred.insert(object.clone());
+            Event::Controller { change: ControllerChange::Erred { object, .. }, .. }
+            | Event::Controller { change: ControllerChange::Neglected { object }, .. } => {
+                self.missed.insert(object.clone());
             }
             Event::Object { change, object } => self.follow_object(*change, object),
             _ => {}
@@ -37,13 +38,13 @@ impl Recollection {
         self.applied.len()
     }
 
-    pub(super) fn flags(&self, controller: Controller) -> Flags<'_> {
+    pub fn flags(&self, controller: Controller) -> Flags<'_> {
         Flags(self.flags.get(&controller).map_or(&[], Vec::as_slice))
     }
 
-    /// Whether a controller has ever logged an error for this object.
-    pub(super) fn has_erred(&self, id: &ObjectId) -> bool {
-        self.erred.contains(id)
+    /// Whether a controller has ever logged an error for this object, or neglected it.
+    pub(super) fn has_missed_a_turn(&self, id: &ObjectId) -> bool {
+        self.missed.contains(id)
     }
 
     fn follow_object(&mut self, change: Change, object: &Object) {

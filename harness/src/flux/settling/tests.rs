@@ -16,6 +16,7 @@ struct Case {
     moving: Vec<Request>,
     heard: Option<u64>,
     detached: BTreeSet<ObjectId>,
+    overdue: Vec<ObjectId>,
 }
 
 fn apps() -> ObjectId {
@@ -50,6 +51,11 @@ impl Case {
         self
     }
 
+    fn is_neglected(&mut self) -> &mut Self {
+        self.story.controller(ControllerChange::Neglected { object: apps() });
+        self
+    }
+
     fn checks_health(&mut self) -> &mut Self {
         let unknown = ["Ready", "Healthy"].map(|kind| json!({"type": kind, "status": "Unknown"}));
         let checks = json!([{"kind": "Deployment", "namespace": "app", "name": "web"}]);
@@ -64,11 +70,22 @@ impl Case {
 }
 
 fn outlook(change: fn(&mut Case)) -> Result<Outlook, String> {
+    ask(change, |situation| situation.outlook())
+}
+
+fn ask<T>(change: fn(&mut Case), question: impl Fn(&Situation) -> T) -> T {
     let mut story = Story::default();
     story.set(&source(), json!({"status": {"artifact": {"revision": "1"}}}));
     story.kustomization("apps", json!({"sourceRef": {"kind": "GitRepository", "name": "apps"}}));
     story.sync("apps", "1", &[map("a")]);
-    let mut case = Case { story, held: Vec::new(), moving: Vec::new(), heard: Some(u64::MAX), detached: [].into() };
+    let mut case = Case {
+        story,
+        held: Vec::new(),
+        moving: Vec::new(),
+        heard: Some(u64::MAX),
+        detached: [].into(),
+        overdue: Vec::new(),
+    };
     change(&mut case);
     let mut recollection = Recollection::default();
     case.story.history.events().for_each(|(_, event)| recollection.follow(event));
@@ -82,9 +99,10 @@ fn outlook(change: fn(&mut Case)) -> Result<Outlook, String> {
         moving: &case.moving,
         heard: &|_, _| case.heard,
         detached: &case.detached,
+        overdue: &case.overdue,
         pods_run: false,
     };
-    situation.outlook()
+    question(&situation)
 }
 
 #[rstest]
@@ -92,6 +110,7 @@ fn outlook(change: fn(&mut Case)) -> Result<Outlook, String> {
 #[case::a_request(|it: &mut Case| _ = it.set(apps(), json!({"metadata": {"annotations": {REQUESTED_AT: "now"}}})), RECONCILE)]
 #[case::a_new_revision(|it: &mut Case| _ = it.new_revision(), RECONCILE)]
 #[case::an_error_before_the_revision(|it: &mut Case| _ = it.logs_an_error().new_revision(), RECONCILE)]
+#[case::neglect_before_the_revision(|it: &mut Case| _ = it.is_neglected().new_revision(), RECONCILE)]
 #[case::a_dependency_turned_ready(|it: &mut Case| _ = it.depends_on(json!([{"type": "Ready", "status": "True"}])), RECONCILE)]
 #[case::a_deletion(
     |it: &mut Case| _ = it.set(apps(), json!({"metadata": {"deletionTimestamp": "now", "finalizers": [FINALIZER]}})),
@@ -108,6 +127,8 @@ fn work_is_certain_after(#[case] change: fn(&mut Case), #[case] awaited: &str) {
 #[case::nothing(|_: &mut Case| {}, 0)]
 #[case::a_suspension(|it: &mut Case| _ = it.new_revision().set(apps(), json!({"spec": {"suspend": true}})), 0)]
 #[case::a_logged_error(|it: &mut Case| _ = it.new_revision().logs_an_error(), 0)]
+#[case::neglect(|it: &mut Case| _ = it.new_revision().is_neglected(), 0)]
+#[case::an_overdue_reconcile(|it: &mut Case| it.checks_health().overdue.push(apps()), 1)]
 #[case::a_stall(|it: &mut Case| _ = it.new_revision().set(apps(), status(json!([{"type": "Stalled", "status": "True"}]))), 0)]
 #[case::a_dependency_that_fails(|it: &mut Case| _ = it.depends_on(json!([{"type": "Ready", "status": "False"}])), 0)]
 #[case::a_foreign_finalizer(|it: &mut Case| _ = it.set(apps(), json!({"metadata": {"deletionTimestamp": "now"}})), 0)]
@@ -117,6 +138,17 @@ fn work_is_certain_after(#[case] change: fn(&mut Case), #[case] awaited: &str) {
 #[case::a_detach_with_nothing_to_wait_for(|it: &mut Case| _ = it.detached.insert(apps()), 0)]
 fn no_work_is_owed_after(#[case] change: fn(&mut Case), #[case] blocked: usize) {
     assert_eq!(outlook(change), Ok(Outlook { blocked: vec![(Controller::Kustomize, blocked)], ..Outlook::default() }));
+}
+
+#[rstest]
+#[case::a_new_revision(|it: &mut Case| _ = it.new_revision(), Some(1))]
+#[case::nothing(|_: &mut Case| {}, Some(0))]
+#[case::it_has_not_heard_yet(|it: &mut Case| it.new_revision().heard = Some(1), None)]
+#[case::it_waits_for_an_answer(|it: &mut Case| it.new_revision().moving.push(request(Verb::Get)), None)]
+#[case::a_fault_keeps_it_from_hearing(|it: &mut Case| it.new_revision().heard = None, Some(0))]
+#[case::a_fault_holds_it(|it: &mut Case| it.new_revision().held.push(request(Verb::Get)), Some(0))]
+fn work_is_in_arrears_only_if_nothing_excuses_it(#[case] change: fn(&mut Case), #[case] expected: Option<usize>) {
+    assert_eq!(ask(change, |situation| situation.arrears(Controller::Kustomize)).map(|(ids, _)| ids.len()), expected);
 }
 
 #[test]

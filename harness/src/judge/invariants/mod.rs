@@ -1,8 +1,11 @@
 //! The properties that every run must keep, whether or not its scenario asks. Each has a file, and a line below.
 
+pub(super) mod comes_to_rest;
 mod dependencies_first;
 mod honest_status;
 mod in_sync;
+mod keeps_its_timeout;
+mod keeps_up;
 pub(super) mod no_crash;
 mod no_data_loss;
 mod no_orphan;
@@ -21,12 +24,14 @@ pub struct Invariant {
     pub promise: &'static str,
     /// The first format of scenarios that it judges.
     since: ScenarioFormat,
+    /// It says that Flux gets on, and so can judge a run that never settled.
+    pub is_of_progress: bool,
     pub(super) judge: fn(&History) -> Option<Failure>,
     /// Why it cannot judge a history, if it cannot.
     pub(super) blind_spot: fn(&History) -> Option<String>,
 }
 
-static ALL: [Invariant; 11] = [
+static ALL: [Invariant; 14] = [
     Invariant::new(One, "no-orphan", "Nothing is left behind", no_orphan::judge),
     Invariant::new(One, "no-wrong-delete", "Nothing is wrongly deleted", no_wrong_delete::judge),
     Invariant::new(One, "no-overwrite", "Nothing is wrongly overwritten", no_overwrite::judge),
@@ -40,6 +45,9 @@ static ALL: [Invariant; 11] = [
     Invariant::new(Two, "dependencies-first", "Dependencies come first", dependencies_first::judge)
         .unless(dependencies_first::blind_spot),
     Invariant::new(Two, "no-stuck-finalizer", "Every deletion finishes", no_stuck_finalizer::judge),
+    Invariant::of_progress("keeps-up", "Flux acts on every change", keeps_up::judge),
+    Invariant::of_progress("keeps-its-timeout", "A reconcile ends at its timeout", keeps_its_timeout::judge),
+    Invariant::of_progress("comes-to-rest", "Flux rests while nothing changes", comes_to_rest::judge),
 ];
 
 impl Invariant {
@@ -49,7 +57,11 @@ impl Invariant {
         promise: &'static str,
         judge: fn(&History) -> Option<Failure>,
     ) -> Self {
-        Self { id, promise, since, judge, blind_spot: |_| None }
+        Self { id, promise, since, is_of_progress: false, judge, blind_spot: |_| None }
+    }
+
+    const fn of_progress(id: &'static str, promise: &'static str, judge: fn(&History) -> Option<Failure>) -> Self {
+        Self { is_of_progress: true, ..Self::new(One, id, promise, judge) }
     }
 
     const fn unless(self, blind_spot: fn(&History) -> Option<String>) -> Self {

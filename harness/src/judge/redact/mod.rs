@@ -174,6 +174,7 @@ fn free_text(event: &mut Event) -> Vec<&mut String> {
         }
         Event::Declaration(declaration) => declaration.error.iter_mut().collect(),
         Event::Settled
+        | Event::Announcements(_)
         | Event::CutShort { .. }
         | Event::Commit { .. }
         | Event::Published { .. }

@@ -218,6 +218,10 @@ impl Api {
         self.items(Request::new("/api/v1/events"), &ListParams::default().fields(&selector)).await
     }
 
+    pub async fn all_events(&self) -> Result<Vec<Object>> {
+        self.items(Request::new("/api/v1/events"), &ListParams::default()).await
+    }
+
     pub async fn resources(&self) -> Result<Vec<Resource>> {
         self.discovery.learn_all().await
     }

@@ -35,6 +35,7 @@ pub struct Wiring {
     pub journal: Journal,
     pub activity: Activity,
     pub is_sealed: bool,
+    pub coverage: Option<PathBuf>,
 }
 
 /// How a controller is started.
@@ -84,19 +85,19 @@ impl Launch {
         Self { version, flags, lab_flags: lab_flags.collect() }
     }
 
+    /// Those that follow from the scenario.
+    pub fn chosen_flags(&self) -> Vec<String> {
+        let retry_delay = self.lab_flags.iter().filter(|flag| flag.starts_with("--min-retry-delay"));
+        retry_delay.chain(&self.flags).cloned().collect()
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = &str> {
         self.lab_flags.iter().chain(&self.flags).map(String::as_str)
     }
 }
 
 impl Launchers {
-    pub fn new(
-        host: &Host,
-        workspace: &Workspace,
-        proxy: &Proxy,
-        recorder: &Recorder,
-        is_sealed: bool,
-    ) -> Result<Self> {
+    pub fn new(host: &Host, workspace: &Workspace, proxy: &Proxy, recorder: &Recorder, setup: &Setup) -> Result<Self> {
         let launcher = |controller: Controller| {
             let wiring = Wiring {
                 controller,
@@ -105,7 +106,8 @@ impl Launchers {
                 api: recorder.api.clone(),
                 journal: recorder.journal.clone(),
                 activity: recorder.activity.clone(),
-                is_sealed,
+                is_sealed: setup.is_sealed,
+                coverage: setup.coverage.clone(),
             };
             Ok((controller, Arc::new(Launcher::new(host, wiring)?)))
         };

@@ -12,7 +12,7 @@ use crate::lab::proxy::Feeds;
 use crate::lab::recording::journal::Journal;
 use crate::lab::workspace::service::LogObserver;
 use crate::model::history::{ControllerChange, Event};
-use crate::model::object::ObjectId;
+use crate::model::object::{Kind, ObjectId};
 use crate::model::version::Controller;
 
 /// Go's runtime and a wrapper script may print a few lines before the controller's own.
@@ -94,7 +94,13 @@ fn sign(line: &str) -> Option<Sign> {
         return Some(Sign::Change(ControllerChange::Panicked { message: field("panic").unwrap_or(message) }));
     }
     let starts_workers = message == "Starting workers";
-    let Some((kind, group)) = field("controllerKind").zip(field("controllerGroup")) else {
+    // Under CancelHealthCheckOnNewRevision an entry has only the kind, in lower case.
+    let by_name = || {
+        let name = field("controller")?;
+        let Kind { kind, group } = flux::reconciled_kinds().find(|kind| kind.kind.eq_ignore_ascii_case(&name))?;
+        Some((kind.into(), group.into()))
+    };
+    let Some((kind, group)) = field("controllerKind").zip(field("controllerGroup")).or_else(by_name) else {
         let port_taken = field("error").filter(|error| error.contains("bind: address already in use"));
         return Some(if starts_workers { Sign::Unreadable } else { port_taken.map_or(Sign::Routine, Sign::PortTaken) });
     };
@@ -114,7 +120,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::object::Kind;
 
     fn line(level: &str, message: &str) -> String {
         let Kind { kind, group } = Kind::KUSTOMIZATION;
@@ -146,6 +151,13 @@ mod tests {
         assert_eq!(sign(&line("error", "boom")), Some(Sign::Change(erred)));
         assert_eq!(sign(&line("info", "boom")), Some(Sign::Routine));
         assert_eq!(sign(&line("error", flux::helm::HARMLESS_ERROR)), Some(Sign::Routine));
+    }
+
+    #[test]
+    fn the_name_of_the_controller_can_stand_for_its_kind() {
+        let entry =
+            json!({"level": "error", "msg": "boom", "controller": "kustomization", "namespace": "n", "name": "a"});
+        assert_eq!(sign(&entry.to_string()), sign(&line("error", "boom")));
     }
 
     #[rstest::rstest]

@@ -10,6 +10,7 @@ mod process;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use rustix::process::Signal;
@@ -29,11 +30,13 @@ use crate::model::version::{Controller, Versions};
 
 /// After this many crashes in a row a controller is left down, as a back-off would leave it.
 const MAX_CRASHES: u32 = 3;
+const TIME_TO_END: Duration = Duration::from_secs(10);
 
 pub struct Controllers {
     slots: BTreeMap<Controller, Mutex<Slot>>,
     journal: Journal,
     feeds: Arc<Feeds>,
+    counts_coverage: bool,
 }
 
 /// How far a controller has come.
@@ -75,7 +78,8 @@ impl Controllers {
                 Launch::new(controller, programs.controller(controller, None)?.clone(), artifacts_address, setup);
             Ok((controller, Mutex::new(Slot::new(controller, launcher, launch))))
         };
-        Ok(Self { slots: each.into_iter().map(slot).collect::<Result<_>>()?, journal, feeds })
+        let slots = each.into_iter().map(slot).collect::<Result<_>>()?;
+        Ok(Self { slots, journal, feeds, counts_coverage: setup.coverage.is_some() })
     }
 
     /// Those that this lab has, whether or not they are up.
@@ -200,6 +204,10 @@ impl Controllers {
             let mut slot = slot.lock().await;
             slot.kept_down = true;
             if let Some(Running::Process(service)) = slot.running.take() {
+                if self.counts_coverage {
+                    // It writes its counters only if it ends by itself.
+                    let _ = tokio::time::timeout(TIME_TO_END, service.stop(Signal::TERM)).await;
+                }
                 service.stop(Signal::KILL).await;
             }
         }
@@ -209,7 +217,7 @@ impl Controllers {
         tracing::info!("starting {controller} {}", launch.version.spec);
         self.feeds.reset((*controller).into());
         let change =
-            ControllerChange::Started { version: launch.version.spec.to_string(), flags: launch.flags.clone() };
+            ControllerChange::Started { version: launch.version.spec.to_string(), flags: launch.chosen_flags() };
         self.journal.record(Event::Controller { controller: *controller, change });
         LogReader::new(*controller, self.journal.clone(), self.feeds.clone(), working.clone())
     }

@@ -29,7 +29,7 @@ impl ProcessLauncher {
     }
 
     pub async fn start(&self, launch: &Launch, announce: impl Fn() -> LogReader) -> Result<Option<Service>> {
-        let Wiring { controller, lab, proxy, api, journal, activity, is_sealed } = &self.wiring;
+        let Wiring { controller, lab, proxy, api, journal, activity, is_sealed, coverage } = &self.wiring;
         let Some(token) = api.token(flux::NAMESPACE, controller.name()).await? else { return Ok(None) };
         journal.keep_secret(&token);
         let (kubeconfig, tmp, storage) = (self.folder("kubeconfig"), self.folder("tmp"), self.folder("storage"));
@@ -41,6 +41,7 @@ impl ProcessLauncher {
 
         let mut command = isolated(lab, launch.version.build.program()?);
         command.env("KUBECONFIG", kubeconfig).env("TMPDIR", tmp).env("RUNTIME_NAMESPACE", flux::NAMESPACE);
+        command.envs(coverage.iter().map(|folder| ("GOCOVERDIR", folder)));
         if *is_sealed {
             // Nothing can listen on port 0, and Go reaches loopback without a proxy.
             command.env("PATH", "").envs(["HTTP_PROXY", "HTTPS_PROXY"].map(|name| (name, "http://127.0.0.1:0")));

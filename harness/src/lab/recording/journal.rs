@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::flux::helm::storage;
-use crate::flux::settling::{Recollection, Rhythm};
+use crate::flux::settling::{Recollection, Restlessness, Rhythm, Stopwatches};
 use crate::judge::redact::Redactor;
 use crate::model::history::{Change, Entry, Event, FaultChange, History, Request};
 use crate::model::object::{Object, World};
@@ -30,6 +30,10 @@ pub struct State {
     pub redactor: Redactor,
     pub rhythm: Rhythm,
     pub recollection: Recollection,
+    pub stopwatches: Stopwatches,
+    pub restlessness: Restlessness,
+    /// When an event last changed something.
+    pub changed_at: f64,
     began: Option<Instant>,
     /// How many entries the lab's earlier histories had.
     forgotten: usize,
@@ -37,7 +41,8 @@ pub struct State {
 
 impl State {
     fn push(&mut self, event: Event) -> usize {
-        let micros = self.began.get_or_insert_with(Instant::now).elapsed().as_micros();
+        self.began.get_or_insert_with(Instant::now);
+        let (position, changes) = (self.history.entries.len(), self.rhythm.changes());
         let before = match &event {
             Event::Object { change: Change::Deleted, object } => self.world.remove(&object.id()),
             Event::Object { object, .. } => self.world.insert(object.clone()),
@@ -45,8 +50,19 @@ impl State {
         };
         self.rhythm.follow(&event, before.as_ref());
         self.recollection.follow(&event);
-        self.history.entries.push(Entry { at: micros as f64 / 1e6, event });
-        self.history.entries.len() - 1
+        let entry = Entry { at: self.now(), event };
+        self.stopwatches.follow(position, &entry, before.as_ref());
+        self.restlessness.follow(position, &entry, before.as_ref());
+        if self.rhythm.changes() > changes {
+            self.changed_at = entry.at;
+        }
+        self.history.entries.push(entry);
+        position
+    }
+
+    /// On the clock of the history.
+    pub fn now(&self) -> f64 {
+        self.began.map_or(0.0, |began| began.elapsed().as_micros() as f64 / 1e6)
     }
 
     fn delete(&mut self, object: Object) {
@@ -147,7 +163,7 @@ impl Journal {
     pub fn begin_anew(&self) {
         self.write(|state| {
             state.forgotten += std::mem::take(&mut state.history).entries.len();
-            state.began = None;
+            (state.began, state.stopwatches) = Default::default();
             for object in state.world.clone().all() {
                 state.push(Event::Object { change: Change::Found, object: object.clone() });
             }

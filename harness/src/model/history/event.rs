@@ -69,6 +69,17 @@ pub enum Event {
         at: Location,
     },
     Declaration(Declaration),
+    /// The Kubernetes events about Flux's objects that there were at the end.
+    Announcements(Vec<Announcement>),
+}
+
+/// A Kubernetes event, without its message.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Announcement {
+    pub object: ObjectId,
+    #[serde(rename = "type")]
+    pub severity: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -136,6 +147,14 @@ pub enum ControllerChange {
     Erred {
         object: ObjectId,
         message: String,
+    },
+    /// For some seconds it had nothing queued and nothing running, though it had heard of work for `object`.
+    Neglected {
+        object: ObjectId,
+    },
+    /// It reconciled `object` again and again, so that the lab could not settle and the run ended here.
+    NeverRested {
+        object: ObjectId,
     },
 }
 

@@ -6,7 +6,9 @@ mod request;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::event::{CanaryState, Change, ControllerChange, Declaration, Declared, Event, FaultChange, Fires};
+pub use self::event::{
+    Announcement, CanaryState, Change, ControllerChange, Declaration, Declared, Event, FaultChange, Fires,
+};
 pub use self::failure::{Cause, Deleted, Failure, Harm, Location, Means};
 pub use self::request::{Actor, Request, Verb};
 use super::object::{Object, World};
@@ -29,6 +31,16 @@ pub struct Moment<'h, 'w> {
     pub index: usize,
     pub event: &'h Event,
     pub world: &'w World,
+}
+
+impl<'w> Moment<'_, 'w> {
+    /// Of the event's object, if it has one.
+    pub fn previous_version(&self) -> Option<&'w Object> {
+        match self.event {
+            Event::Object { object, .. } => self.world.get(&object.id()),
+            _ => None,
+        }
+    }
 }
 
 impl History {

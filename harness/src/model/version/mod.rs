@@ -3,6 +3,7 @@
 mod choice;
 mod range;
 mod spec;
+mod upgrade;
 
 use std::fmt;
 
@@ -13,6 +14,7 @@ use strum::EnumCount;
 pub use self::choice::Choice;
 pub use self::range::Range;
 pub use self::spec::{Spec, parse_release};
+pub use self::upgrade::Upgrade;
 
 /// A part of the system whose version can be chosen.
 #[derive(

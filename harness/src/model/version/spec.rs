@@ -1,7 +1,7 @@
 //! Where a component's program comes from.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use semver::Version;
@@ -29,6 +29,13 @@ pub fn parse_release(text: &str) -> Option<Version> {
 }
 
 impl Spec {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Program { path, .. } => Some(path),
+            Self::Release(_) | Self::Image(_) => None,
+        }
+    }
+
     /// The version that ranges are matched against. An image has the one in its tag.
     pub fn version(&self) -> Option<Version> {
         match self {

@@ -45,7 +45,7 @@ impl SealedLab {
         flags: BTreeMap<Controller, Vec<String>>,
         activity: Activity,
     ) -> Result<Self> {
-        let setup = Setup { is_sealed: true, flags, retry_delay: None };
+        let setup = Setup { is_sealed: true, flags, ..Setup::default() };
         let lab = Lab::start(&Pool::new(false), runtime.programs.clone(), setup, activity).await?;
         let crds = runtime.flux_manifests.iter().filter(|manifest| manifest.is(Kind::CRD)).cloned().collect_vec();
         let gate = Arc::new(Gate {

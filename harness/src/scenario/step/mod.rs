@@ -39,6 +39,7 @@ use super::fault::Lift;
 use super::{Outline, Problem};
 use crate::lab::Lab;
 use crate::model::history::{Event, Failure, FaultChange, Location};
+use crate::model::version::{Controller, Spec};
 
 /// What every step can do. None of them knows which backend it runs on.
 trait Action {
@@ -110,6 +111,13 @@ steps! {
     Until(expect::Until),
     Use(shared::Use),
     Wait(wait::Wait),
+}
+
+impl Step {
+    /// With `None`, as the version under test.
+    pub fn restart_as(controller: Controller, version: Option<Spec>) -> Self {
+        Self::Restart(restart::Restart::as_version(controller, version))
+    }
 }
 
 /// What the steps of one run share.

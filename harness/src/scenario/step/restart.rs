@@ -35,6 +35,10 @@ pub struct Restart {
 }
 
 impl Restart {
+    pub(super) fn as_version(controller: Controller, version: Option<Spec>) -> Self {
+        Self { controller, version: Some(Version(version)), flags: None, feature_gates: None, empty_storage: false }
+    }
+
     fn arguments(&self) -> Option<Vec<String>> {
         let gates = self.feature_gates.iter().flatten().map(|(gate, on)| format!("--feature-gates={gate}={on}"));
         let arguments = self.flags.iter().flatten().cloned().chain(gates).collect();
