@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use futures::future::try_join_all;
 
 use super::case::Case;
 use super::shrink::shrink;
@@ -72,17 +71,21 @@ impl<'a> Findings<'a> {
         Ok(true)
     }
 
-    /// A finding stays as it is unless the smaller one is confirmed too.
+    /// One after the other, so that the first are finished if time runs out. A finding stays as it is unless the smaller
+    /// one is confirmed too.
     pub async fn shrunk(self, deadline: Instant) -> Result<Vec<Reproducer>> {
-        let shelf = self.shelf;
-        let shrink = |Group { mut case, workload, mut finding, .. }| async move {
-            let shrunk = shrink(&case, &workload.player, deadline).await;
-            let smaller = case.with(shrunk.smallest);
-            if let Some(run) = smaller.confirm(&workload.player).await {
-                (case, finding.run, finding.minimal) = (smaller, run, shrunk.is_minimal);
+        let mut findings = Vec::new();
+        for Group { mut case, workload, mut finding, .. } in self.groups {
+            if Instant::now() < deadline {
+                let shrunk = shrink(&case, &workload.player, deadline).await;
+                let smaller = case.with(shrunk.smallest);
+                if let Some(run) = smaller.confirm(&workload.player).await {
+                    (case, finding.run, finding.minimal) = (smaller, run, shrunk.is_minimal);
+                }
             }
-            shelf.put(&finding, &case.draft.text(&case.title())?).map(|()| finding)
-        };
-        try_join_all(self.groups.into_iter().map(shrink)).await
+            self.shelf.put(&finding, &case.draft.text(&case.title())?)?;
+            findings.push(finding);
+        }
+        Ok(findings)
     }
 }

@@ -24,8 +24,9 @@ fn a_finding_is_a_smaller_scenario_that_fails_only_for_its_fault() {
   - delete: Kustomization/flux-system/apps";
     bench.scenario("s", "", steps);
     // The four failed writes come first, and one leaves `a` out of the inventory. A fast machine finds more after it.
-    let (exit, json) = explore(&bench, &["s.yaml", "--budget=60s"]);
+    let (exit, json) = explore(&bench, &["s.yaml", "--budget=150s"]);
     assert_eq!(exit, 1);
+    assert!(json["seconds"].as_f64().unwrap() < 165.0, "it went more than a tenth over its budget");
     let finding = &json["findings"][0];
     assert_eq!(finding["check"], "no-orphan");
     assert!(finding["run"]["title"].as_str().unwrap().ends_with("APPLY of ConfigMap/app/a is lost"), "{json}");
