@@ -45,9 +45,9 @@ fn only_the_changed_lines_that_never_ran_are_listed() {
     let report = gate(&bench, "kustomize=v1.10.3", "kustomize=./checkout/manager@v1.10.3", &flags);
     assert_eq!((report.exit, &report.json["gate"]["unreached"]), (0, &json!({"main.go": [13, 14]})));
     assert_eq!(report.json["coverage"], json!({"example.com/controller": {"reached": 8, "statements": 9}}));
-    assert!(
-        bench.json(&["report", "results"]).printed.contains("No run reached these changed lines of main.go: 13-14.")
-    );
+    bench.json(&["report", "results", "--markdown=page"]);
+    let page = fs::read_to_string(bench.path().join("page")).unwrap();
+    assert!(page.contains("No run reached these changed lines of main.go: 13-14."), "{page}");
 
     let uncounted = bench.run(&["s.yaml", "--coverage=nothing"]);
     assert!(uncounted.exit == 2 && uncounted.json["error"].as_str().unwrap().contains("go build -cover"));

@@ -45,6 +45,7 @@ pub fn divergences<'a>(baseline: &'a [RunResult], candidate: &'a [RunResult]) ->
         let Some(states) = states.filter(|states| states.iter().map(|state| &state.at).all_equal()) else { break };
         readings.iter_mut().zip(&states).for_each(|(reading, state)| reading.advance(state));
 
+        let mut ends_differently = HashSet::new();
         let changes = states.iter().flat_map(|state| &state.changes);
         let cells = changes.flat_map(|(object, aspects)| aspects.keys().map(move |aspect| (aspect, object.as_str())));
         for (aspect, object) in cells.collect::<BTreeSet<_>>() {
@@ -52,6 +53,10 @@ pub fn divergences<'a>(baseline: &'a [RunResult], candidate: &'a [RunResult]) ->
             if one_sided.contains(object)
                 || (*aspect != Aspect::Exists && aspect.lasts() && !exists.clone().all_equal())
             {
+                continue;
+            }
+            // Where an object ends differently, that is told, and not the writes that led to it.
+            if *aspect == Aspect::Writes && ends_differently.contains(object) {
                 continue;
             }
             let values = readings.iter().map(|reading| reading.value(object, aspect)).collect_vec();
@@ -63,6 +68,9 @@ pub fn divergences<'a>(baseline: &'a [RunResult], candidate: &'a [RunResult]) ->
             let repeats = times == candidate.len();
             if *aspect == Aspect::Exists && repeats {
                 one_sided.insert(object);
+            }
+            if aspect.lasts() && repeats {
+                ends_differently.insert(object);
             }
             if told.insert((object, divergence.cause(), repeats)) {
                 found.push(divergence);
