@@ -9,7 +9,8 @@ const WORKLOAD: &str = "workloads/add-change-remove";
 
 #[test]
 fn a_run_begins_on_the_earlier_version_and_goes_back_to_it() {
-    let report = Bench::new().run(&[WORKLOAD, "--upgrade-from=kustomize=v1.10.1", "--roll-back", "--seed=3"]);
+    let bench = Bench::new();
+    let report = bench.run(&[WORKLOAD, "--upgrade-from=kustomize=v1.10.1", "--roll-back", "--seed=3"]);
     assert_eq!(report.verdicts(), ["pass"]);
     assert!(report.runs[0]["again"].as_str().unwrap().contains("'kustomize=v1.10.1' --seed 3 --roll-back"));
 
