@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::flux::{self, Owner};
-use crate::model::object::{ObjectId, World};
+use crate::model::object::{Kind, ObjectId, World};
 use crate::model::rehearsal::Order;
-use crate::rehearse::marks::HELD;
+use crate::rehearse::marks::{self, HELD};
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds::differs;
 
@@ -46,6 +46,12 @@ pub fn order_matters(live: Sides<&World>, touched: &BTreeSet<ObjectId>) -> bool 
         let is_from_another = |id: &ObjectId| live.base.get(id).and_then(flux::owner_of) != Some(owner.id());
         let inputs = [owner.id(), owner.source()].into_iter().chain(owner.value_holders());
         let has_moved = |id: ObjectId| live.head.get(&id).and_then(flux::owner_of).is_some_and(|new| new != owner.id());
-        inputs.filter(is_from_another).any(|id| differs(&id, live)) || owner.inventory().into_iter().any(has_moved)
+        inputs.filter(is_from_another).any(|id| differs(&id, live) && !is_the_labs_source(&id, live))
+            || owner.inventory().into_iter().any(has_moved)
     })
+}
+
+/// The lab's requests to fetch change a source that it has made up, and the commit does not.
+fn is_the_labs_source(id: &ObjectId, live: Sides<&World>) -> bool {
+    id.is(Kind::GIT_REPOSITORY) && live.both().iter().all(|world| world.get(id).is_some_and(marks::is_stand_in))
 }
