@@ -31,9 +31,10 @@ pub fn narrate(history: &History, index: usize) -> (String, String) {
         Event::Canary { holder, state } => {
             scenario(format!("the canary in {holder} is {}", format!("{state:?}").to_lowercase()))
         }
-        Event::Announcements(all) => {
-            ("cluster".into(), format!("has {} about Flux's objects", count(all.len(), "event")))
-        }
+        Event::Announcements(all) => (
+            "cluster".into(),
+            format!("has {} about Flux's objects", count(all.iter().map(|alike| alike.times).sum(), "event")),
+        ),
         Event::CutShort { at } => scenario(format!("the steps after {at} are not played")),
         Event::Checked { id, failure, .. } => {
             scenario(format!("check {id} {}", if failure.is_some() { "fails" } else { "holds" }))

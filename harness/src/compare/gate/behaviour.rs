@@ -93,7 +93,7 @@ fn differing_values<'a>(
     };
     let differs = |after: &Option<&Value>| match aspect {
         // Counts vary with timing, so one differs only if it lies beyond all of the baseline's.
-        Aspect::Requests | Aspect::Reconciles => {
+        _ if aspect.is_a_count() => {
             baseline.iter().all(|before| exceeds(count(*after), count(*before)))
                 || baseline.iter().all(|before| exceeds(count(*before), count(*after)))
         }
@@ -144,8 +144,10 @@ impl Divergence<'_> {
             Aspect::Exists | Aspect::Reason | Aspect::Condition(_) | Aspect::Event(_) | Aspect::Writes => {
                 format!("{aspect} {before:?} {after:?}")
             }
-            Aspect::Identity | Aspect::Reconciles | Aspect::Requests => format!("{aspect} {is_more}"),
-            Aspect::Inventory | Aspect::Field(_) | Aspect::Order => aspect.to_string(),
+            Aspect::Identity | Aspect::Announced(_) | Aspect::Reconciles | Aspect::Requests => {
+                format!("{aspect} {is_more}")
+            }
+            Aspect::Inventory | Aspect::Status(_) | Aspect::Field(_) | Aspect::Order => aspect.to_string(),
         }
     }
 }
@@ -165,7 +167,7 @@ impl fmt::Display for Divergence<'_> {
         }
         let [before, after] = [self.before, self.after].map(|value| match (aspect, value) {
             (Aspect::Exists, Some(_)) => "live".into(),
-            (Aspect::Reconciles | Aspect::Requests | Aspect::Writes, None) => "none".into(),
+            (_, None) if aspect.is_a_count() || **aspect == Aspect::Writes => "none".into(),
             (_, None) => "missing".into(),
             (Aspect::Order, list) => entries(list).join(", "),
             (Aspect::Field(_), Some(value)) => value.to_string(),
@@ -174,6 +176,8 @@ impl fmt::Display for Divergence<'_> {
         let subject = match aspect {
             Aspect::Exists => format!("{object} is"),
             Aspect::Field(pointer) => format!("{pointer} of {object} is"),
+            Aspect::Status(name) => format!("the {name} in the status of {object} is"),
+            Aspect::Announced(_) => format!("the {aspect} about {object} are"),
             Aspect::Writes => format!("the writes to {object} are"),
             Aspect::Order => format!("the order of the writes for {object} is"),
             Aspect::Reconciles | Aspect::Requests => format!("the {aspect} of {object} are"),

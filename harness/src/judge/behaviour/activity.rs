@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Aspect, Aspects};
 use crate::flux::{self, Owner, Phase};
-use crate::model::history::{Event, Moment, Request, Verb};
+use crate::model::history::{Announcement, Event, Moment, Request, Verb};
 use crate::model::object::World;
 
 #[derive(Default)]
@@ -30,12 +31,7 @@ impl Activity {
                     *self.counts.entry((object.id().to_string(), Aspect::Reconciles)).or_default() += 1;
                 }
             }
-            Event::Announcements(all) => {
-                for event in all {
-                    let key = (event.object.to_string(), Aspect::Event(event.reason.clone()));
-                    self.sets.entry(key).or_default().insert(event.severity.clone());
-                }
-            }
+            Event::Announcements(all) => all.iter().for_each(|events| self.follow_events(events)),
             _ => {}
         }
     }
@@ -51,6 +47,19 @@ impl Activity {
             all.entry(object).or_default().insert(aspect, value);
         }
         all
+    }
+
+    fn follow_events(&mut self, events: &Announcement) {
+        let Announcement { object, severity, reason, action, metadata, times } = events;
+        self.sets.entry((object.to_string(), Aspect::Event(reason.clone()))).or_default().insert(severity.clone());
+        if action.is_empty() {
+            return;
+        }
+        let keys = metadata.iter().filter_map(|key| key.rsplit('/').next()).join(", ");
+        let what = if keys.is_empty() { format!("of {action}") } else { format!("of {action} with {keys}") };
+        let count = self.counts.entry((object.to_string(), Aspect::Announced(what))).or_default();
+        // An event in mid-reconcile announces a change. Any other comes again with each retry, which is timing.
+        *count = if reason == "Progressing" { *count + times } else { (*count).max(1) };
     }
 
     fn follow_request(&mut self, request: &Request, world: &World) {

@@ -17,10 +17,14 @@ pub enum Aspect {
     Reason,
     /// With its type.
     Condition(String),
+    /// With the name of one other thing that an owner's status says.
+    Status(String),
     /// With its JSON pointer.
     Field(String),
     /// The types of its Kubernetes events with this reason.
     Event(String),
+    /// How many of its events have this action and these annotations.
+    Announced(String),
     /// The verbs with which Flux has changed it.
     Writes,
     /// The order of the kinds that were written for this owner.
@@ -37,10 +41,10 @@ impl Aspect {
             Self::Exists => "same-objects",
             Self::Identity => "same-uids",
             Self::Inventory => "same-inventory",
-            Self::Reason => "same-status",
+            Self::Reason | Self::Status(_) => "same-status",
             Self::Condition(_) => "same-conditions",
             Self::Field(_) => "same-data",
-            Self::Event(_) => "same-events",
+            Self::Event(_) | Self::Announced(_) => "same-events",
             Self::Writes | Self::Order => "same-writes",
             Self::Reconciles | Self::Requests => "same-cost",
         }
@@ -48,7 +52,11 @@ impl Aspect {
 
     /// Whether a value stays until a later step changes it. The others say what happened within one step.
     pub fn lasts(&self) -> bool {
-        !matches!(self, Self::Event(_) | Self::Writes | Self::Order | Self::Reconciles | Self::Requests)
+        !self.is_a_count() && !matches!(self, Self::Event(_) | Self::Writes | Self::Order)
+    }
+
+    pub fn is_a_count(&self) -> bool {
+        matches!(self, Self::Announced(_) | Self::Reconciles | Self::Requests)
     }
 }
 
@@ -57,6 +65,8 @@ impl fmt::Display for Aspect {
         f.write_str(match self {
             Self::Condition(kind) => return write!(f, "condition {kind}"),
             Self::Event(reason) => return write!(f, "event {reason}"),
+            Self::Announced(what) => return write!(f, "events {what}"),
+            Self::Status(name) => return write!(f, "status {name}"),
             Self::Field(pointer) => pointer,
             Self::Exists => "exists",
             Self::Identity => "identity",
@@ -77,6 +87,8 @@ impl FromStr for Aspect {
         Ok(match text.split_once(' ').unwrap_or((text, "")) {
             ("condition", kind) => Self::Condition(kind.into()),
             ("event", reason) => Self::Event(reason.into()),
+            ("events", what) => Self::Announced(what.into()),
+            ("status", name) => Self::Status(name.into()),
             ("exists", _) => Self::Exists,
             ("identity", _) => Self::Identity,
             ("inventory", _) => Self::Inventory,

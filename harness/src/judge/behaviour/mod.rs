@@ -5,6 +5,7 @@
 mod activity;
 mod aspect;
 mod settled;
+mod status;
 #[cfg(test)]
 mod tests;
 

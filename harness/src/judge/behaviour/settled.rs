@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::status::{self, Revisions};
 use super::{Aspect, Aspects};
 use crate::flux::settling::Rhythm;
 use crate::flux::{self, Owner};
@@ -29,13 +30,15 @@ pub struct Observer<'h> {
     touched: BTreeSet<ObjectId>,
     known: HashMap<ObjectId, Aspects>,
     rhythm: Rhythm,
+    revisions: Revisions<'h>,
 }
 
 impl<'h> Observer<'h> {
     pub fn new(history: &'h History) -> Self {
         let applies = history.requests().filter(|(_, request)| flux::has_applied(request));
         let (uids, touched, known, rhythm) = Default::default();
-        Self { applied: applies.map(|(_, request)| &request.object).collect(), uids, touched, known, rhythm }
+        let applied = applies.map(|(_, request)| &request.object).collect();
+        Self { applied, uids, touched, known, rhythm, revisions: Revisions::of(history) }
     }
 
     pub fn follow(&mut self, moment: &Moment<'h, '_>) {
@@ -74,6 +77,7 @@ impl<'h> Observer<'h> {
         }
         if let Some(owner) = Owner::of(live) {
             aspects.insert(Aspect::Inventory, owner.tracked(world).iter().map(ObjectId::to_string).collect());
+            aspects.extend(status::of(owner, &self.revisions));
         }
         for condition in live.conditions().filter(|_| flux::is_reconciled(&id)) {
             let aspect = Aspect::Condition(condition.kind.into());

@@ -75,18 +75,38 @@ fn what_is_new_in_each_run_leaves_no_trace() {
     );
 }
 
+fn events(severity: &str, reason: &str, action: &str, times: usize) -> Announcement {
+    let (severity, reason, action) = (severity.into(), reason.into(), action.into());
+    let metadata = vec!["kustomize.toolkit.fluxcd.io/revision".into()];
+    Announcement { object: kustomization_id("apps"), severity, reason, action, metadata, times }
+}
+
 #[test]
 fn events_count_by_their_type_and_reason() {
-    let event = |severity: &str| Announcement {
-        object: kustomization_id("apps"),
-        severity: severity.into(),
-        reason: "Failed".into(),
-    };
     let mut story = synced();
     assert!(!is_comparable(&story.history));
-    story.event(Event::Announcements(vec![event("Warning"), event("Normal"), event("Warning")]));
+    story.event(Event::Announcements(vec![events("Warning", "Failed", "", 2), events("Normal", "Failed", "", 1)]));
     assert_eq!(last_changes(&story), json!({APPS: {"event Failed": "Normal and Warning"}}));
     assert!(is_comparable(&story.history));
+}
+
+#[test]
+fn events_that_announce_changes_are_counted_and_those_of_retries_are_not() {
+    let all = vec![events("Normal", "Progressing", "Prune", 3), events("Warning", "Failed", "Reconcile", 5)];
+    let changes = last_changes(synced().event(Event::Announcements(all)));
+    assert_eq!(changes[APPS]["events of Prune with revision"], 3);
+    assert_eq!(changes[APPS]["events of Reconcile with revision"], 1);
+}
+
+#[test]
+fn a_revision_is_told_by_its_place_in_the_run() {
+    let mut story = synced();
+    for id in ["a".repeat(40), "b".repeat(40)] {
+        story.event(Event::Commit { id, branch: "main".into(), files: BTreeMap::new() });
+    }
+    let changes = last_changes(story.attempt("apps", &format!("main@sha1:{}", "b".repeat(40)), None));
+    assert_eq!(changes[APPS]["status lastAttemptedRevision"], "revision 2 of the run");
+    assert_eq!(changes[APPS].get("status lastAppliedRevision"), None);
 }
 
 #[test]

@@ -80,6 +80,12 @@ pub struct Announcement {
     #[serde(rename = "type")]
     pub severity: String,
     pub reason: String,
+    /// What the controller was doing, such as `Prune`. Older controllers do not say.
+    pub action: String,
+    /// The keys of its annotations, from which notification-controller takes a revision or a commit's status.
+    pub metadata: Vec<String>,
+    /// How many such events there were.
+    pub times: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
