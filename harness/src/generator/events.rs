@@ -18,8 +18,8 @@ struct Course {
     script: Script,
     /// The spell that lasts.
     spell: Option<Feature>,
-    /// The subject after it has left git, and the position of its app.
-    removed: Option<(usize, Entry)>,
+    /// The subject and its twins after they have left git, and the position of their app.
+    removed: Option<(usize, Vec<Entry>)>,
 }
 
 /// Also returns the events that could not happen, such as an edit of an object that is not live.
@@ -59,11 +59,13 @@ impl Course {
             Add => script.apps[MAIN].entries.push(Entry::config_map("added")),
             Change => script.apps.iter_mut().flat_map(|app| &mut app.entries).for_each(Entry::change),
             Rename => {
-                let name = &mut subject(&mut script.apps[home?])?.manifest["metadata"]["name"];
-                *name = format!("{}2", name.as_str()?).into();
+                for entry in script.apps[home?].entries.iter_mut().filter(|entry| entry.is_subject_or_twin()) {
+                    let name = &mut entry.manifest["metadata"]["name"];
+                    *name = format!("{}2", name.as_str()?).into();
+                }
             }
-            Remove => self.removed = Some((home?, take_subject(&mut script.apps[home?])?)),
-            Restore => self.removed.take().map(|(home, subject)| script.apps[home].entries.push(subject))?,
+            Remove => self.removed = Some((home?, take_subjects(&mut script.apps[home?]))),
+            Restore => self.removed.take().map(|(home, subjects)| script.apps[home].entries.extend(subjects))?,
             Move | MoveOldOwnerFirst | Split => hand_over(script, event)?,
             Delete => {
                 script.delete_main_app();
@@ -93,30 +95,30 @@ impl Course {
     }
 }
 
-fn subject(app: &mut App) -> Option<&mut Entry> {
-    app.entries.iter_mut().find(|entry| entry.role == SUBJECT)
+fn take_subjects(app: &mut App) -> Vec<Entry> {
+    app.entries.extract_if(.., |entry| entry.is_subject_or_twin()).collect()
 }
 
-fn take_subject(app: &mut App) -> Option<Entry> {
-    let position = app.entries.iter().position(|entry| entry.role == SUBJECT)?;
-    Some(app.entries.remove(position))
-}
-
-/// The subject goes to another Kustomization, and stays the same object. Nobody does that while its apply fails.
+/// The subject and its twins go to another Kustomization, and stay the same objects. Nobody does that while the apply fails.
 fn hand_over(script: &mut Script, event: Feature) -> Option<()> {
-    let main = &mut script.apps[MAIN];
-    let id = main.find(SUBJECT).filter(|_| script.model.is_ready(main))?.id;
-    let mut subject = take_subject(main)?;
-    let metadata = if event == Split {
+    let main = script.apps[MAIN].clone();
+    if main.find(SUBJECT).is_none() || !script.model.is_ready(&main) {
+        return None;
+    }
+    if event == Split {
         let features = main.features.without(|feature| !NAMING.contains(&feature));
-        let other = App { features, ..App::empty("other", main.dice) };
-        script.apps.push(other);
-        json!({"name": expanded(subject.manifest["metadata"]["name"].as_str()?)})
-    } else {
-        json!({"name": id.name, "namespace": Some(id.namespace).filter(|it| !it.is_empty())})
-    };
-    subject.merge(&json!({"metadata": metadata}));
-    script.apps.last_mut()?.entries.push(subject);
+        script.apps.push(App { features, ..App::empty("other", main.dice) });
+    }
+    for mut entry in take_subjects(&mut script.apps[MAIN]) {
+        let id = main.find(entry.role)?.id;
+        let metadata = if event == Split {
+            json!({"name": expanded(entry.manifest["metadata"]["name"].as_str()?)})
+        } else {
+            json!({"name": id.name, "namespace": Some(id.namespace).filter(|namespace| !namespace.is_empty())})
+        };
+        entry.merge(&json!({"metadata": metadata}));
+        script.apps.last_mut()?.entries.push(entry);
+    }
     Some(())
 }
 

@@ -39,6 +39,8 @@ pub enum Feature {
     Immutable,
     Adopted,
     Neighbour,
+    /// Two more like it, which sort before and after it, and go through the same commits.
+    Twins,
 
     // The files.
     RootPath,
@@ -111,6 +113,8 @@ pub enum Feature {
     HealthExpression,
     Dependency,
     Intervals,
+    /// Another Kustomization of the same source, which replaces its own object in each of the same commits.
+    Sibling,
 
     // What then happens.
     Add,
@@ -183,11 +187,11 @@ const CLASHES: &[(&[Feature], &[Feature])] = &[
     (&[SubstituteDisabled], &[NameWithVariable]),
     (&[OciSource], &[SparseCheckout, Include]),
     // The root holds the files of all others too.
-    (&[RootPath], &[Nested, Component, SparseCheckout, Move, MoveOldOwnerFirst, Split]),
+    (&[RootPath], &[Nested, Component, SparseCheckout, Move, MoveOldOwnerFirst, Split, Sibling]),
     // Nothing rolls it out on the embedded backend.
     (&[Deployment], &[Wait]),
-    // Nothing would fetch the real source before the child returns to it.
-    (&[Nested], &[MissingSource]),
+    // Nothing would fetch the real source for the child to return to, or for the sibling to follow.
+    (&[Nested, Sibling], &[MissingSource]),
 ];
 
 impl Feature {

@@ -7,7 +7,9 @@ use super::feature::Feature::*;
 use super::feature::{Features, HEALTH, VALUES};
 
 pub const SUBJECT: &str = "subject";
+const TWINS: [&str; 2] = ["earlier-twin", "later-twin"];
 pub const NEIGHBOUR: &str = "neighbour";
+pub const SIBLING: &str = "sibling";
 pub const PROBE: &str = "probe";
 pub const IMAGE: &str = "example.invalid/tool";
 pub const EDITION: &str = "/metadata/annotations/edition";
@@ -103,6 +105,10 @@ impl Entry {
         self
     }
 
+    pub fn is_subject_or_twin(&self) -> bool {
+        self.role == SUBJECT || TWINS.contains(&self.role)
+    }
+
     pub fn merge(&mut self, patch: &Value) {
         json_patch::merge(&mut self.manifest, patch);
     }
@@ -154,7 +160,11 @@ pub fn all(features: &Features, dice: Dice) -> Vec<Entry> {
         ),
     ];
     let others = others.into_iter().filter_map(|(reasons, entry)| features.has_any(reasons).then_some(entry));
-    let mut entries: Vec<_> = [subject(features, dice)].into_iter().chain(others).collect();
+    let mut entries = vec![subject(features, dice)];
+    if features.has(Twins) {
+        entries.extend(twins_of(&entries[0]));
+    }
+    entries.extend(others);
     if features.has(Patch) {
         let with_editions = entries.iter_mut().filter(|entry| entry.watched.contains(&EDITION));
         with_editions.for_each(|entry| entry.watched.push("/metadata/annotations/patched"));
@@ -211,6 +221,15 @@ fn subject(features: &Features, dice: Dice) -> Entry {
     }
     subject.watched.extend(features.has(PersonAddsField).then_some("/metadata/annotations/note"));
     subject
+}
+
+fn twins_of(subject: &Entry) -> [Entry; 2] {
+    let name = subject.manifest["metadata"]["name"].as_str().unwrap_or_default();
+    [(TWINS[0], format!("0-{name}")), (TWINS[1], format!("z-{name}"))].map(|(role, name)| {
+        let mut twin = Entry { role, file: format!("{role}.yaml"), ..subject.clone() };
+        twin.manifest["metadata"]["name"] = name.into();
+        twin
+    })
 }
 
 fn subject_of_its_kind(features: &Features) -> Entry {

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::app::App;
-use super::feature::Feature::{CommitRef, NamedRef, Nested, OciSource, SemverRef, TagRef};
+use super::feature::Feature::{CommitRef, NamedRef, Nested, OciSource, SemverRef, Sibling, TagRef};
 use super::files::{self, Files};
+use super::manifests::{Entry, SIBLING};
 use super::model::Model;
 use super::spec::{self, merged};
 use crate::flux::{self, kustomize::kustomization_id};
@@ -23,6 +24,8 @@ pub struct Script {
     pub steps: Vec<Value>,
     pub apps: Vec<App>,
     pub model: Model,
+    /// It is none of `apps`, since no step is about it: the fetches for the main app wake it.
+    sibling: Option<App>,
     /// What Flux has last been given of each app: its files and its spec.
     delivered: BTreeMap<&'static str, (Files, Value)>,
     /// The files of each app that the repository has.
@@ -41,7 +44,8 @@ impl Script {
     }
 
     pub fn deliver_in_order(&mut self, positions: impl Iterator<Item = usize>) {
-        self.commit(self.apps.iter().map(|app| (app.name, files::of(app))).collect());
+        let has_new_sibling = self.renew_sibling();
+        self.commit(self.apps.iter().chain(&self.sibling).map(|app| (app.name, files::of(app))).collect());
         for position in positions {
             let app = self.apps[position].clone();
             let (files, spec) = (self.committed[app.name].clone(), spec::kustomization(&app));
@@ -55,6 +59,24 @@ impl Script {
                 _ => self.put(position, spec),
             }
         }
+        if let Some(sibling) = self.sibling.clone() {
+            if has_new_sibling {
+                let spec = json!({"path": format!("./{SIBLING}"), "sourceRef": spec::source_of(&self.apps[MAIN])});
+                self.step("kustomization", json!({"name": SIBLING, "spec": spec}));
+            }
+            self.model.reconcile(&sibling, &[]);
+        }
+    }
+
+    /// Gives it another object whenever the main app's files change. Returns whether that was its first.
+    fn renew_sibling(&mut self) -> bool {
+        let main = &self.apps[MAIN];
+        if !main.has(Sibling) || self.committed.get(main.name) == Some(&files::of(main)) {
+            return false;
+        }
+        let mut entry = Entry::config_map(SIBLING);
+        entry.manifest["metadata"]["name"] = format!("{SIBLING}-{}", self.steps.len()).into();
+        self.sibling.replace(App { entries: vec![entry], ..App::empty(SIBLING, main.dice) }).is_none()
     }
 
     pub fn reconcile(&mut self, position: usize) {
@@ -82,7 +104,7 @@ impl Script {
         );
         let of_other =
             |app: &App| Some(merged([self.model.status(app)?, json!({"id": format!("{id}-in-{}", app.name)})]));
-        let others = self.apps[MAIN + 1..].iter().filter_map(of_other).collect_vec();
+        let others = self.apps[MAIN + 1..].iter().chain(&self.sibling).filter_map(of_other).collect_vec();
         [main].into_iter().chain(others).for_each(|expectation| self.step("expect", expectation));
     }
 

@@ -7,7 +7,7 @@ use super::app::{App, DIGEST, MIRROR, common_metadata};
 use super::feature::Feature;
 use super::feature::Feature::*;
 use super::files::{from_root, patterns};
-use super::manifests::{EDITION, IMAGE, NEIGHBOUR, PROBE};
+use super::manifests::{EDITION, IMAGE, NEIGHBOUR, PROBE, SIBLING};
 use crate::scenario::layout::line;
 
 /// Flux is to do nothing, and to say why.
@@ -56,7 +56,7 @@ pub fn kustomization(app: &App) -> Value {
     let ignore = |target| json!([{"paths": [EDITION], "target": target}]);
     let always = json!({
         "path": format!("./{}", app.folder.trim_end_matches('/')),
-        "sourceRef": source_ref(app),
+        "sourceRef": app.features.has_any(&[SourceElsewhere, Nested]).then(|| source_of(app)),
         "targetNamespace": app.target_namespace(),
         "namePrefix": app.prefix(),
         "nameSuffix": app.suffix(),
@@ -94,7 +94,11 @@ pub fn source(app: &App, tag: &str) -> Option<Value> {
         (CommitRef, json!({"commit": tag})),
         (NamedRef, json!({"name": format!("refs/tags/{tag}")})),
     ]);
-    let folders = [app.folder.trim_end_matches('/')].into_iter().chain(app.has(Component).then_some("parts"));
+    let folders = [
+        Some(app.folder.trim_end_matches('/')),
+        app.has(Component).then_some("parts"),
+        app.has(Sibling).then_some(SIBLING),
+    ];
     let include =
         json!([{"repository": {"name": "library"}, "fromPath": "base", "toPath": format!("{}vendor", app.folder)}]);
     // These patterns begin at the root, and not at the app's folder.
@@ -104,7 +108,7 @@ pub fn source(app: &App, tag: &str) -> Option<Value> {
     };
     let spec = merged([json!({
         "ref": reference,
-        "sparseCheckout": app.has(SparseCheckout).then(|| folders.collect_vec()),
+        "sparseCheckout": app.has(SparseCheckout).then(|| folders.into_iter().flatten().collect_vec()),
         "include": app.has(Include).then_some(include),
         "ignore": app.has(SourceIgnores).then(|| patterns(app).split_inclusive('\n').map(anchor).collect::<String>()),
     })]);
@@ -118,10 +122,9 @@ pub fn beside_source(app: &App, name: &str) -> String {
     format!("{}{name}", if app.has(SourceElsewhere) { "app/" } else { "" })
 }
 
-fn source_ref(app: &App) -> Option<Value> {
+pub fn source_of(app: &App) -> Value {
     let kind = if app.has(OciSource) { "OCIRepository" } else { "GitRepository" };
-    let reference = json!({"kind": kind, "name": app.name, "namespace": app.has(SourceElsewhere).then_some("app")});
-    app.features.has_any(&[SourceElsewhere, Nested]).then_some(reference)
+    merged([json!({"kind": kind, "name": app.name, "namespace": app.has(SourceElsewhere).then_some("app")})])
 }
 
 fn images(app: &App) -> Option<Value> {

@@ -56,6 +56,21 @@ fn the_model_knows_what_becomes_of_the_subject(#[case] features: &[Feature], #[c
 }
 
 #[test]
+fn twins_and_a_sibling_change_in_the_same_commit_as_the_subject() {
+    let features = Features::of(&[Twins, Sibling, Remove]);
+    let (steps, _) = Workload { name: String::new(), features, dice: Dice(0) }.play();
+    let [commit, reconcile, expect, ..] = &steps[steps.len() - 4..] else { panic!("{steps:?}") };
+    let files = commit["commit"].as_object().unwrap().keys().sorted().join(" ");
+    assert_eq!(
+        files,
+        "apps/README.md apps/earlier-twin.yaml apps/later-twin.yaml apps/subject.yaml sibling/sibling.yaml"
+    );
+    assert_eq!(reconcile, &json!({"reconcile": "apps"}));
+    let gone = ["0-subject", "sibling-0", "subject", "z-subject"].map(|name| format!("ConfigMap/app/{name}"));
+    assert_eq!(expect["expect"]["gone"], json!(gone));
+}
+
+#[test]
 fn an_event_that_cannot_happen_is_no_feature() {
     let workload = Workload { name: String::new(), features: Features::of(&[SsaIgnore, PersonEdits]), dice: Dice(0) };
     assert_eq!(workload.fitted(&Fit::default()).features, Features::of(&[SsaIgnore]));
