@@ -22,7 +22,7 @@ use crate::compare::gate::{Decision, DifferenceKind, Trial, upgrades};
 use crate::model::backend::Backend;
 use crate::model::text::count;
 use crate::model::verdict::Exit;
-use crate::model::version::{Component, Controller, Versions};
+use crate::model::version::{Component, Versions};
 use crate::report;
 use crate::results::Shard;
 use crate::run::{PlannedRun, default_jobs, require_room_for};
@@ -153,9 +153,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
 
 /// The changed lines of the candidate's controller, which has to be a program in its checkout.
 async fn changes_of(candidate: &Specs, since: &str) -> Result<Changes> {
-    let is_controller = |component: &Component| Controller::ALL.iter().any(|it| it.component() == *component);
-    let programs =
-        candidate.0.iter().filter(|(component, _)| is_controller(component)).filter_map(|(_, spec)| spec.path());
+    let controllers = candidate.0.iter().filter(|(component, _)| component.controller().is_some());
+    let programs = controllers.filter_map(|(_, spec)| spec.path());
     let program =
         programs.exactly_one().ok().context("--changed-since needs one controller of the candidate to be a program")?;
     Changes::since(since, program).await

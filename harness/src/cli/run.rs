@@ -17,7 +17,7 @@ use super::selection::Selection;
 use super::visit::visit;
 use crate::model::text::count;
 use crate::model::verdict::{Exit, Outcome};
-use crate::model::version::{Component, Controller, Spec, Upgrade, Versions};
+use crate::model::version::{Component, Spec, Upgrade, Versions};
 use crate::report::terminal;
 use crate::results::{Part, Results, RunResult, Shard};
 use crate::run::{self, PlannedRun};
@@ -120,9 +120,7 @@ async fn plans(args: &Args, session: &Session) -> Result<Vec<PlannedRun>> {
     let (plans, _) =
         args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, at_first_and_last).await?;
 
-    let of_controller = |(component, spec): &(Component, Spec)| {
-        Some((Controller::ALL.into_iter().find(|controller| controller.component() == *component)?, spec.clone()))
-    };
+    let of_controller = |(component, spec): &(Component, Spec)| Some((component.controller()?, spec.clone()));
     let from = earlier.0.iter().filter_map(of_controller).collect();
     let upgrade = Upgrade { from, seed: args.generated.seed, rolls_back: args.roll_back };
     Ok(plans.into_iter().map(|plan| plan.upgraded(upgrade.clone())).collect())

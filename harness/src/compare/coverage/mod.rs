@@ -10,7 +10,7 @@ use tokio::process::Command;
 
 pub use self::changes::Changes;
 pub use self::profile::Profile;
-use crate::tools::process::Tethered;
+use crate::lab::workspace::command;
 
 /// In the format of `go test -coverprofile`, which `go tool cover` reads.
 const PROFILE: &str = "profile.txt";
@@ -55,8 +55,6 @@ impl Counters {
 }
 
 async fn output_of(program: &str, arguments: &[&str], folder: &Path) -> Result<String> {
-    let run = Tethered::output(Command::new(program).args(arguments).current_dir(folder)).await;
-    let output = run.with_context(|| format!("cannot run {program}"))?;
-    ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(String::from_utf8_lossy(&output.stdout).into())
+    let output = command::stdout(Command::new(program).args(arguments).current_dir(folder)).await?;
+    Ok(String::from_utf8_lossy(&output).into())
 }

@@ -42,6 +42,11 @@ impl Component {
         }
     }
 
+    /// `None` if it does not run in a lab as a controller.
+    pub fn controller(self) -> Option<Controller> {
+        Controller::ALL.into_iter().find(|controller| controller.component() == self)
+    }
+
     /// Pinned, so that a command means the same on every machine.
     pub fn default_spec(self) -> Spec {
         Spec::Release(match self {
