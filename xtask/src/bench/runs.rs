@@ -9,6 +9,7 @@ use xshell::{Shell, cmd};
 
 use super::{SCENARIO, WORKLOAD, added_row, faster_row, median, medians, peer, row, seconds};
 use crate::engine::Engine;
+use crate::saved::Saved;
 
 const REPEATS: u32 = 20;
 
@@ -41,10 +42,18 @@ pub fn jobs(shell: &Shell, fluxquake: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The gate takes its baseline from the results of the run that it is compared with.
 pub fn catalogue(shell: &Shell, fluxquake: &Path) -> Result<()> {
-    let (total, runs) = timed_runs(shell, fluxquake, &[])?;
+    let baseline = Saved::path("bench-baseline");
+    shell.remove_path(&baseline)?;
+    let (total, runs) = timed_runs(shell, fluxquake, &[&format!("--results={}", baseline.display())])?;
     let each = total / runs.iter().filter(|run| run["outcome"] != "skip").count() as f64;
     row("The catalogue, for each scenario", &format!("{each:.2} s, {total:.0} s in all"), "3 s", each <= 3.0);
+
+    let sides = "--baseline=kustomize=v1.10.3 --candidate=kustomize=v1.10.3";
+    let gate = seconds(shell, fluxquake, &format!("gate {sides} --baseline-results={}", baseline.display()))?;
+    let measured = format!("{gate:.0} s against {total:.0} s: {:.2}×", gate / total);
+    row("A whole gate with a saved baseline, against the catalogue", &measured, "1.5× as long", gate <= total * 1.5);
     Ok(())
 }
 
