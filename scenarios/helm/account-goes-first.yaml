@@ -23,5 +23,6 @@ steps:
 
   - delete: ServiceAccount/app/tenant
   - delete: HelmRelease/app/web
-  - stopIf: {terminating: [HelmRelease/app/web]}
+  # A controller that is merely stuck does not name the account.
+  - stopIf: {terminating: [HelmRelease/app/web], helmRelease: app/web, message: {has: [tenant]}}
   - expect: {id: uninstalled, gone: [ConfigMap/app/settings]}

@@ -2,7 +2,7 @@
 format: 2
 steps:
   - apply: |
-      {apiVersion: v1, kind: Secret, metadata: {name: vars, namespace: flux-system}, stringData: {TOKEN: top!secret}}
+      {apiVersion: v1, kind: Secret, metadata: {name: vars, namespace: flux-system}, stringData: {TOKEN: top!secret, EMPTY: ""}}
   - commit:
       a.yaml: |
         {apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: app, labels: ((labels))}, data: {token: "${TOKEN}"}}

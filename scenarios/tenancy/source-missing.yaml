@@ -21,3 +21,7 @@ steps:
   - restart: {controller: kustomize, featureGates: {ExternalArtifact: true}}
   - reconcile: apps
   - expect: {id: kind-is-on, kustomization: apps, reason: ArtifactFailed, survives: [ConfigMap/app/stale]}
+  - apply: |
+      {apiVersion: source.toolkit.fluxcd.io/v1, kind: ExternalArtifact, metadata: {name: absent, namespace: flux-system}, spec: {}}
+  - reconcile: apps
+  - expect: {id: waits-for-its-artifact, kustomization: apps, reason: ArtifactFailed, survives: [ConfigMap/app/stale]}

@@ -1,4 +1,4 @@
-//! Finds the files that kustomize-controller decrypts before it builds, and that generated names are hashed from.
+//! Finds what kustomize-controller decrypts.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -8,7 +8,9 @@ use super::overlay;
 use crate::lab::sources::sops::FileFormat;
 use crate::model::tree::{Tree, join};
 
-/// Patches, and what a `secretGenerator` reads. A `configMapGenerator` gets the ciphertext.
+const COMMENT_RULES: [&str; 2] = ["encrypted_comment_regex", "unencrypted_comment_regex"];
+
+/// Before the build: patches, and what a `secretGenerator` reads. A `configMapGenerator` gets the ciphertext.
 pub fn sources(tree: &Tree, folder: &str) -> Result<BTreeMap<String, FileFormat>, String> {
     let (mut sources, mut visited, mut folders) = (BTreeMap::new(), HashSet::new(), vec![folder.to_owned()]);
     while let Some(folder) = folders.pop() {
@@ -30,6 +32,36 @@ pub fn sources(tree: &Tree, folder: &str) -> Result<BTreeMap<String, FileFormat>
     }
     sources.retain(|path, format| tree.file(path).is_some_and(|content| format.is_encrypted(content)));
     Ok(sources)
+}
+
+/// A SOPS file with only the encrypted values of a manifest, if comments said which those are. The build drops comments.
+pub fn marked_by_comments(manifest: &Value) -> Option<Value> {
+    let mut metadata = manifest["sops"].as_object()?.clone();
+    COMMENT_RULES.iter().find_map(|rule| metadata.remove(*rule))?;
+    let mut values = only_ciphertext(manifest);
+    values["sops"] = metadata.into();
+    Some(values)
+}
+
+fn only_ciphertext(value: &Value) -> Value {
+    match value {
+        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), only_ciphertext(field))).collect(),
+        Value::Array(items) => items.iter().map(only_ciphertext).collect(),
+        Value::String(text) if text.starts_with("ENC[") => value.clone(),
+        _ => Value::Null,
+    }
+}
+
+/// The manifest with those values decrypted. `plain` has no `sops`, and so neither has the result.
+pub fn filled(manifest: &Value, plain: &Value) -> Value {
+    match plain {
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| (key.clone(), filled(&manifest[key], field))).collect()
+        }
+        Value::Array(items) => items.iter().enumerate().map(|(at, item)| filled(&manifest[at], item)).collect(),
+        Value::Null => manifest.clone(),
+        _ => plain.clone(),
+    }
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

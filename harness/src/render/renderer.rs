@@ -103,8 +103,8 @@ impl<'a> Renderer<'a> {
         let decrypts = build.decryption.is_some() && !opts_out_of_decryption(&object);
         if decrypts && object["sops"].is_object() {
             let identity = json!([object["apiVersion"], object["kind"], object["metadata"]]);
-            match self.decrypt("a manifest", manifest.as_bytes(), FileFormat::Yaml).await {
-                Ok(plain) => text = String::from_utf8(plain)?,
+            match self.decrypt_manifest(manifest, &object).await {
+                Ok(plain) => text = plain,
                 Err(error) if identity.to_string().contains("ENC[") => return Err(error),
                 // Encrypted data makes no difference to which objects there are.
                 Err(_) => {}
@@ -126,6 +126,14 @@ impl<'a> Renderer<'a> {
         let objects = crate::model::yaml::unlisted(object).into_iter();
         let applied = objects.filter(|object| object.id().group != "kustomize.config.k8s.io");
         Ok(applied.map(|object| finish(&object, &build.common_metadata)).collect::<Result<_, _>>()?)
+    }
+
+    async fn decrypt_manifest(&self, text: &str, manifest: &Object) -> Result<String> {
+        let Some(values) = encrypted::marked_by_comments(manifest) else {
+            return Ok(String::from_utf8(self.decrypt("a manifest", text.as_bytes(), FileFormat::Yaml).await?)?);
+        };
+        let plain = self.decrypt("a manifest", values.to_string().as_bytes(), FileFormat::Json).await?;
+        Ok(encrypted::filled(manifest, &serde_json::from_slice(&plain)?).to_string())
     }
 
     async fn decrypt(&self, what: &str, content: &[u8], format: FileFormat) -> Result<Vec<u8>> {

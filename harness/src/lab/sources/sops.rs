@@ -14,6 +14,8 @@ use crate::model::object::Object;
 
 const PRIVATE: Hrp = Hrp::parse_unchecked("age-secret-key-");
 const PUBLIC: Hrp = Hrp::parse_unchecked("age");
+/// In a file with this comment, only the values that follow it are encrypted.
+const MARK: &str = "sops:enc";
 
 /// How SOPS reads a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,8 +92,16 @@ impl Sops {
 
     /// Of a manifest only the data is encrypted, as Flux's guide has it, so that kustomize can read the rest.
     pub async fn encrypt(&self, text: &str, format: FileFormat, is_manifest: bool) -> Result<Vec<u8>> {
-        let mut command = self.command("encrypt", format)?;
-        command.args(["--age", &self.key.public]).args(is_manifest.then_some("--encrypted-regex=^(data|stringData)$"));
+        let mut rule = json!({"age": self.key.public});
+        if text.contains(&format!("# {MARK}")) {
+            rule["encrypted_comment_regex"] = MARK.into();
+        } else if is_manifest {
+            rule["encrypted_regex"] = "^(data|stringData)$".into();
+        }
+        // sops has no flag for comments.
+        let config = tempfile::NamedTempFile::new_in(self.lab.join("tmp"))?;
+        std::fs::write(&config, json!({"creation_rules": [rule]}).to_string())?;
+        let mut command = self.command("encrypt", format, config.path())?;
         stdout_from(command.arg("/dev/stdin"), text.as_bytes()).await
     }
 
@@ -100,14 +110,14 @@ impl Sops {
         // With no key that fits, sops would go on to ask any cloud service that the file names.
         let text = String::from_utf8_lossy(content);
         let key = keys.iter().find(|key| text.contains(&key.public)).context("no Secret has had an age key for it")?;
-        let mut command = self.command("decrypt", format)?;
+        let mut command = self.command("decrypt", format, Path::new("/dev/null"))?;
         stdout_from(command.env("SOPS_AGE_KEY", &key.private).args(["--ignore-mac", "/dev/stdin"]), content).await
     }
 
-    fn command(&self, action: &str, format: FileFormat) -> Result<Command> {
+    fn command(&self, action: &str, format: FileFormat, config: &Path) -> Result<Command> {
         let mut command = isolated(&self.lab, self.program.as_ref().context("no `commit` step has an encrypted file")?);
         let format = format!("{format:?}").to_lowercase();
-        command.args(["--config=/dev/null", action, "--input-type", &format, "--output-type", &format]);
+        command.arg("--config").arg(config).args([action, "--input-type", &format, "--output-type", &format]);
         Ok(command)
     }
 }

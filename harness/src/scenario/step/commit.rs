@@ -26,8 +26,8 @@ pub struct Commit(BTreeMap<RepoPath, Option<TextOr<Special>>>);
 enum Special {
     /// A symbolic link to this target.
     Symlink(String),
-    /// This text, encrypted with SOPS as YAML, JSON or dotenv by the file's extension. The key is in the Secret
-    /// `flux-system/sops-age`.
+    /// This text, encrypted with SOPS as YAML, JSON, dotenv or INI by the file's extension, or else as a whole. The
+    /// key is in the Secret `flux-system/sops-age`.
     Encrypted(String),
 }
 
@@ -37,7 +37,7 @@ impl Action for Commit {
     }
 
     fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
-        for (path, content) in &self.0 {
+        for content in self.0.values() {
             match content {
                 Some(TextOr::Text(text)) => {
                     outline.extras.sops |= text.contains("ENC[AES256_GCM");
@@ -46,7 +46,6 @@ impl Action for Commit {
                 Some(TextOr::Other(Special::Encrypted(text))) => {
                     (outline.extras.sops, outline.extras.age_key) = (true, true);
                     outline.require_repositories(text)?;
-                    format_of(path).map_err(|error| Problem::new(error.to_string()).at(path))?;
                 }
                 Some(TextOr::Other(Special::Symlink(_))) | None => {}
             }
@@ -78,17 +77,15 @@ impl Action for Commit {
     }
 }
 
-fn format_of(path: &RepoPath) -> Result<FileFormat> {
-    let format = FileFormat::of(path.as_str()).filter(|format| *format != FileFormat::Ini);
-    format.with_context(|| format!("`{path}` cannot be encrypted: its name has to end in .yaml, .yml, .json or .env"))
-}
-
 /// What is encrypted is kept secret like the values of a Secret.
 async fn encrypt(path: &RepoPath, text: &str, lab: &Lab) -> Result<Vec<u8>> {
-    let format = format_of(path)?;
+    let format = FileFormat::of(path.as_str()).unwrap_or(FileFormat::Binary);
     let documents = match format {
-        FileFormat::Dotenv => text.lines().filter_map(|line| Some(line.split_once('=')?.1.into())).collect(),
-        _ => crate::model::yaml::documents(text).unwrap_or_default(),
+        FileFormat::Yaml | FileFormat::Json => crate::model::yaml::documents(text).unwrap_or_default(),
+        FileFormat::Dotenv | FileFormat::Ini => {
+            text.lines().filter_map(|line| Some(line.split_once('=')?.1.trim().into())).collect()
+        }
+        FileFormat::Binary => vec![text.into()],
     };
     let is_manifest = documents.iter().any(|it| it["apiVersion"].is_string() && it["kind"].is_string());
     if is_manifest {

@@ -23,7 +23,9 @@ pub struct Publish {
     path: Option<RepoPath>,
     /// `latest` if left out.
     tag: Option<String>,
-    /// In place of those two: the folder of a Helm chart. It is packaged, and goes under its name and version to the Helm
+    /// What it was built from, as `--revision` of `flux push artifact` takes it.
+    revision: Option<String>,
+    /// In place of those: the folder of a Helm chart. It is packaged, and goes under its name and version to the Helm
     /// repository `http://((registry.address))/charts` and to `oci://((registry.address))/charts`.
     chart: Option<RepoPath>,
 }
@@ -41,8 +43,8 @@ impl Action for Publish {
 
     fn validate(&self, outline: &mut Outline) -> Result<(), Problem> {
         outline.extras.registry = true;
-        if self.chart.is_some() && (self.path.is_some() || self.tag.is_some()) {
-            return Err(Problem::new("a chart takes no `path` and no `tag`")
+        if self.chart.is_some() && (self.path.is_some() || self.tag.is_some() || self.revision.is_some()) {
+            return Err(Problem::new("a chart takes no `path`, `tag` or `revision`")
                 .at("chart")
                 .help("its version is its tag"));
         }
@@ -61,7 +63,7 @@ impl Action for Publish {
         if self.chart.is_some() {
             registry.publish_chart(&packaged(&files, &lab.workspace).await?).await
         } else {
-            registry.publish(self.tag(), files).await
+            registry.publish(self.tag(), files, self.revision.as_deref()).await
         }
     }
 }

@@ -110,7 +110,7 @@ impl Action for Run {
         if let Some(path) = self.publish_output.as_ref().filter(|_| exit == Some(0)) {
             let mut files = Tree::default();
             files.insert(path.as_str(), stdout);
-            lab.sources.registry().await?.publish(LATEST, files).await?;
+            lab.sources.registry().await?.publish(LATEST, files, None).await?;
         }
         lab.settler.settle().await.map(drop)
     }

@@ -3,7 +3,7 @@
 mod charts;
 mod server;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -56,6 +56,12 @@ pub struct Front {
     activity: Activity,
 }
 
+struct Artifact {
+    layer: ImageLayer,
+    config: Config,
+    annotations: Option<BTreeMap<String, String>>,
+}
+
 impl Registry {
     pub(super) async fn start(host: &Host, crane: &Build, folder: &Path, recorder: &Recorder) -> Result<Self> {
         let (journal, activity) = (recorder.journal.clone(), recorder.activity.clone());
@@ -81,11 +87,13 @@ impl Registry {
     }
 
     /// Pushes files as `flux push artifact` does.
-    pub async fn publish(&self, tag: &str, files: Tree) -> Result<()> {
+    pub async fn publish(&self, tag: &str, files: Tree, revision: Option<&str>) -> Result<()> {
         let layer =
             ImageLayer::new(gzip(&files.to_tar()?)?, "application/vnd.cncf.flux.content.v1.tar+gzip".into(), None);
         let config = Config::new("{}", "application/vnd.cncf.flux.config.v1+json".into(), None);
-        self.push(&format!("{REPOSITORY}:{tag}"), layer, config, files, tag.into()).await
+        let annotations =
+            revision.map(|revision| [("org.opencontainers.image.revision".into(), revision.into())].into());
+        self.push(&format!("{REPOSITORY}:{tag}"), Artifact { layer, config, annotations }, files, tag.into()).await
     }
 
     /// Packages a chart, pushes it as `helm push` does, and adds it to the Helm repository.
@@ -96,17 +104,19 @@ impl Registry {
         let config = Config::new(chart.metadata.to_string(), "application/vnd.cncf.helm.config.v1+json".into(), None);
         // A tag cannot hold a plus sign.
         let place = format!("{CHARTS}/{}:{}", chart.name, chart.version.replace('+', "_"));
-        self.push(&place, layer, config, chart.files, chart_tag(&chart.name, &chart.version)).await
+        let artifact = Artifact { layer, config, annotations: None };
+        self.push(&place, artifact, chart.files, chart_tag(&chart.name, &chart.version)).await
     }
 
     /// The history calls it `tag`.
-    async fn push(&self, place: &str, layer: ImageLayer, config: Config, files: Tree, tag: String) -> Result<()> {
+    async fn push(&self, place: &str, artifact: Artifact, files: Tree, tag: String) -> Result<()> {
+        let Artifact { layer, config, annotations } = artifact;
         crate::tools::tls::provider();
         let settings = ClientConfig { use_monolithic_push: true, ..crate::tools::loopback_registry() };
         let client = oci_client::Client::try_from(settings)?;
         let reference = format!("{}/{place}", self.front.origin).parse()?;
         self.front.layers.lock().push(sha256(&layer.data));
-        let manifest = OciImageManifest::build(std::slice::from_ref(&layer), &config, None);
+        let manifest = OciImageManifest::build(std::slice::from_ref(&layer), &config, annotations);
         for (blob, digest) in [(layer.data, &manifest.layers[0].digest), (config.data, &manifest.config.digest)] {
             match client.push_blob(&reference, blob, digest).await {
                 // crane stores the blob, but does not say where.

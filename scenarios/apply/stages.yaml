@@ -1,0 +1,35 @@
+format: 2
+title: Definitions are applied before classes, and classes before what uses them
+tags: [api, apply]
+namespaces: [app]
+steps:
+  - commit:
+      all.yaml: |
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: same, namespace: second}}
+        ---
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: same, namespace: app}}
+        ---
+        {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: open, namespace: app}, spec: {podSelector: {}}}
+        ---
+        {apiVersion: v1, kind: PodTemplate, metadata: {name: idle, namespace: app}, template: {spec: {containers: [{name: idle, image: example.invalid/idle}]}}}
+        ---
+        {apiVersion: v1, kind: Namespace, metadata: {name: second}}
+      class.yaml: |
+        {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 2000000001}
+  - kustomization: {name: apps}
+  - expect:
+      id: stops-at-the-class
+      kustomization: apps
+      reason: ReconciliationFailed
+      message: {has: [PriorityClass/urgent]}
+      exists: [Namespace/second]
+      gone: [ConfigMap/app/same]
+  - commit:
+      class.yaml: |
+        {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}
+  - reconcile: apps
+  - expect:
+      id: all-applied
+      kustomization: apps
+      inventory:
+        is: [Namespace/second, PriorityClass/urgent, ConfigMap/app/same, ConfigMap/second/same, NetworkPolicy/app/open, PodTemplate/app/idle]
