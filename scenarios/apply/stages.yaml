@@ -1,5 +1,5 @@
 format: 2
-title: Definitions are applied before classes, and classes before what uses them
+title: Definitions are applied before classes, and classes before what uses them, and a prune goes the other way
 tags: [api, apply]
 namespaces: [app]
 steps:
@@ -12,6 +12,18 @@ steps:
         {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: open, namespace: app}, spec: {podSelector: {}}}
         ---
         {apiVersion: v1, kind: PodTemplate, metadata: {name: idle, namespace: app}, template: {spec: {containers: [{name: idle, image: example.invalid/idle}]}}}
+        ---
+        {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: last}}
+        ---
+        {apiVersion: v1, kind: Service, metadata: {name: web, namespace: app}, spec: {clusterIP: None}}
+        ---
+        {apiVersion: v1, kind: Secret, metadata: {name: web, namespace: app}}
+        ---
+        {apiVersion: v1, kind: ServiceAccount, metadata: {name: web, namespace: app}}
+        ---
+        {apiVersion: v1, kind: ResourceQuota, metadata: {name: web, namespace: app}}
+        ---
+        {apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: web}, spec: {controller: example.com/web}}
         ---
         {apiVersion: v1, kind: Namespace, metadata: {name: second}}
       class.yaml: |
@@ -31,5 +43,8 @@ steps:
   - expect:
       id: all-applied
       kustomization: apps
-      inventory:
-        is: [Namespace/second, PriorityClass/urgent, ConfigMap/app/same, ConfigMap/second/same, NetworkPolicy/app/open, PodTemplate/app/idle]
+      reason: ReconciliationSucceeded
+      inventory: {has: [Namespace/second, PriorityClass/urgent, ConfigMap/app/same, ConfigMap/second/same, ValidatingWebhookConfiguration/last]}
+  - commit: {all.yaml: null, class.yaml: null, README.md: Nothing.}
+  - reconcile: apps
+  - expect: {id: all-pruned, kustomization: apps, inventory: {is: []}, gone: [Namespace/second, PriorityClass/urgent, ConfigMap/app/same]}

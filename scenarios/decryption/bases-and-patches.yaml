@@ -4,18 +4,23 @@ tags: [api, sops]
 namespaces: [app]
 steps:
   - commit:
-      base/kustomization.yaml: "{secretGenerator: [{name: from-base, envs: [base.env], options: {disableNameSuffixHash: true}}], resources: [db.yaml]}"
+      middle/kustomization.yaml: "{resources: [../base]}"
+      base/kustomization.yaml: |
+        resources: [db.yaml]
+        generatorOptions: {disableNameSuffixHash: true}
+        secretGenerator: [{name: first, literals: [user=admin]}, {name: from-base, envs: [plain.env, base.env]}]
+      base/plain.env: user=admin
       base/base.env: {encrypted: password=plain-password}
       base/db.yaml: "{apiVersion: v1, kind: Secret, metadata: {name: db}}"
       part/kustomization.yaml: "{kind: Component, secretGenerator: [{name: from-component, envs: [part.env], options: {disableNameSuffixHash: true}}]}"
       part/part.env: {encrypted: password=plain-password}
       apps/kustomization.yaml: |
         namespace: app
-        resources: [../base]
+        resources: [../middle]
         components: [../part]
         patches:
-          - path: password.yaml
           - patch: "{apiVersion: v1, kind: Secret, metadata: {name: db, labels: {patched: inline}}}"
+          - path: password.yaml
       apps/password.yaml:
         encrypted: |
           apiVersion: v1
