@@ -58,8 +58,13 @@ impl Course {
         match event {
             Add => script.apps[MAIN].entries.push(Entry::config_map("added")),
             Change => script.apps.iter_mut().flat_map(|app| &mut app.entries).for_each(Entry::change),
+            DropAnnotation => {
+                for entry in subjects(&mut script.apps[home?]) {
+                    entry.merge(&json!({"metadata": {"annotations": {"spare": null}}}));
+                }
+            }
             Rename => {
-                for entry in script.apps[home?].entries.iter_mut().filter(|entry| entry.is_subject_or_twin()) {
+                for entry in subjects(&mut script.apps[home?]) {
                     let name = &mut entry.manifest["metadata"]["name"];
                     *name = format!("{}2", name.as_str()?).into();
                 }
@@ -93,6 +98,10 @@ impl Course {
         self.script.deliver();
         self.script.expect(&format!("after-{spell}"));
     }
+}
+
+fn subjects(app: &mut App) -> impl Iterator<Item = &mut Entry> {
+    app.entries.iter_mut().filter(|entry| entry.is_subject_or_twin())
 }
 
 fn take_subjects(app: &mut App) -> Vec<Entry> {
@@ -143,8 +152,12 @@ fn interfere(script: &mut Script, event: Feature, home: usize) -> Option<()> {
     let others =
         script.apps[home].declared().into_iter().filter(|it| event == PersonEdits && it.watched.contains(&EDITION));
     let ids = [subject.id].into_iter().chain(others.map(|it| it.id)).unique().filter(|id| script.model.is_live(id));
-    let (patch, manager) =
-        (json!({"metadata": {"annotations": {key: value}}}), (event == PersonAddsField).then_some("kubectl-edit"));
+    let patch = json!({"metadata": {"annotations": {key: value}}});
+    let manager = match event {
+        PersonAddsField => Some("kubectl-edit"),
+        PersonEdits => script.apps[home].dice.pick(event, &[None, Some("kubectl-edit")]),
+        _ => None,
+    };
     for id in ids.collect_vec() {
         script.step("patch", merged([json!({"object": id.to_string(), "merge": patch, "fieldManager": manager})]));
         script.model.edit(&id, &patch, lasts);

@@ -119,6 +119,7 @@ pub enum Feature {
     // What then happens.
     Add,
     Change,
+    DropAnnotation,
     Rename,
     Move,
     MoveOldOwnerFirst,

@@ -216,6 +216,10 @@ fn subject(features: &Features, dice: Dice) -> Entry {
         metadata["annotations"]["tier"] = format!("is-{expansion}").into();
         subject.watched.push("/metadata/annotations/tier");
     }
+    if features.has(DropAnnotation) {
+        metadata["annotations"]["spare"] = "for-now".into();
+        subject.watched.push("/metadata/annotations/spare");
+    }
     if features.has(CommonMetadata) {
         subject.watched.extend(["/metadata/labels/team", "/metadata/annotations/contact"]);
     }
