@@ -10,6 +10,8 @@ steps:
         {apiVersion: v1, kind: ConfigMap, metadata: {name: middle, namespace: app, finalizers: [example.com/slow]}}
         ---
         {apiVersion: v1, kind: ConfigMap, metadata: {name: third, namespace: app}}
+        ---
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: protected, namespace: app, annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}}}
   - kustomization: {name: apps, spec: {timeout: 1m, deletionPolicy: WaitForTermination}}
   - detach: apps
   - delete: Kustomization/flux-system/apps
@@ -20,3 +22,15 @@ steps:
 
   - patch: {object: ConfigMap/app/middle, merge: {metadata: {finalizers: null}}}
   - wait: {id: both-end, for: gone, objects: [ConfigMap/app/middle, Kustomization/flux-system/apps], timeout: 30s}
+
+  # What is slow to go may also be cluster-wide and of an API group, and `prune` has no say.
+  - commit:
+      maps.yaml: null
+      role.yaml: |
+        {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "team:web", finalizers: [example.com/slow]}}
+  - kustomization: {name: roles, spec: {prune: false, timeout: 1m, deletionPolicy: WaitForTermination}}
+  - detach: roles
+  - delete: Kustomization/flux-system/roles
+  - expect: {id: waits-for-the-role, terminating: [ClusterRole/team:web, Kustomization/flux-system/roles]}
+  - patch: {object: ClusterRole/team:web, merge: {metadata: {finalizers: null}}}
+  - wait: {id: ends-with-the-role, for: gone, objects: [Kustomization/flux-system/roles], timeout: 30s}

@@ -12,3 +12,8 @@ steps:
   - kustomization: {name: apps, spec: {postBuild: {substitute: {VERSION: v1}}}}
   - kustomization: {name: apps, spec: {postBuild: {substitute: {VERSION: v2}}}}
   - expect: {id: kept, kustomization: apps, reason: ReconciliationSucceeded, survives: [HorizontalPodAutoscaler/app/web]}
+  - expect: {id: version-recorded, fields: {Kustomization/flux-system/apps: {/status/inventory/entries/0/v: v2}}}
+
+  - commit: {scaler.yaml: null, README.md: Nothing.}
+  - reconcile: apps
+  - expect: {id: pruned, kustomization: apps, inventory: {is: []}, gone: [HorizontalPodAutoscaler/app/web]}
