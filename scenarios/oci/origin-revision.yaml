@@ -29,3 +29,19 @@ steps:
       id: in-the-event
       command: [kubectl, get, events, --namespace=flux-system, --field-selector=reason=BuildFailed, "--output=jsonpath={.items[*].metadata.annotations}"]
       output: {has: ['originRevision":"main@sha1:2222']}
+
+  - commit:
+      a.yaml: |
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: app}}
+  - publish: {revision: "main@sha1:3333333333333333333333333333333333333333"}
+  - reconcile: apps
+  - expect:
+      id: same-files-from-another-origin
+      fields: {Kustomization/flux-system/apps: {/status/lastAppliedOriginRevision: "main@sha1:3333333333333333333333333333333333333333"}}
+  - source: {name: plain}
+  - kustomization: {name: apps, spec: {sourceRef: {kind: GitRepository, name: plain}}}
+  - expect:
+      id: git-has-no-origin
+      kustomization: apps
+      reason: ReconciliationSucceeded
+      fields: {Kustomization/flux-system/apps: {/status/lastAppliedOriginRevision: null}}
