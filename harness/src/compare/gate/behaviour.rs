@@ -135,6 +135,15 @@ impl<'a> Reading<'a> {
 }
 
 impl Divergence<'_> {
+    /// The same for the very same difference in another scenario. A count is only more or less.
+    pub fn statement(&self) -> String {
+        if self.aspect.is_a_count() {
+            format!("{} {}", self.object, self.cause())
+        } else {
+            Self { at: "", ..*self }.to_string()
+        }
+    }
+
     /// The same for the differences that most likely come from one change of the candidate's, in any scenario.
     pub fn cause(&self) -> String {
         let Self { aspect, before, after, .. } = self;

@@ -1,6 +1,7 @@
 //! Decides whether a candidate may ship, from the runs of it and of a baseline.
 
 mod behaviour;
+mod fixes;
 mod pair;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 
+use self::fixes::Fixes;
 pub use self::pair::{Difference, DifferenceKind, Pair};
 pub use self::trial::Trial;
 use crate::model::verdict::Exit;
@@ -52,12 +54,14 @@ impl Decision {
     }
 
     fn of_pairs(pairs: Vec<Pair>, mut waivers: Vec<Waiver>, left_out: usize) -> Self {
+        let fixes = Fixes::among(pairs.iter());
         // A cause is told for the pair that has confirmed it most often.
         let most_runs_first = pairs.iter().sorted_by_key(|pair| Reverse(pair.candidate.len()));
-        let mut differences = once_for_each_cause(most_runs_first.flat_map(|pair| pair.differences(&waivers)));
+        let mut differences = once_for_each_cause(most_runs_first.flat_map(|pair| pair.differences(&waivers, &fixes)));
         differences.sort_by_key(|difference| difference.kind);
         waivers.retain(|waiver| {
-            let mut with_it_alone = pairs.iter().flat_map(|pair| pair.differences(std::slice::from_ref(waiver)));
+            let mut with_it_alone =
+                pairs.iter().flat_map(|pair| pair.differences(std::slice::from_ref(waiver), &fixes));
             !with_it_alone.any(|difference| difference.kind == DifferenceKind::Waived)
         });
         let compared = pairs.iter().filter(|pair| pair.is_compared()).count();

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::behaviour::{Divergence, divergences};
+use super::fixes::Fixes;
 use crate::model::history::Location;
 use crate::model::text::{count, some_of};
 use crate::model::verdict::{Exit, Outcome};
@@ -48,6 +49,9 @@ pub struct Difference {
     /// Of a change of behaviour. It is the same wherever that shows.
     #[serde(skip)]
     pub cause: Option<String>,
+    /// Of a change of behaviour: all of it, apart from the step at which it shows.
+    #[serde(skip)]
+    pub statement: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -55,6 +59,8 @@ pub struct Difference {
 #[strum(serialize_all = "kebab-case")]
 pub enum DifferenceKind {
     Fixed,
+    /// A change of behaviour that comes with a fix in a related scenario.
+    WithTheFix,
     /// Only the candidate could run it.
     Uncompared,
     Waived,
@@ -69,7 +75,7 @@ pub enum DifferenceKind {
 impl DifferenceKind {
     pub fn exit(self) -> Exit {
         match self {
-            Self::Fixed | Self::Uncompared | Self::Waived => Exit::Success,
+            Self::Fixed | Self::WithTheFix | Self::Uncompared | Self::Waived => Exit::Success,
             Self::Flaky | Self::NoVerdict => Exit::NoVerdict,
             Self::ChangedBehaviour | Self::Regression => Exit::Failure,
         }
@@ -135,7 +141,16 @@ impl Pair {
         self.candidate[0].is_generated() && reached(&self.candidate) < reached(&self.baseline)
     }
 
-    pub(super) fn differences(&self, waivers: &[Waiver]) -> Vec<Difference> {
+    /// Empty unless all that differs in its checks is fixed.
+    pub(super) fn changes_beside_a_fix(&self) -> Vec<Difference> {
+        let of_checks = if self.is_compared() && !self.candidate.is_empty() { self.of_checks() } else { Vec::new() };
+        if of_checks.is_empty() || of_checks.iter().any(|difference| difference.kind != DifferenceKind::Fixed) {
+            return Vec::new();
+        }
+        self.of_behaviour().into_iter().filter(|change| change.kind == DifferenceKind::ChangedBehaviour).collect()
+    }
+
+    pub(super) fn differences(&self, waivers: &[Waiver], fixes: &Fixes) -> Vec<Difference> {
         let (baseline, candidate) = (&self.baseline[0], &self.candidate[0]);
         let error = |runs: &[RunResult]| {
             let run = runs.iter().find(|run| run.outcome == Outcome::Error)?;
@@ -151,6 +166,9 @@ impl Pair {
                 _ => self.of_whole_runs(),
             },
         };
+        for change in differences.iter_mut().filter(|difference| fixes.explain(difference)) {
+            change.kind = DifferenceKind::WithTheFix;
+        }
         for regression in differences.iter_mut().filter(|it| it.kind.exit() == Exit::Failure) {
             let check = regression.check.as_deref().unwrap_or_default();
             if let Some(waiver) = waivers.iter().find(|waiver| waiver.covers(candidate, check, &regression.detail)) {
@@ -167,10 +185,7 @@ impl Pair {
         if differences.is_empty() {
             return self.of_behaviour();
         }
-        if differences.iter().all(|difference| difference.kind == DifferenceKind::Fixed) {
-            let changes = self.of_behaviour().into_iter().filter(|it| it.kind == DifferenceKind::ChangedBehaviour);
-            differences[0].also_changed = changes.map(|change| change.detail).collect();
-        }
+        differences[0].also_changed = self.changes_beside_a_fix().into_iter().map(|change| change.detail).collect();
         differences
     }
 
@@ -232,6 +247,7 @@ impl Pair {
             Some(Difference {
                 objects: vec![divergence.object.into()],
                 cause: Some(divergence.cause()),
+                statement: Some(divergence.statement()),
                 ..self.difference(kind, Some(&divergence.aspect.check().into()), detail)
             })
         };
@@ -266,6 +282,7 @@ impl Pair {
             also_in: Vec::new(),
             also_changed: Vec::new(),
             cause: None,
+            statement: None,
         }
     }
 }

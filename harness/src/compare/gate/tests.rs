@@ -1,7 +1,7 @@
 use rstest::rstest;
 use serde_json::Value;
 
-use super::DifferenceKind::{ChangedBehaviour, Fixed, Flaky, NoVerdict, Regression, Uncompared, Waived};
+use super::DifferenceKind::{ChangedBehaviour, Fixed, Flaky, NoVerdict, Regression, Uncompared, Waived, WithTheFix};
 use super::*;
 use crate::model::history::Location;
 use crate::model::verdict::Outcome;
@@ -65,7 +65,7 @@ fn decides(#[case] baseline: &str, #[case] candidate: &str, #[case] expected: &[
 
 #[test]
 fn a_regression_names_only_the_new_objects() {
-    assert_eq!(pair("x:a", "x:ab").differences(&[])[0].objects, ["ConfigMap/app/b"]);
+    assert_eq!(pair("x:a", "x:ab").differences(&[], &Fixes::default())[0].objects, ["ConfigMap/app/b"]);
 }
 
 #[rstest]
@@ -75,7 +75,7 @@ fn a_regression_names_only_the_new_objects() {
 fn only_a_whole_fix_ends_a_known_entry(#[case] baseline: &str, #[case] candidate: &str, #[case] ends: bool) {
     let mut pair = pair(baseline, candidate);
     pair.candidate[0].known_at.insert("x".into(), Location { file: "a.yaml".into(), line: 3 });
-    assert_eq!(pair.differences(&[])[0].known_at.is_some(), ends);
+    assert_eq!(pair.differences(&[], &Fixes::default())[0].known_at.is_some(), ends);
 }
 
 #[rstest]
@@ -166,7 +166,7 @@ fn any_difference_that_repeats_is_a_change_of_behaviour(
     #[case] candidate: &str,
     #[case] check: &str,
 ) {
-    let differences = observed(aspect, baseline, candidate).differences(&[]);
+    let differences = observed(aspect, baseline, candidate).differences(&[], &Fixes::default());
     assert!(differences.iter().all(|difference| difference.kind == ChangedBehaviour));
     assert_eq!(differences.iter().filter_map(|difference| difference.check.as_ref()).join(" "), check);
 }
@@ -193,6 +193,21 @@ fn a_fix_lists_what_else_has_changed() {
     assert!(crate::report::gate::text(&decision).contains(told));
 }
 
+#[rstest]
+#[case("apply/control", "New", WithTheFix)]
+#[case::another_change("apply/control", "Other", ChangedBehaviour)]
+#[case::another_theme("prune/control", "New", ChangedBehaviour)]
+fn a_fix_explains_the_same_change_within_its_theme(
+    #[case] scenario: &str,
+    #[case] reason: &str,
+    #[case] expected: DifferenceKind,
+) {
+    let (mut fixed, mut control) = (observed("reason", "Old", "New"), observed("reason", "Old", reason));
+    fixed.baseline[0].failed = vec!["x".into()];
+    (fixed.candidate[0].scenario, control.candidate[0].scenario) = ("apply/bug".into(), scenario.into());
+    assert_eq!(kinds(&Decision::of_pairs(vec![control, fixed], Vec::new(), 0)), [Fixed, expected]);
+}
+
 #[test]
 fn a_line_is_unreached_only_if_no_shard_reached_it() {
     let lines = |all: Value| serde_json::from_value(all).unwrap();
@@ -207,7 +222,7 @@ fn an_inventory_differs_by_its_entries() {
         run.states = serde_json::from_value(json!([{"at": "first", "changes": {"apps": {"inventory": entries}}}])).ok();
     }
     let detail = "at first, the inventory of apps has c and lacks a on the candidate alone";
-    assert_eq!(pair.differences(&[])[0].detail, detail);
+    assert_eq!(pair.differences(&[], &Fixes::default())[0].detail, detail);
 }
 
 #[rstest]

@@ -11,6 +11,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::fixes::Fixes;
 use super::{Difference, Pair};
 use crate::compare::Rounds;
 use crate::model::backend::Backend;
@@ -67,17 +68,22 @@ impl Trial {
         let names = self.shard.select(all.iter().map(|it| it.baseline.scenario.name.clone()).unique().collect());
         let mut cases = all.into_iter().filter(|it| names.contains(&it.baseline.scenario.name)).collect_vec();
 
-        let (mut size, mut confirmed) = (self.first_wave, HashSet::new());
-        while cases.iter().any(Case::is_waiting) && !self.is_enough(cases.iter().map(|it| &it.pair)) {
-            let mut wave = cases.iter_mut().filter(|it| it.is_waiting()).take(size).collect_vec();
+        // A fix is then known by the time that it shows in other scenarios.
+        cases.sort_by_cached_key(|case| (case.theme(), !case.has_a_known_bug()));
+
+        let (mut size, mut confirmed, mut fixes) = (self.first_wave, HashSet::new(), Fixes::default());
+        while cases.iter().any(Case::is_waiting) && !self.is_enough(cases.iter().map(|it| &it.pair), &fixes) {
+            let (mut wave, others): (Vec<_>, Vec<_>) = cases.iter_mut().partition(|case| case.is_waiting());
+            wave.truncate(size);
             self.run_baseline(rounds, &mut wave).await?;
-            self.run_candidate(rounds, &mut wave).await?;
-            if wave.iter().any(|case| case.has_other_checks() || !case.causes(&self.waivers).is_empty()) {
+            self.run_candidate(rounds, &mut wave, &fixes).await?;
+            if wave.iter().any(|case| case.has_other_checks() || !case.causes(&self.waivers, &fixes).is_empty()) {
                 before_reruns();
                 let mut suspects =
                     wave.iter_mut().filter(|case| case.has_other_checks()).map(|case| &mut **case).collect_vec();
                 rerun(rounds, &mut suspects, self.reruns.get() as usize).await?;
-                self.confirm_behaviour(rounds, wave, &mut confirmed).await?;
+                fixes = Fixes::among(others.iter().chain(&wave).map(|case| &case.pair));
+                self.confirm_behaviour(rounds, wave, &mut confirmed, &fixes).await?;
             }
             size = size.saturating_mul(WAVE_GROWTH);
         }
@@ -101,14 +107,14 @@ impl Trial {
     }
 
     /// Breaks off once it suspects enough to stop, so that the reruns can confirm that.
-    async fn run_candidate(&self, rounds: &mut Rounds, wave: &mut [&mut Case]) -> Result<()> {
+    async fn run_candidate(&self, rounds: &mut Rounds, wave: &mut [&mut Case], fixes: &Fixes) -> Result<()> {
         let times = self.repeat.get() as usize;
         let plans = wave.iter().flat_map(|it| vec![it.candidate.clone(); times]).collect();
         let mut suspects = Vec::new();
         let is_enough = |position: usize, run: &RunResult| {
             let pair = Pair { candidate: vec![run.clone()], ..wave[position / times].pair.clone() };
-            suspects.extend(self.is_blocked_by(&pair).then_some(pair));
-            self.is_enough(suspects.iter())
+            suspects.extend(self.is_blocked_by(&pair, fixes).then_some(pair));
+            self.is_enough(suspects.iter(), fixes)
         };
         let runs = rounds.run_until(plans, is_enough).await?;
         for (case, runs) in wave.iter_mut().zip(runs.chunks(times)) {
@@ -123,21 +129,22 @@ impl Trial {
         rounds: &mut Rounds,
         mut wave: Vec<&mut Case>,
         confirmed: &mut HashSet<String>,
+        fixes: &Fixes,
     ) -> Result<()> {
         let enough = (self.repeat.get() + BEHAVIOUR_RERUNS * self.reruns.get()) as usize;
         loop {
             for case in wave.iter().filter(|case| case.pair.candidate.len() >= enough) {
-                confirmed.extend(case.causes(&self.waivers));
+                confirmed.extend(case.causes(&self.waivers, fixes));
             }
             let is_open = |case: &Case| {
-                let has_new_cause = !case.causes(&self.waivers).is_subset(confirmed);
+                let has_new_cause = !case.causes(&self.waivers, fixes).is_subset(confirmed);
                 has_new_cause && case.pair.candidate.len() < enough
             };
             wave.retain(|case| is_open(case));
             let mut taken = HashSet::new();
             let brings_a_cause = |case: &&mut &mut Case| {
                 let known = taken.len();
-                taken.extend(&case.causes(&self.waivers) - confirmed);
+                taken.extend(&case.causes(&self.waivers, fixes) - confirmed);
                 taken.len() > known
             };
             let mut suspects = wave.iter_mut().filter(brings_a_cause).map(|case| &mut **case).collect_vec();
@@ -148,14 +155,15 @@ impl Trial {
         }
     }
 
-    fn is_enough<'p>(&self, pairs: impl Iterator<Item = &'p Pair>) -> bool {
-        let blocking = pairs.filter(|pair| self.is_blocked_by(pair)).collect_vec();
+    fn is_enough<'p>(&self, pairs: impl Iterator<Item = &'p Pair>, fixes: &Fixes) -> bool {
+        let blocking = pairs.filter(|pair| self.is_blocked_by(pair, fixes)).collect_vec();
         let breakoffs = blocking.iter().filter(|pair| pair.candidate[0].breakoff.is_some());
         (self.fail_fast && !blocking.is_empty()) || breakoffs.count() >= ENOUGH_BREAKOFFS
     }
 
-    fn is_blocked_by(&self, pair: &Pair) -> bool {
-        !pair.candidate.is_empty() && pair.differences(&self.waivers).iter().any(|it| it.kind.exit() == Exit::Failure)
+    fn is_blocked_by(&self, pair: &Pair, fixes: &Fixes) -> bool {
+        !pair.candidate.is_empty()
+            && pair.differences(&self.waivers, fixes).iter().any(|it| it.kind.exit() == Exit::Failure)
     }
 }
 
@@ -170,18 +178,26 @@ impl Case {
         self.baseline.versions != self.candidate.versions
     }
 
+    fn theme(&self) -> Option<String> {
+        Some(self.baseline.scenario.name.rsplit_once('/')?.0.into())
+    }
+
+    fn has_a_known_bug(&self) -> bool {
+        self.baseline.scenario.known_for(&self.baseline.versions).next().is_some()
+    }
+
     fn is_waiting(&self) -> bool {
         self.pair.candidate.is_empty()
     }
 
     fn has_other_checks(&self) -> bool {
         let is_of_a_check = |difference: &Difference| difference.check.is_some() && difference.cause.is_none();
-        !self.is_waiting() && self.pair.differences(&[]).iter().any(is_of_a_check)
+        !self.is_waiting() && self.pair.differences(&[], &Fixes::default()).iter().any(is_of_a_check)
     }
 
     /// Those of the changes of behaviour that would keep the candidate from shipping.
-    fn causes(&self, waivers: &[Waiver]) -> HashSet<String> {
-        let differences = if self.is_waiting() { Vec::new() } else { self.pair.differences(waivers) };
+    fn causes(&self, waivers: &[Waiver], fixes: &Fixes) -> HashSet<String> {
+        let differences = if self.is_waiting() { Vec::new() } else { self.pair.differences(waivers, fixes) };
         let blocking = differences.into_iter().filter(|difference| difference.kind.exit() != Exit::Success);
         blocking.filter_map(|difference| Some(format!("{} {}", difference.kind, difference.cause?))).collect()
     }
