@@ -22,7 +22,19 @@ pub fn as_applied(built: &Object) -> Option<Object> {
         manifest["data"] = secret_data(built).map(|(key, value)| (key, BASE64.encode(value))).collect();
         manifest["stringData"].take();
     }
+    if built.is(Kind::CRD)
+        && let Some(bundle) = manifest.pointer_mut("/spec/conversion/webhook/clientConfig/caBundle")
+        && !holds_a_certificate(bundle)
+    {
+        // Flux drops such a placeholder, which the API server would refuse.
+        bundle.take();
+    }
     Some(Object::trimmed(manifest))
+}
+
+fn holds_a_certificate(bundle: &Value) -> bool {
+    let pem = BASE64.decode(bundle.as_str().unwrap_or_default()).unwrap_or_default();
+    String::from_utf8_lossy(&pem).contains("BEGIN CERTIFICATE")
 }
 
 /// Without any value that is a SOPS file itself, since Flux may decrypt that in turn.
