@@ -2,9 +2,11 @@
 format: 2
 steps:
   - use: {file: synced.yaml}
-  - inject: {name: slow-write, api: {verb: status, containing: '"inventory"', times: 1, action: hold}}
+  - inject: {name: slow-write, api: {verb: status, containing: app_trial__ConfigMap, times: 1, action: hold}}
   - commit:
       apps/trial.yaml: |
         {apiVersion: v1, kind: ConfigMap, metadata: {name: trial, namespace: app}}
   - reconcile: apps
+  # A Flux that records an object before it applies it has no such gap.
+  - stopIf: {kustomization: apps, reason: Progressing, gone: [ConfigMap/app/trial]}
   - expect: {id: applied, describes: no-orphan, exists: [ConfigMap/app/trial]}

@@ -1,10 +1,12 @@
 # A kustomization.yaml that forgets flux-system/ makes Flux prune itself.
 format: 2
 steps:
-  # The prune races with the controller's own end. The Service comes right after the Deployments.
+  # The prune races with the controller's own end. Here that comes after all Deployments, and before the Service.
+  - inject: {name: grace-period, fires: optional, outliveDeployment: kustomize}
   - inject: {name: last-breath, fires: optional, api: {verb: delete, object: Service/*, action: hold}}
   - commit: {clusters/staging/kustomization.yaml: "resources: [apps.yaml]"}
   - reconcile: flux-system
+  - lift: grace-period
   - lift: last-breath
   - use: {file: _unharmed.yaml}
   - expect:
