@@ -176,8 +176,8 @@ async fn set_up(scenario: &Scenario, lab: &Lab) -> Result<()> {
             .apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}).into())
             .await?;
     }
-    if scenario.extras.age_key {
-        lab.access.admin.apply(&lab.sources.sops.key_secret()).await?;
+    if let Some(last) = scenario.extras.age_key {
+        lab.access.admin.apply(&lab.sources.sops.key_secret(last)).await?;
     }
     lab.settler.settle().await.map(drop)
 }

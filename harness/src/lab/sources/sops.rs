@@ -75,24 +75,41 @@ pub struct Sops {
     /// `None` if the scenario has no encrypted file.
     program: Option<PathBuf>,
     lab: PathBuf,
-    key: AgeKey,
+    first_key: AgeKey,
+    second_key: AgeKey,
+}
+
+/// One of the lab's two age keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum LabKey {
+    First,
+    Second,
 }
 
 impl Sops {
     pub(super) fn new(program: Option<PathBuf>, lab: &Path) -> Result<Self> {
-        Ok(Self { program, lab: lab.into(), key: AgeKey::of(random_bytes()?)? })
+        Ok(Self {
+            program,
+            lab: lab.into(),
+            first_key: AgeKey::of(random_bytes()?)?,
+            second_key: AgeKey::of(random_bytes()?)?,
+        })
     }
 
-    /// The Secret that gives Flux the lab's key.
-    pub fn key_secret(&self) -> Object {
+    /// The Secret that gives Flux the lab's keys, up to the `last` that a scenario uses.
+    pub fn key_secret(&self, last: LabKey) -> Object {
         let metadata = json!({"name": "sops-age", "namespace": flux::NAMESPACE});
-        let data = json!({"age.agekey": self.key.private});
+        let mut data = json!({"age.agekey": self.first_key.private});
+        if last == LabKey::Second {
+            data["second.agekey"] = self.second_key.private.as_str().into();
+        }
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}).into()
     }
 
     /// Of a manifest only the data is encrypted, as Flux's guide has it, so that kustomize can read the rest.
-    pub async fn encrypt(&self, text: &str, format: FileFormat, is_manifest: bool) -> Result<Vec<u8>> {
-        let mut rule = json!({"age": self.key.public});
+    pub async fn encrypt(&self, text: &str, format: FileFormat, is_manifest: bool, key: LabKey) -> Result<Vec<u8>> {
+        let key = if key == LabKey::First { &self.first_key } else { &self.second_key };
+        let mut rule = json!({"age": key.public});
         if text.contains(&format!("# {MARK}")) {
             rule["encrypted_comment_regex"] = MARK.into();
         } else if is_manifest {

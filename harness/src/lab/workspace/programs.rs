@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::lab::cluster::kind::{self, engine};
+use crate::lab::sources::sops::LabKey;
 use crate::model::backend::Backend;
 use crate::model::text::sha256;
 use crate::model::version::{Component, Controller, Spec, Versions};
@@ -19,8 +20,8 @@ pub struct Extras {
     pub registry: bool,
     /// It commits files that SOPS has encrypted.
     pub sops: bool,
-    /// It has the lab encrypt some, so Flux needs the lab's key.
-    pub age_key: bool,
+    /// It has the lab encrypt some, so Flux needs the lab's keys up to this one.
+    pub age_key: Option<LabKey>,
 }
 
 pub struct Programs {

@@ -11,7 +11,7 @@ use super::text_or::TextOr;
 use super::{Action, Stage};
 use crate::lab::Lab;
 use crate::lab::sources::git::Edit;
-use crate::lab::sources::sops::FileFormat;
+use crate::lab::sources::sops::{FileFormat, LabKey};
 use crate::model::repo_path::RepoPath;
 use crate::scenario::{Outline, Problem};
 
@@ -29,6 +29,8 @@ enum Special {
     /// This text, encrypted with SOPS as YAML, JSON, dotenv or INI by the file's extension, or else as a whole. The
     /// key is in the Secret `flux-system/sops-age`.
     Encrypted(String),
+    /// The same with another key, which that Secret then has as `second.agekey`.
+    EncryptedWithSecondKey(String),
 }
 
 impl Action for Commit {
@@ -43,9 +45,9 @@ impl Action for Commit {
                     outline.extras.sops |= text.contains("ENC[AES256_GCM");
                     outline.require_repositories(text)?;
                 }
-                Some(TextOr::Other(Special::Encrypted(text))) => {
-                    (outline.extras.sops, outline.extras.age_key) = (true, true);
-                    outline.require_repositories(text)?;
+                Some(TextOr::Other(Special::Encrypted(text))) => require_key(LabKey::First, text, outline)?,
+                Some(TextOr::Other(Special::EncryptedWithSecondKey(text))) => {
+                    require_key(LabKey::Second, text, outline)?
                 }
                 Some(TextOr::Other(Special::Symlink(_))) | None => {}
             }
@@ -65,8 +67,10 @@ impl Action for Commit {
             let edit = match content {
                 Some(TextOr::Text(text)) => Edit::Write(stage.fill_addresses(text).into()),
                 Some(TextOr::Other(Special::Encrypted(text))) => {
-                    let text = stage.fill_addresses(text);
-                    Edit::Write(encrypt(path, &text, &lab).await?)
+                    Edit::Write(encrypt(path, &stage.fill_addresses(text), LabKey::First, &lab).await?)
+                }
+                Some(TextOr::Other(Special::EncryptedWithSecondKey(text))) => {
+                    Edit::Write(encrypt(path, &stage.fill_addresses(text), LabKey::Second, &lab).await?)
                 }
                 Some(TextOr::Other(Special::Symlink(target))) => Edit::Link(target),
                 None => Edit::Remove,
@@ -77,8 +81,14 @@ impl Action for Commit {
     }
 }
 
+fn require_key(key: LabKey, text: &str, outline: &mut Outline) -> Result<(), Problem> {
+    outline.extras.sops = true;
+    outline.extras.age_key = outline.extras.age_key.max(Some(key));
+    outline.require_repositories(text)
+}
+
 /// What is encrypted is kept secret like the values of a Secret.
-async fn encrypt(path: &RepoPath, text: &str, lab: &Lab) -> Result<Vec<u8>> {
+async fn encrypt(path: &RepoPath, text: &str, key: LabKey, lab: &Lab) -> Result<Vec<u8>> {
     let format = FileFormat::of(path.as_str()).unwrap_or(FileFormat::Binary);
     let documents = match format {
         FileFormat::Yaml | FileFormat::Json => crate::model::yaml::documents(text).unwrap_or_default(),
@@ -93,5 +103,5 @@ async fn encrypt(path: &RepoPath, text: &str, lab: &Lab) -> Result<Vec<u8>> {
     } else {
         lab.journal().keep_secret_values(&documents.into());
     }
-    lab.sources.sops.encrypt(text, format, is_manifest).await.with_context(|| format!("cannot encrypt {path}"))
+    lab.sources.sops.encrypt(text, format, is_manifest, key).await.with_context(|| format!("cannot encrypt {path}"))
 }
