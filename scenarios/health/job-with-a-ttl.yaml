@@ -43,6 +43,13 @@ steps:
   - kustomization: {name: apps, spec: {timeout: 1m, healthChecks: [*migrate]}}
   - expect: {id: failed-is-not-done, kustomization: apps, reason: HealthCheckFailed, message: {has: [Job/app/migrate]}}
 
+  # Git declares the namesake without a TTL, and leaves it to someone else to create.
+  - commit:
+      other.yaml: |
+        apiVersion: batch/v1
+        kind: Job
+        metadata: {name: migrate, namespace: other, annotations: {kustomize.toolkit.fluxcd.io/ssa: Ignore}}
+        spec: {template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: example.invalid/migrate}]}}}
   - detach: apps
   - kustomization: {name: apps, spec: {timeout: 1m, healthChecks: [{apiVersion: batch/v1, kind: Job, name: migrate, namespace: other}]}}
   - expect: {id: missing-namesake-is-waited-for, kustomization: apps, reason: Progressing}
