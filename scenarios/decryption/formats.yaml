@@ -11,12 +11,21 @@ steps:
           - {name: files, files: [token=token.encrypted, config.json=settings.json, config.yaml, config.ini]}
           - {name: again, files: [config.yaml], envs: [plain]}
           - {name: pull, type: kubernetes.io/dockerconfigjson, files: [.dockerconfigjson=registry.json]}
+          - {name: suffixed, files: [config.json=config.json.encrypted, config.ini=config.ini.encrypted]}
+          - {name: suffixed-pull, type: kubernetes.io/dockerconfigjson, files: [.dockerconfigjson=ghcr.encrypted]}
       token.encrypted: {encrypted: only-a-token}
       settings.json: {encrypted: '{"key": "from-json"}'}
       config.yaml: {encrypted: "key: from-yaml\n"}
       config.ini: {encrypted: "[db]\nkey = from-ini\n"}
       registry.json: {encrypted: '{"auths": {"example.com": {"auth": "dXNlcjpwYXNz"}}}'}
       plain: user=never-encrypted
+      outside/config.json: {encrypted: '{"key": "suffixed-json"}'}
+      outside/config.ini: {encrypted: "[db]\nkey = suffixed-ini\n"}
+      outside/ghcr.json: {encrypted: '{"auths": {"example.invalid": {"auth": "b3RoZXI6cGFzcw=="}}}'}
+  # Only the key of the Secret tells the format of these files.
+  - run: {command: [cat, outside/config.json], commitOutput: config.json.encrypted}
+  - run: {command: [cat, outside/config.ini], commitOutput: config.ini.encrypted}
+  - run: {command: [cat, outside/ghcr.json], commitOutput: ghcr.encrypted}
   - kustomization: {name: apps, spec: {decryption: {provider: sops, secretRef: {name: sops-age}}}}
   - expect:
       id: decrypted
@@ -32,4 +41,6 @@ steps:
   - run:
       id: readable
       command: [kubectl, get, secrets, --namespace=app, "--output=go-template={{range .items}}{{range .data}}{{base64decode .}}{{end}}{{end}}"]
-      output: {has: ['"key": "from-json"', key = from-ini, '"auth": "dXNlcjpwYXNz"'], lacks: ["ENC["]}
+      output:
+        has: ['"key": "from-json"', key = from-ini, '"auth": "dXNlcjpwYXNz"', '"key": "suffixed-json"', key = suffixed-ini, '"auth": "b3RoZXI6cGFzcw=="']
+        lacks: ["ENC["]

@@ -23,6 +23,14 @@ steps:
                       - name: report
                         # sops:enc
                         image: example.invalid/report
+                        # sops:enc
+                        args: [first, second]
+                        # sops:enc
+                        stdin: true
+                        ports:
+                          - name: web
+                            # sops:enc
+                            containerPort: 8080
   - kustomization: {name: apps, spec: {decryption: {provider: sops, secretRef: {name: sops-age}}}}
   - expect: &decrypted
       id: decrypted
@@ -30,8 +38,15 @@ steps:
         CronJob/app/report:
           /spec/schedule: "@yearly"
           /spec/jobTemplate/spec/template/spec/containers/0/image: example.invalid/report
+          /spec/jobTemplate/spec/template/spec/containers/0/args: [first, second]
+          /spec/jobTemplate/spec/template/spec/containers/0/stdin: true
+          /spec/jobTemplate/spec/template/spec/containers/0/ports/0/containerPort: 8080
+
+  - run: {command: [sed, "/ image: ENC/s/type:str/type:time/", report.yaml], commitOutput: report.yaml}
+  - reconcile: apps
+  - expect: {<<: *decrypted, id: wrong-type-refused, kustomization: apps, reason: BuildFailed, message: {lacks: [example.invalid/report]}}
 
   # SOPS ties a value to its key, so one that was moved cannot be decrypted.
-  - run: {command: [sed, "s/ image: ENC/ workingDir: ENC/", report.yaml], commitOutput: report.yaml}
+  - run: {command: [sed, "s/type:time/type:str/; s/ image: ENC/ workingDir: ENC/", report.yaml], commitOutput: report.yaml}
   - reconcile: apps
   - expect: {<<: *decrypted, id: moved-value-refused, kustomization: apps, reason: BuildFailed}

@@ -12,6 +12,10 @@ steps:
         metadata: {name: web, namespace: app}
         spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}
   - kustomization: {name: apps, spec: {postBuild: {substitute: {VERSION: v1}}}}
+  - apply:
+      fieldManager: operator
+      manifests: "{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web, namespace: app, labels: {by: operator}}}"
+  - run: {command: [kubectl, annotate, horizontalpodautoscalers.v1.autoscaling, web, --namespace=app, --field-manager=dashboard, by=dashboard]}
   - kustomization: {name: apps, spec: {postBuild: {substitute: {VERSION: v2}}}}
   - run:
       id: left-by-default
