@@ -10,20 +10,22 @@ steps:
   - kustomization: {name: team/good, spec: {path: ./empty}}
   - source: {name: base, kind: OCIRepository}
   - apply: |
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: packaged, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: OCIRepository, name: base}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: lagging, namespace: flux-system, finalizers: [finalizers.fluxcd.io], labels: {version: one}}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: never-run, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, suspend: true}
+      apiVersion: v1
+      kind: List
+      items:
+        - &kustomization
+          apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: packaged, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: &spec {interval: 24h, prune: true, path: ./empty}
+            sourceRef: {kind: OCIRepository, name: base}
+        - <<: *kustomization
+          metadata: {name: lagging, namespace: flux-system, finalizers: [finalizers.fluxcd.io], labels: {version: one}}
+          spec: {<<: *spec, sourceRef: {kind: GitRepository, name: base}}
+        - <<: *kustomization
+          metadata: {name: never-run, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, sourceRef: {kind: GitRepository, name: base}, suspend: true}
   - patch: {object: Kustomization/flux-system/lagging, merge: {spec: {suspend: true}}}
   - commit: {empty/README.md: Still nothing.}
   - run: {command: [flux, reconcile, source, git, base]}
@@ -32,65 +34,53 @@ steps:
   - patch: {object: Kustomization/flux-system/packaged, merge: {spec: {suspend: true}}}
   - patch: {object: Kustomization/team/good, merge: {spec: {suspend: true}}}
   - apply: |
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: back-home, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: good, namespace: team}, {name: base}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: other-kind, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: packaged}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: excused, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: lagging, readyExpr: 'true'}, {name: never-run, readyExpr: 'true'}, {name: base, namespace: team, readyExpr: 'true'}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: same-version, namespace: flux-system, finalizers: [finalizers.fluxcd.io], labels: {version: one}}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: lagging, readyExpr: dep.metadata.labels.version == self.metadata.labels.version}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: other-version, namespace: flux-system, finalizers: [finalizers.fluxcd.io], labels: {version: two}}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: lagging, readyExpr: dep.metadata.labels.version == self.metadata.labels.version}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: namesakes, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: base}, {name: base, namespace: team}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: same-expression, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: base, readyExpr: dep.metadata.name == 'base'}, {name: packaged, readyExpr: dep.metadata.name == 'base'}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: listed-twice, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: base}, {name: base, readyExpr: 'false'}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: lagging-last, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: packaged}, {name: base}, {name: lagging}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: after-never-run, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: never-run}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: absent, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: nothing, readyExpr: 'true'}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: not-a-boolean, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}, dependsOn: [{name: base}, {name: packaged, readyExpr: '1 + 1'}]}
+      apiVersion: v1
+      kind: List
+      items:
+        - &kustomization
+          apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: back-home, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: &spec {interval: 24h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: base}}
+            dependsOn: [{name: good, namespace: team}, {name: base}]
+        - <<: *kustomization
+          metadata: {name: other-kind, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, dependsOn: [{name: packaged}]}
+        - <<: *kustomization
+          metadata: {name: excused, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            dependsOn: [{name: lagging, readyExpr: 'true'}, {name: never-run, readyExpr: 'true'}, {name: base, namespace: team, readyExpr: 'true'}]
+        - <<: *kustomization
+          metadata: {name: same-version, namespace: flux-system, finalizers: [finalizers.fluxcd.io], labels: {version: one}}
+          spec: {<<: *spec, dependsOn: [{name: lagging, readyExpr: dep.metadata.labels.version == self.metadata.labels.version}]}
+        - <<: *kustomization
+          metadata: {name: other-version, namespace: flux-system, finalizers: [finalizers.fluxcd.io], labels: {version: two}}
+          spec: {<<: *spec, dependsOn: [{name: lagging, readyExpr: dep.metadata.labels.version == self.metadata.labels.version}]}
+        - <<: *kustomization
+          metadata: {name: namesakes, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, dependsOn: [{name: base}, {name: base, namespace: team}]}
+        - <<: *kustomization
+          metadata: {name: same-expression, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            dependsOn: [{name: base, readyExpr: dep.metadata.name == 'base'}, {name: packaged, readyExpr: dep.metadata.name == 'base'}]
+        - <<: *kustomization
+          metadata: {name: listed-twice, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, dependsOn: [{name: base}, {name: base, readyExpr: 'false'}]}
+        - <<: *kustomization
+          metadata: {name: lagging-last, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, dependsOn: [{name: packaged}, {name: base}, {name: lagging}]}
+        - <<: *kustomization
+          metadata: {name: after-never-run, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, dependsOn: [{name: never-run}]}
+        - <<: *kustomization
+          metadata: {name: absent, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, dependsOn: [{name: nothing, readyExpr: 'true'}]}
+        - <<: *kustomization
+          metadata: {name: not-a-boolean, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, dependsOn: [{name: base}, {name: packaged, readyExpr: '1 + 1'}]}
   - expect: {id: back-home, kustomization: back-home, reason: ReconciliationSucceeded}
   - expect: {id: other-kind, kustomization: other-kind, reason: ReconciliationSucceeded}
   - expect: {id: excused, kustomization: excused, reason: ReconciliationSucceeded}

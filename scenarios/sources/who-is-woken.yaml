@@ -12,45 +12,46 @@ steps:
   - source: {name: team/shared, spec: {ref: {tag: v1}}}
   - kustomization: {name: base, spec: {namePrefix: base-, sourceRef: {kind: GitRepository, name: shared, namespace: team}}}
   - apply: |
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: plain, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: plain-, sourceRef: {kind: GitRepository, name: shared}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: plain, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: namesake-, sourceRef: {kind: GitRepository, name: shared, namespace: flux-system}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: spelt-out, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: spelt-out-, sourceRef: {kind: GitRepository, name: shared, namespace: flux-system}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: asleep, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: asleep-, sourceRef: {kind: GitRepository, name: shared}, suspend: true}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: broken, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: broken-, sourceRef: {kind: GitRepository, name: shared}, path: ./missing}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: after-an-outsider, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: after-an-outsider-, sourceRef: {kind: GitRepository, name: shared}, dependsOn: [{name: base, readyExpr: 'true'}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: after-a-sibling, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: after-a-sibling-, sourceRef: {kind: GitRepository, name: shared}, dependsOn: [{name: plain, readyExpr: 'true'}]}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: neighbour, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: neighbour-, sourceRef: {kind: GitRepository, name: shared}}
+      apiVersion: v1
+      kind: List
+      items:
+        - &kustomization
+          apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: plain, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: &spec {interval: 24h, prune: true}
+            namePrefix: plain-
+            sourceRef: {kind: GitRepository, name: shared}
+        - <<: *kustomization
+          metadata: {name: plain, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: namesake-, sourceRef: {kind: GitRepository, name: shared, namespace: flux-system}}
+        - <<: *kustomization
+          metadata: {name: spelt-out, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: spelt-out-, sourceRef: {kind: GitRepository, name: shared, namespace: flux-system}}
+        - <<: *kustomization
+          metadata: {name: asleep, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: asleep-, sourceRef: {kind: GitRepository, name: shared}, suspend: true}
+        - <<: *kustomization
+          metadata: {name: broken, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: broken-, sourceRef: {kind: GitRepository, name: shared}, path: ./missing}
+        - <<: *kustomization
+          metadata: {name: after-an-outsider, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            namePrefix: after-an-outsider-
+            sourceRef: {kind: GitRepository, name: shared}
+            dependsOn: [{name: base, readyExpr: 'true'}]
+        - <<: *kustomization
+          metadata: {name: after-a-sibling, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            namePrefix: after-a-sibling-
+            sourceRef: {kind: GitRepository, name: shared}
+            dependsOn: [{name: plain, readyExpr: 'true'}]
+        - <<: *kustomization
+          metadata: {name: neighbour, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: neighbour-, sourceRef: {kind: GitRepository, name: shared}}
   # Any reconcile of `neighbour` would undo this.
   - patch: {object: ConfigMap/app/neighbour-a, merge: {data: {edition: by-hand}}}
   - source: {name: shared, spec: {ref: {tag: v2}}}

@@ -20,61 +20,53 @@ steps:
   - expect: {id: own-namespace-spelt-out, kustomization: team/apps, reason: ReconciliationSucceeded, exists: [ConfigMap/app/a]}
   - apply: |
       {apiVersion: v1, kind: ServiceAccount, metadata: {name: tenant, namespace: team-b}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: longer-name, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: longer-name-, sourceRef: {kind: GitRepository, name: apps, namespace: team-b}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: shorter-name, namespace: team-b, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: shorter-name-, sourceRef: {kind: GitRepository, name: apps, namespace: team}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: from-flux, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: from-flux-, sourceRef: {kind: GitRepository, name: apps, namespace: flux-system}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: by-flux, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: by-flux-, sourceRef: {kind: GitRepository, name: apps, namespace: team}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: oci, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: oci-, sourceRef: {kind: OCIRepository, name: apps, namespace: team-b}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: bucket, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: bucket-, sourceRef: {kind: Bucket, name: apps, namespace: team-b}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: external, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: external-, sourceRef: {kind: ExternalArtifact, name: apps, namespace: team-b}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: namesake-account, namespace: team-b, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: namesake-account-, sourceRef: {kind: GitRepository, name: apps}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: account-in-target, namespace: team-b, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: account-in-target-, sourceRef: {kind: GitRepository, name: apps}, targetNamespace: team, serviceAccountName: tenant}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: default-account, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: default-account-, sourceRef: {kind: GitRepository, name: apps}, serviceAccountName: default}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: no-exception-for-flux, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: no-exception-for-flux-, sourceRef: {kind: GitRepository, name: apps}}
+  - apply: |
+      apiVersion: v1
+      kind: List
+      items:
+        - &kustomization
+          apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: longer-name, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: &spec {interval: 24h, prune: true}
+            namePrefix: longer-name-
+            sourceRef: {kind: GitRepository, name: apps, namespace: team-b}
+        - <<: *kustomization
+          metadata: {name: shorter-name, namespace: team-b, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: shorter-name-, sourceRef: {kind: GitRepository, name: apps, namespace: team}}
+        - <<: *kustomization
+          metadata: {name: from-flux, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: from-flux-, sourceRef: {kind: GitRepository, name: apps, namespace: flux-system}}
+        - <<: *kustomization
+          metadata: {name: by-flux, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: by-flux-, sourceRef: {kind: GitRepository, name: apps, namespace: team}}
+        - <<: *kustomization
+          metadata: {name: oci, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: oci-, sourceRef: {kind: OCIRepository, name: apps, namespace: team-b}}
+        - <<: *kustomization
+          metadata: {name: bucket, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: bucket-, sourceRef: {kind: Bucket, name: apps, namespace: team-b}}
+        - <<: *kustomization
+          metadata: {name: external, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: external-, sourceRef: {kind: ExternalArtifact, name: apps, namespace: team-b}}
+        - <<: *kustomization
+          metadata: {name: namesake-account, namespace: team-b, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: namesake-account-, sourceRef: {kind: GitRepository, name: apps}}
+        - <<: *kustomization
+          metadata: {name: account-in-target, namespace: team-b, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            namePrefix: account-in-target-
+            sourceRef: {kind: GitRepository, name: apps}
+            targetNamespace: team
+            serviceAccountName: tenant
+        - <<: *kustomization
+          metadata: {name: default-account, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: default-account-, sourceRef: {kind: GitRepository, name: apps}, serviceAccountName: default}
+        - <<: *kustomization
+          metadata: {name: no-exception-for-flux, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: no-exception-for-flux-, sourceRef: {kind: GitRepository, name: apps}}
   - expect: {id: longer-name, kustomization: team/longer-name, reason: AccessDenied}
   - expect: {id: shorter-name, kustomization: team-b/shorter-name, reason: AccessDenied}
   - expect: {id: from-flux, kustomization: team/from-flux, reason: AccessDenied}

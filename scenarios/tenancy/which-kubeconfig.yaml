@@ -17,45 +17,58 @@ steps:
           secret spoke --from-file=value="$KUBECONFIG"
           kubectl label secret spoke --namespace=team reconcile.fluxcd.io/watch=Enabled
   - apply: |
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: dotted, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: dotted-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: dotted}}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: value-first, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: value-first-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: both}}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: watcher, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: watcher-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: spoke}}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: named-key, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: named-key-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: both, key: other}}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: absent-key, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: absent-key-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: both, key: absent}}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: elsewhere, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: elsewhere-, sourceRef: {kind: GitRepository, name: apps, namespace: team}, kubeConfig: {secretRef: {name: both}}}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: confined, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: confined-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: spoke}}, serviceAccountName: tenant}
-      ---
-      apiVersion: kustomize.toolkit.fluxcd.io/v1
-      kind: Kustomization
-      metadata: {name: escaping, namespace: team, finalizers: [finalizers.fluxcd.io]}
-      spec: {interval: 24h, prune: true, namePrefix: escaping-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: both}}, serviceAccountName: tenant, targetNamespace: team}
+      apiVersion: v1
+      kind: List
+      items:
+        - &kustomization
+          apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: dotted, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: &spec {interval: 24h, prune: true}
+            namePrefix: dotted-
+            sourceRef: {kind: GitRepository, name: apps}
+            kubeConfig: {secretRef: {name: dotted}}
+        - <<: *kustomization
+          metadata: {name: value-first, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: value-first-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: both}}}
+        - <<: *kustomization
+          metadata: {name: watcher, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: watcher-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: spoke}}}
+        - <<: *kustomization
+          metadata: {name: named-key, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec: {<<: *spec, namePrefix: named-key-, sourceRef: {kind: GitRepository, name: apps}, kubeConfig: {secretRef: {name: both, key: other}}}
+        - <<: *kustomization
+          metadata: {name: absent-key, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            namePrefix: absent-key-
+            sourceRef: {kind: GitRepository, name: apps}
+            kubeConfig: {secretRef: {name: both, key: absent}}
+        - <<: *kustomization
+          metadata: {name: elsewhere, namespace: flux-system, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            namePrefix: elsewhere-
+            sourceRef: {kind: GitRepository, name: apps, namespace: team}
+            kubeConfig: {secretRef: {name: both}}
+        - <<: *kustomization
+          metadata: {name: confined, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            namePrefix: confined-
+            sourceRef: {kind: GitRepository, name: apps}
+            kubeConfig: {secretRef: {name: spoke}}
+            serviceAccountName: tenant
+        - <<: *kustomization
+          metadata: {name: escaping, namespace: team, finalizers: [finalizers.fluxcd.io]}
+          spec:
+            <<: *spec
+            namePrefix: escaping-
+            sourceRef: {kind: GitRepository, name: apps}
+            kubeConfig: {secretRef: {name: both}}
+            serviceAccountName: tenant
+            targetNamespace: team
   - expect:
       id: right-key-and-rights
       exists: [ConfigMap/app/dotted-a, ConfigMap/app/value-first-a, ConfigMap/app/watcher-a, ConfigMap/app/confined-a]
