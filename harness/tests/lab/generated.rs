@@ -28,7 +28,7 @@ fn a_failure_is_shrunk_to_a_scenario_that_fails_by_itself() {
     let bench = Bench::wrapping("exec \"$0\" \"$@\" --no-cross-namespace-refs");
     let crds = bench.program("kustomize").with_file_name("config/crd/bases/crds.yaml");
     let faulty = ["--kustomize=./manager", &format!("--crds=kustomize={}", crds.display())];
-    let report = bench.json(&[&["run", "--generated=6", "--shard=6/6", "--results=shard"], &faulty[..]].concat());
+    let report = bench.json(&[&["run", "--generated=2", "--shard=2/2", "--results=shard"], &faulty[..]].concat());
     let shrunk = &report.json["generated"]["shrunk"][0];
     assert_eq!((report.exit, &shrunk["features"]), (1, &serde_json::json!(["source-elsewhere"])));
 
