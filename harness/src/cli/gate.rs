@@ -19,6 +19,7 @@ use super::selection::Selection;
 use crate::compare::Rounds;
 use crate::compare::coverage::Changes;
 use crate::compare::gate::{Decision, DifferenceKind, Trial, upgrades};
+use crate::compare::matrix::Matrix;
 use crate::model::backend::Backend;
 use crate::model::text::count;
 use crate::model::verdict::Exit;
@@ -84,23 +85,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         Some(revision) => Some(changes_of(&sides[1], revision).await?),
         None => None,
     };
-    let on_each_side = |row: &Versions| sides.iter().map(|specs| specs.laid_over(row)).collect();
-    let plans = args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, on_each_side);
-    let (mut plans, matrix) = session.unless_interrupted(plans).await?;
-    require_room_for(2 * plans.len() * args.repeat.get() as usize + args.reruns.get() as usize)?;
-    args.generated.announce(&plans, session);
-    if args.baseline.iter().chain(&args.candidate).any(|it| matches!(it, Override::Component(Component::Helm, _))) {
-        plans = plans.into_iter().map(PlannedRun::allowing_helm).collect();
-    }
-    let mut sides = sides.map(|Specs(specs)| {
-        let overridden =
-            |plan: &PlannedRun| specs.iter().fold(plan.clone(), |it, (component, spec)| it.with(*component, spec));
-        plans.iter().map(overridden).collect::<Vec<_>>()
-    });
-    if !args.no_upgrades {
-        upgrades::add(&mut sides, args.generated.seed);
-    }
-    let [baseline, mut candidate] = sides;
+    let ([baseline, mut candidate], matrix) = plans_for_each(sides, &args, session).await?;
     let counters = args.coverage.count(&mut candidate, args.batch.resume)?;
 
     let shard = args.shard.unwrap_or(Shard::WHOLE);
@@ -149,6 +134,25 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     session.output.either(format_args!("\n{text}\nresults: {}", batch.store.root().display()), json);
     write(args.markdown.as_deref(), || Ok(report::gate::markdown(&decision) + &shrunk))?;
     Ok(decision.exit())
+}
+
+/// The runs of the baseline and of the candidate, in the same order, and the matrix that they come from.
+async fn plans_for_each(sides: [Specs; 2], args: &Args, session: &Session) -> Result<([Vec<PlannedRun>; 2], Matrix)> {
+    let on_each_side = |row: &Versions| sides.iter().map(|specs| specs.laid_over(row)).collect();
+    let plans = args.generated.plans(&args.selection, &session.tools, !args.batch.ignore_known, on_each_side);
+    let (mut plans, matrix) = session.unless_interrupted(plans).await?;
+    require_room_for(2 * plans.len() * args.repeat.get() as usize + args.reruns.get() as usize)?;
+    args.generated.announce(&plans, session);
+
+    let is_helm = |choice: &Override| matches!(choice, Override::Component(Component::Helm, _));
+    if args.baseline.iter().chain(&args.candidate).any(is_helm) {
+        plans = plans.into_iter().map(PlannedRun::allowing_helm).collect();
+    }
+    let mut sides = sides.map(|specs| plans.iter().map(|plan| specs.applied_to(plan)).collect());
+    if !args.no_upgrades {
+        upgrades::add(&mut sides, args.generated.seed);
+    }
+    Ok((sides, matrix))
 }
 
 /// The changed lines of the candidate's controller, which has to be a program in its checkout.

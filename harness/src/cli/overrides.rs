@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 
 use crate::model::version::{Component, Spec, Versions};
+use crate::run::PlannedRun;
 use crate::tools::Tools;
 
 #[derive(Clone)]
@@ -49,5 +50,9 @@ impl Specs {
 
     pub fn laid_over(&self, row: &Versions) -> Versions {
         self.0.iter().fold(row.clone(), |versions, (component, spec)| versions.with(*component, spec.clone()))
+    }
+
+    pub fn applied_to(&self, plan: &PlannedRun) -> PlannedRun {
+        self.0.iter().fold(plan.clone(), |plan, (component, spec)| plan.with(*component, spec))
     }
 }

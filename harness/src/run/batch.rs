@@ -13,7 +13,7 @@ use tracing::Instrument;
 
 use super::install::{Attempt, install};
 use super::play::{Recording, start_lab};
-use super::{PlannedRun, default_jobs, with_programs};
+use super::{PlannedRun, default_jobs};
 use crate::lab::{Activity, Lab, Pool, Programs};
 use crate::model::text::shell_word;
 use crate::model::verdict::Outcome;
@@ -127,7 +127,7 @@ impl Batch {
             }
             (reason, _) => return blank.without_verdict(Outcome::Skip, reason.unwrap_or_default()),
         };
-        let blank = with_programs(blank, &programs);
+        let blank = plan.with_digests(blank, &programs);
         if let Some(earlier) = self.settings.resume.then(|| self.store.finished(&blank)).flatten() {
             return earlier;
         }

@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+use super::PlannedRun;
 use super::install::ProgramSets;
 use super::play::{Recording, start_lab};
 use super::rewind::rewind;
-use super::{PlannedRun, with_programs};
 use crate::lab::{Activity, Lab, Pool, Programs};
 use crate::render::Renders;
 use crate::results::RunResult;
@@ -133,7 +133,8 @@ impl Player {
 
     /// What `fluxquake run` would say of this recording of `scenario`.
     pub fn result(&self, scenario: Scenario, recording: &Recording) -> Result<RunResult> {
-        let blank = with_programs(self.plan_for(scenario).blank_result(true), &self.programs);
+        let plan = self.plan_for(scenario);
+        let blank = plan.with_digests(plan.blank_result(true), &self.programs);
         Ok(recording.judge(blank, &recording.redaction()?).0)
     }
 

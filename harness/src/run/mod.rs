@@ -141,6 +141,22 @@ impl PlannedRun {
         }
     }
 
+    /// Adds what is known of the run once its programs are installed.
+    fn with_digests(&self, blank: RunResult, programs: &Programs) -> RunResult {
+        let mut cluster = programs.cluster_fingerprint.clone();
+        for (controller, spec) in self.origins() {
+            if let Ok(origin) = programs.controller(controller, Some(&spec)) {
+                cluster = sha256(cluster + &origin.build.digest);
+            }
+        }
+        RunResult {
+            digests: programs.digests.clone(),
+            cluster_digest: Some(format!("sha256:{cluster}")),
+            again: [&blank.again].into_iter().chain(&programs.cluster_flags).join(" "),
+            ..blank
+        }
+    }
+
     /// The command that makes this run again.
     fn command(&self) -> String {
         let mut words = vec!["fluxquake".into(), "run".into(), path_word(self.scenario.selector.as_ref())];
@@ -157,19 +173,6 @@ impl PlannedRun {
             words.extend(upgrade.rolls_back.then(|| "--roll-back".into()));
         }
         words.join(" ")
-    }
-}
-
-/// Adds what is known of a run once its programs are installed.
-fn with_programs(blank: RunResult, programs: &Programs) -> RunResult {
-    let origins = blank.upgrade.iter().flat_map(|upgrade| &upgrade.from);
-    let origins = origins.filter_map(|(controller, spec)| programs.controller(*controller, Some(spec)).ok());
-    let cluster = origins.fold(programs.cluster_fingerprint.clone(), |all, origin| sha256(all + &origin.build.digest));
-    RunResult {
-        digests: programs.digests.clone(),
-        cluster_digest: Some(format!("sha256:{cluster}")),
-        again: [&blank.again].into_iter().chain(&programs.cluster_flags).join(" "),
-        ..blank
     }
 }
 
