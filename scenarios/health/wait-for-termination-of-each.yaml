@@ -34,3 +34,16 @@ steps:
   - expect: {id: waits-for-the-role, terminating: [ClusterRole/team:web, Kustomization/flux-system/roles]}
   - patch: {object: ClusterRole/team:web, merge: {metadata: {finalizers: null}}}
   - wait: {id: ends-with-the-role, for: gone, objects: [Kustomization/flux-system/roles], timeout: 30s}
+
+  # An object counts though somebody else has deleted it first.
+  - commit:
+      role.yaml: null
+      held.yaml: |
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: held, namespace: app, finalizers: [example.com/slow]}}
+  - kustomization: {name: late, spec: {timeout: 1m, deletionPolicy: WaitForTermination}}
+  - delete: ConfigMap/app/held
+  - detach: late
+  - delete: Kustomization/flux-system/late
+  - expect: {id: waits-for-what-was-going, terminating: [ConfigMap/app/held, Kustomization/flux-system/late]}
+  - patch: {object: ConfigMap/app/held, merge: {metadata: {finalizers: null}}}
+  - wait: {id: ends-with-what-was-going, for: gone, objects: [Kustomization/flux-system/late], timeout: 30s}

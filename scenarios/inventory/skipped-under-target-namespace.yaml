@@ -3,7 +3,7 @@ title: Skipped objects of both scopes stay tracked under targetNamespace
 tags: [inventory, prune]
 known:
   - kustomize: "<1.8.5"
-    fails: [both-survive, still-tracked, no-wrong-delete, honest-status]
+    fails: [both-survive, still-tracked, left-alone, no-wrong-delete, honest-status]
     why: An object that a reconcile skips drops out of the inventory, and a cluster-wide one is then pruned.
 defence: Upgrade to v1.8.5.
 namespaces: [app]
@@ -27,3 +27,18 @@ steps:
   - reconcile: apps
   - expect: {id: both-survive, survives: [ConfigMap/app/seeded, Region/seeded]}
   - expect: {id: still-tracked, kustomization: apps, inventory: {is: [ConfigMap/app/seeded, Region/seeded]}}
+
+  # The same holds for objects that git tells Flux to skip only later.
+  - commit:
+      later.yaml: |
+        {apiVersion: example.com/v1, kind: Region, metadata: {name: ignored}}
+        ---
+        {apiVersion: example.com/v1, kind: Region, metadata: {name: paused}}
+  - reconcile: apps
+  - commit:
+      later.yaml: |
+        {apiVersion: example.com/v1, kind: Region, metadata: {name: ignored, annotations: {kustomize.toolkit.fluxcd.io/ssa: Ignore}}}
+        ---
+        {apiVersion: example.com/v1, kind: Region, metadata: {name: paused, annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}}
+  - reconcile: apps
+  - expect: {id: left-alone, survives: [Region/ignored, Region/paused]}

@@ -1,5 +1,5 @@
 format: 2
-title: A labelled key or optional ConfigMap wakes its Kustomization as it comes, changes or goes, and a flag widens that
+title: A labelled key or optional holder of variables wakes its Kustomization as it comes, changes or goes, and a flag widens that
 tags: [api, substitution, sops]
 namespaces: [app]
 steps:
@@ -15,12 +15,17 @@ steps:
       name: apps
       spec:
         decryption: {provider: sops, secretRef: {name: sops-age}}
-        postBuild: {substitute: {UNUSED: value}, substituteFrom: [{kind: ConfigMap, name: absent, optional: true}, {kind: ConfigMap, name: vars, optional: true}]}
+        postBuild: {substitute: {UNUSED: value}, substituteFrom: [{kind: ConfigMap, name: absent, optional: true}, {kind: ConfigMap, name: vars, optional: true}, {kind: Secret, name: secret-vars, optional: true}]}
   - expect: {id: bad-key, kustomization: apps, reason: BuildFailed}
   - patch: {object: Secret/flux-system/sops-age, merge: {metadata: {labels: {reconcile.fluxcd.io/watch: Enabled}}, data: {second.agekey: null}}}
   - until: {fields: {ConfigMap/app/a: {/metadata/labels/stage: none}}}
   - apply: |
       {apiVersion: v1, kind: ConfigMap, metadata: {name: vars, namespace: flux-system, labels: {reconcile.fluxcd.io/watch: Enabled}}, data: {STAGE: test}}
+  - until: {fields: {ConfigMap/app/a: {/metadata/labels/stage: test}}}
+  - apply: |
+      {apiVersion: v1, kind: Secret, metadata: {name: secret-vars, namespace: flux-system, labels: {reconcile.fluxcd.io/watch: Enabled}}, stringData: {STAGE: hidden-stage}}
+  - until: {fields: {ConfigMap/app/a: {/metadata/labels/stage: hidden-stage}}}
+  - delete: Secret/flux-system/secret-vars
   - until: {fields: {ConfigMap/app/a: {/metadata/labels/stage: test}}}
   - delete: ConfigMap/flux-system/vars
   - until: {fields: {ConfigMap/app/a: {/metadata/labels/stage: none}}}
