@@ -185,6 +185,10 @@ impl Pair {
         if differences.is_empty() {
             return self.of_behaviour();
         }
+        // A run that fails in a new way may have stopped short of the old harm, so it is no evidence of a fix.
+        if differences.iter().any(|difference| difference.kind == DifferenceKind::Regression) {
+            differences.retain(|difference| difference.kind != DifferenceKind::Fixed);
+        }
         differences[0].also_changed = self.changes_beside_a_fix().into_iter().map(|change| change.detail).collect();
         differences
     }
