@@ -34,18 +34,15 @@ pub struct Options {
 
 pub fn run(shell: &Shell, fluxquake: &Path, options: &Options) -> Result<()> {
     let Options { old, new, repeat, publish, engine, saved } = options;
-    let ([embedded, kind, gate], both) =
-        (["helm", "helm-kind", "helm-gate"].map(Saved::path), format!("--helm={old},{new}"));
+    let [embedded, kind] = ["helm", "helm-kind"].map(Saved::path);
+    let both = format!("--helm={old},{new}");
     // First, so that a program that cannot be had is named once, and not by each run.
     cmd!(shell, "{fluxquake} run {THEMES...} {both} --install-only").run()?;
     cmd!(shell, "{fluxquake} run {THEMES...} {both} --repeat {repeat}").args(saved.flags("helm")).run()?;
     require_same_when_rejudged(shell, fluxquake, &embedded)?;
 
-    let back = cmd!(
-        shell,
-        "{fluxquake} gate helm/refused-delete --baseline helm={new} --candidate helm={old} --results {gate}"
-    );
-    ensure!(back.ignore_status().output()?.status.code() == Some(1), "the gate does not block the way back to {old}");
+    compare(shell, fluxquake, old, new)?;
+
     // The tests run in folders of their own.
     let from_anywhere = if new.starts_with("./") { shell.current_dir().join(new) } else { new.into() };
     cargo(shell, "test --locked --test helm").env("FLUXQUAKE_HELM", from_anywhere).run()?;
@@ -56,5 +53,23 @@ pub fn run(shell: &Shell, fluxquake: &Path, options: &Options) -> Result<()> {
         cmd!(shell, "{fluxquake} report {embedded} {kind} --json results/helm.json --markdown results/helm.md")
             .run()?;
     }
+    Ok(())
+}
+
+/// The workloads have to survive the upgrade and its rollback, and the gate has to tell the two versions apart.
+fn compare(shell: &Shell, fluxquake: &Path, old: &str, new: &str) -> Result<()> {
+    let [upgrades, same, back] = ["helm-upgrades", "helm-gate-same", "helm-gate-back"].map(Saved::path);
+    cmd!(
+        shell,
+        "{fluxquake} run helm-workloads --helm={new} --upgrade-from helm={old} --roll-back --results {upgrades}"
+    )
+    .run()?;
+    cmd!(shell, "{fluxquake} gate helm-workloads --baseline helm={new} --candidate helm={new} --results {same}")
+        .run()?;
+    let gate = cmd!(
+        shell,
+        "{fluxquake} gate helm/refused-delete --baseline helm={new} --candidate helm={old} --results {back}"
+    );
+    ensure!(gate.ignore_status().output()?.status.code() == Some(1), "the gate does not block the way back to {old}");
     Ok(())
 }
