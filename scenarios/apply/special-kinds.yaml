@@ -66,11 +66,14 @@ steps:
           - <<: *scaler
             metadata: {name: target, namespace: app}
             spec: {<<: *scaling, metrics: [{type: Pods, pods: {metric: {name: requests}, target: {type: AverageValue, averageValue: "${SIZE}"}}}]}
-          - <<: *scaler
-            apiVersion: autoscaling/v1
-            metadata: {name: first-version, namespace: app}
-            spec: {maxReplicas: 9, targetCPUUtilizationPercentage: 50, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: "${EDITION}"}}
   - kustomization: {name: apps, spec: {postBuild: {substitute: {EDITION: first, SIZE: 1k}}}}
+  # This comes later, since a kind is recorded in the version that is asked for first.
+  - commit:
+      first-version.yaml: |
+        apiVersion: autoscaling/v1
+        kind: HorizontalPodAutoscaler
+        metadata: {name: first-version, namespace: app}
+        spec: {maxReplicas: 9, targetCPUUtilizationPercentage: 50, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: "${EDITION}"}}
   - reconcile: apps
   - kustomization: {name: apps, spec: {postBuild: {substitute: {EDITION: second, SIZE: 2k}}}}
   - expect:

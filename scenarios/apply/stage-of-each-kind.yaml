@@ -29,20 +29,31 @@ steps:
           - {apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: app, labels: {a: "${REST}"}}}
           - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: web}}
           - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: web}}
-  - kustomization: {name: apps, spec: {postBuild: {substitute: {CLASS: no label, CUSTOM: no label, REST: no label}}}}
-  - expect:
-      id: definitions
-      kustomization: apps
-      reason: ReconciliationFailed
-      exists: [CSIDriver/disk.example.com, ClusterRole/reader]
-      gone: [WidgetClass/app/web, RuntimeClass/web]
-  - kustomization: {name: apps, spec: {postBuild: {substitute: {CLASS: fine, CUSTOM: no label, REST: no label}}}}
-  - expect: {id: classes, exists: [WidgetClass/app/web, RuntimeClass/web, StorageClass/disk], gone: [PodDisruptionBudget/app/web]}
-  - kustomization: {name: apps, spec: {postBuild: {substitute: {CLASS: fine, CUSTOM: fine, REST: no label}}}}
-  - expect: {id: named-kinds, exists: [LimitRange/app/web, PodDisruptionBudget/app/web], gone: [Service/app/web]}
-  - kustomization: {name: apps, spec: {postBuild: {substitute: {CLASS: fine, CUSTOM: fine, REST: fine}}}}
+  - kustomization: {name: apps, spec: {commonMetadata: {labels: {edition: first}}, postBuild: {substitute: {CLASS: fine, CUSTOM: fine, REST: fine}}}}
   - expect:
       id: all-tracked
       kustomization: apps
       reason: ReconciliationSucceeded
       inventory: {has: [CSIDriver/disk.example.com, WidgetClass/app/web, LimitRange/app/web, Service/app/web]}
+
+  # An invalid label stops an update at one stage after the other.
+  - kustomization: {name: apps, spec: {commonMetadata: &update {labels: {edition: second}}, postBuild: {substitute: {CLASS: no label, CUSTOM: no label, REST: no label}}}}
+  - expect:
+      id: definitions
+      kustomization: apps
+      reason: ReconciliationFailed
+      fields:
+        CSIDriver/disk.example.com: &updated {/metadata/labels/edition: second}
+        ClusterRole/reader: *updated
+        WidgetClass/app/web: &not-yet {/metadata/labels/edition: first}
+        RuntimeClass/web: *not-yet
+  - kustomization: {name: apps, spec: {commonMetadata: *update, postBuild: {substitute: {CLASS: fine, CUSTOM: no label, REST: no label}}}}
+  - expect:
+      id: classes
+      fields: {WidgetClass/app/web: *updated, RuntimeClass/web: *updated, StorageClass/disk: *updated, PodDisruptionBudget/app/web: *not-yet}
+  - kustomization: {name: apps, spec: {commonMetadata: *update, postBuild: {substitute: {CLASS: fine, CUSTOM: fine, REST: no label}}}}
+  - expect:
+      id: named-kinds
+      fields: {LimitRange/app/web: *updated, PodDisruptionBudget/app/web: *updated, Service/app/web: *not-yet}
+  - kustomization: {name: apps, spec: {commonMetadata: *update, postBuild: {substitute: {CLASS: fine, CUSTOM: fine, REST: fine}}}}
+  - expect: {id: the-rest, kustomization: apps, reason: ReconciliationSucceeded, fields: {Service/app/web: *updated}}

@@ -27,24 +27,20 @@ steps:
         ---
         {apiVersion: v1, kind: Namespace, metadata: {name: second}}
       class.yaml: |
-        {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 2000000001}
-  - kustomization: {name: apps}
-  - expect:
-      id: stops-at-the-class
-      kustomization: apps
-      reason: ReconciliationFailed
-      message: {has: [PriorityClass/urgent]}
-      exists: [Namespace/second]
-      gone: [ConfigMap/app/same]
-  - commit:
-      class.yaml: |
-        {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}
-  - reconcile: apps
+        {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent, labels: {a: "${CLASS}"}}, value: 1000}
+  - kustomization: {name: apps, spec: {commonMetadata: {labels: {edition: first}}, postBuild: {substitute: {CLASS: fine}}}}
   - expect:
       id: all-applied
       kustomization: apps
       reason: ReconciliationSucceeded
       inventory: {has: [Namespace/second, PriorityClass/urgent, ConfigMap/app/same, ConfigMap/second/same, ValidatingWebhookConfiguration/last]}
+  - kustomization: {name: apps, spec: {commonMetadata: {labels: {edition: second}}, postBuild: {substitute: {CLASS: no label}}}}
+  - expect:
+      id: stops-at-the-class
+      kustomization: apps
+      reason: ReconciliationFailed
+      message: {has: [PriorityClass/urgent]}
+      fields: {Namespace/second: {/metadata/labels/edition: second}, ConfigMap/app/same: {/metadata/labels/edition: first}}
   - commit: {all.yaml: null, class.yaml: null, README.md: Nothing.}
   - reconcile: apps
   - expect: {id: all-pruned, kustomization: apps, inventory: {is: []}, gone: [Namespace/second, PriorityClass/urgent, ConfigMap/app/same]}
