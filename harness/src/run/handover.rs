@@ -38,17 +38,22 @@ impl Handovers {
 }
 
 /// A controller that starts reconciles everything. That changes nothing in what a scenario expects if Flux has just
-/// reconciled and has been checked, and no fault is in force and nothing is detached. The end is always such a place.
+/// reconciled, no fault is in force and nothing is detached. The end is always such a place.
 fn pauses_in(scenario: &Scenario) -> Vec<usize> {
     let (mut pauses, mut unfinished, mut has_just_reconciled) = (Vec::new(), 0_usize, false);
+    let mut is_checked = false;
     for (position, (_, step)) in scenario.steps.iter().enumerate() {
         let only_looks = matches!(step, Step::Expect(_) | Step::Until(_) | Step::StopIf(_) | Step::Wait(_));
         if only_looks {
+            is_checked = true;
             continue;
         }
-        if has_just_reconciled && unfinished == 0 {
+        // Until then the last commit may have reached only some owners, and one that lags would take back what has moved.
+        let is_commit_over = is_checked || matches!(step, Step::Commit(_));
+        if has_just_reconciled && is_commit_over && unfinished == 0 {
             pauses.push(position);
         }
+        is_checked = false;
         has_just_reconciled =
             matches!(step, Step::Reconcile(_) | Step::ReconcileAll(_) | Step::Kustomization(_) | Step::HelmRelease(_));
         match step {
@@ -77,6 +82,12 @@ mod tests {
         // Its steps: commit, kustomization, expect, inject, and then six more under that fault.
         let scenario = scenario("apply/half-applied-retry");
         assert_eq!(pauses_in(&scenario), [3, scenario.steps.len()]);
+    }
+
+    #[test]
+    fn no_handover_comes_between_the_two_halves_of_a_move() {
+        // Its steps: a commit, two Kustomizations, the commit that moves, a reconcile of each, and two checks.
+        assert_eq!(pauses_in(&scenario("workloads/move")), [3, 8]);
     }
 
     #[test]
