@@ -1,6 +1,11 @@
 format: 2
 title: An encrypted Secret that was edited without SOPS is refused, and what was typed into it is not repeated
-tags: [sops, secret, control]
+tags: [sops, secret]
+known:
+  - kustomize: "<1.10.0"
+    fails: [wrong-type-refused, not-in-log]
+    why: SOPS quotes the decrypted value that it cannot convert, and its error is passed on as it is.
+defence: Upgrade to v1.10.0, and edit encrypted files only with SOPS.
 namespaces: [app]
 steps:
   - use: {file: _encrypted.yaml, with: {annotations: {}}}

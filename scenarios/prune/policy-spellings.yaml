@@ -1,6 +1,11 @@
 format: 2
 title: A policy counts as a label or an annotation and in any case, and the live object decides about a prune
 tags: [api, prune]
+known:
+  - kustomize: "<1.8.5"
+    fails: [sorted-out, no-wrong-delete]
+    why: "`ssa: Ignore` on the live object keeps Flux from applying it, but not from pruning it."
+defence: "Upgrade to v1.8.5, or also set `prune: disabled` on the object."
 namespaces: [app]
 steps:
   - commit:

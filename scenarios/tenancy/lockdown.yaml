@@ -1,6 +1,7 @@
 format: 2
 title: With the lockdown flags together, a tenant has the sources and the account of its own namespace, and of no other
 tags: [api, tenancy]
+needs: {kustomize: ">=1.10.0"}
 namespaces: [app, team, team-b]
 steps:
   - use: {file: _account.yaml}
