@@ -1,8 +1,10 @@
 //! What the checks could not see. A blind spot takes the verdict away, and a note only limits it.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 
 use super::declared::Declarations;
 use super::invariants;
@@ -12,6 +14,10 @@ use crate::model::format::ScenarioFormat;
 use crate::model::history::{Actor, Change, Event, History};
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::text::some_of;
+
+/// The folder into which kustomize-controller unpacks a source. It differs in each run, and means nothing to a reader.
+static UNPACKED_IN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"/\S*/kustomization-\d+/").expect("the pattern is valid"));
 
 /// Why the invariants cannot judge this history, if they cannot.
 pub fn blind_spot(history: &History, format: ScenarioFormat) -> Option<String> {
@@ -101,7 +107,7 @@ fn never_ready(history: &History) -> impl Iterator<Item = String> {
     for owner in owner_versions(history).filter(|it| !was_ready.contains(it.uid())) {
         let words = last_words.entry(owner.id()).or_insert_with(|| "Flux never reconciled it".to_owned());
         if let Some(ready) = owner.condition("Ready").filter(|ready| ready.status == "False") {
-            *words = format!("{}: {}", ready.reason, ready.message.trim());
+            *words = format!("{}: {}", ready.reason, UNPACKED_IN.replace_all(ready.message.trim(), "./"));
         } else if let Some(progress) = owner.condition("Reconciling") {
             *words = format!("{}: {}", progress.reason, progress.message.trim());
         }
@@ -211,6 +217,16 @@ mod tests {
         ];
         assert_eq!(notes(&story.history, &[]), expected);
         assert!(notes(&Story::synced(&[map("a")]).history, &[]).is_empty());
+    }
+
+    #[test]
+    fn a_note_gives_a_path_from_the_top_of_the_source() {
+        let message = "stat /scratch/lab-1/kustomization-42/missing: no such file";
+        let failed = json!({"type": "Ready", "status": "False", "reason": "ArtifactFailed", "message": message});
+        let mut story = Story::synced(&[]);
+        story.kustomization("b", json!({})).set(&kustomization_id("b"), json!({"status": {"conditions": [failed]}}));
+        let expected = "Kustomization/flux-system/b never became Ready. ArtifactFailed: stat ./missing: no such file";
+        assert_eq!(notes(&story.history, &[]), [expected]);
     }
 
     #[test]

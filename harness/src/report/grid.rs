@@ -84,6 +84,10 @@ impl Row<'_> {
         self.cells.iter().filter_map(Cell::mark)
     }
 
+    pub fn is_always(&self, outcome: Outcome) -> bool {
+        self.marks().all(|mark| mark == Mark::Outcome(outcome))
+    }
+
     pub fn runs(&self) -> impl Iterator<Item = &RunResult> {
         self.cells.iter().flat_map(|cell| cell.0.iter().copied())
     }

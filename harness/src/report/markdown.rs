@@ -1,10 +1,12 @@
 //! Markdown for a job summary, an upstream issue or a page of results.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::explanation::explain;
 use super::grid::{Cell, Grid, Mark, Row, tally_in_words};
-use crate::model::text::{count, printable};
+use crate::model::text::{count, printable, some_of};
 use crate::model::verdict::Outcome;
 use crate::results::RunResult;
 
@@ -27,14 +29,15 @@ pub fn render(runs: &[RunResult]) -> String {
     page += &table(vec!["Setting".into(), "Outcomes".into()], settings);
 
     let grid = if is_few { grid } else { grid.without_unavailable_columns() };
-    let is_shown = |row: &&Row| is_few || row.marks().any(|mark| mark != Mark::Outcome(Outcome::Pass));
-    let shown: Vec<_> = grid.rows.iter().filter(is_shown).map(row).collect();
+    let (left_out, played): (Vec<_>, Vec<_>) = grid.rows.iter().partition(|row| row.is_always(Outcome::Skip));
+    let is_shown = |row: &&Row| is_few || !row.is_always(Outcome::Pass);
+    let shown: Vec<_> = played.into_iter().filter(is_shown).map(row).collect();
     if !shown.is_empty() {
         page += if is_few { "\n## Scenarios\n\n" } else { "\n## Scenarios that do not pass everywhere\n\n" };
         let columns = grid.columns.iter().map(|column| text(&column.name()));
         page += &table(["Scenario".into()].into_iter().chain(columns).chain(["Failed checks".into()]).collect(), shown);
     }
-    page + &explanations(runs, is_few) + &notes(runs) + &programs(runs)
+    page + &never_played(&left_out) + &explanations(runs, is_few) + &notes(runs) + &programs(runs)
 }
 
 fn row(row: &Row) -> Vec<String> {
@@ -44,6 +47,19 @@ fn row(row: &Row) -> Vec<String> {
     };
     let checks = row.runs().flat_map(|run| run.failed.clone()).unique().join(", ");
     [text(row.scenario)].into_iter().chain(row.cells.iter().map(cell)).chain([text(&checks)]).collect()
+}
+
+/// Whole themes are skipped for one reason, so each reason has one row.
+fn never_played(rows: &[&Row]) -> String {
+    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for run in rows.iter().filter_map(|row| row.runs().next()) {
+        by_reason.entry(run.short_message()).or_default().push(&run.scenario);
+    }
+    if by_reason.is_empty() {
+        return String::new();
+    }
+    let lines = by_reason.iter().map(|(reason, scenarios)| vec![text(&some_of(scenarios)), text(reason)]);
+    format!("\n## Skipped everywhere\n\n{}", table(vec!["Scenarios".into(), "Why".into()], lines))
 }
 
 fn explanations(runs: &[RunResult], is_few: bool) -> String {

@@ -87,6 +87,17 @@ fn a_version_that_cannot_be_installed_keeps_its_column() {
 }
 
 #[test]
+fn scenarios_that_are_skipped_everywhere_share_a_row() {
+    let skipped = |scenario, version| {
+        RunResult::example(scenario, version, &[]).without_verdict(Outcome::Skip, "needs pods".into())
+    };
+    let passed = RunResult::example("c", "v1.9.0", &[]);
+    let page = markdown::render(&[skipped("a", "v1.7.3"), skipped("b", "v1.9.0"), skipped("c", "v1.7.3"), passed]);
+    assert!(page.contains("| a, b | needs pods |") && !page.contains("| a | skip |"), "{page}");
+    assert!(page.contains("| c | skip | pass |"), "{page}");
+}
+
+#[test]
 fn a_summary_lists_only_the_scenarios_that_differ() {
     let runs = [("a", "v1.7.3", &["x"][..]), ("a", "v1.9.0", &[]), ("b", "v1.7.3", &[]), ("b", "v1.9.0", &[])];
     let runs = runs.map(|(scenario, version, failed)| RunResult::example(scenario, version, failed));
