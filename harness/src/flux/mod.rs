@@ -11,6 +11,7 @@ mod forecast;
 pub mod health;
 pub mod helm;
 pub mod kustomize;
+mod messages;
 mod owner;
 pub mod settling;
 pub mod source;
@@ -25,6 +26,7 @@ pub use self::conventions::{
 pub use self::description::{Description, Work, describe, is_reconciled, reconciled_kinds, upstream};
 pub use self::flags::{Flags, Starts};
 pub use self::forecast::doomed_with;
+pub use self::messages::readable;
 pub use self::owner::{
     HealthChecks, Owner, Ownership, Phase, Undoing, applier, hands_off, has_applied, has_deleted, is_owner, lineage,
     on_behalf_of_an_owner, only_fetches, owner_of, owners, owners_named_by, ownerships, recorded_in,

@@ -1,10 +1,8 @@
 //! What the checks could not see. A blind spot takes the verdict away, and a note only limits it.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
 
 use super::declared::Declarations;
 use super::invariants;
@@ -14,10 +12,6 @@ use crate::model::format::ScenarioFormat;
 use crate::model::history::{Actor, Change, Event, History};
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::text::some_of;
-
-/// The folder into which kustomize-controller unpacks a source. It differs in each run, and means nothing to a reader.
-static UNPACKED_IN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"/\S*/kustomization-\d+/").expect("the pattern is valid"));
 
 /// Why the invariants cannot judge this history, if they cannot.
 pub fn blind_spot(history: &History, format: ScenarioFormat) -> Option<String> {
@@ -107,7 +101,7 @@ fn never_ready(history: &History) -> impl Iterator<Item = String> {
     for owner in owner_versions(history).filter(|it| !was_ready.contains(it.uid())) {
         let words = last_words.entry(owner.id()).or_insert_with(|| "Flux never reconciled it".to_owned());
         if let Some(ready) = owner.condition("Ready").filter(|ready| ready.status == "False") {
-            *words = format!("{}: {}", ready.reason, UNPACKED_IN.replace_all(ready.message.trim(), "./"));
+            *words = format!("{}: {}", ready.reason, flux::readable(ready.message.trim()));
         } else if let Some(progress) = owner.condition("Reconciling") {
             *words = format!("{}: {}", progress.reason, progress.message.trim());
         }
@@ -221,7 +215,7 @@ mod tests {
 
     #[test]
     fn a_note_gives_a_path_from_the_top_of_the_source() {
-        let message = "stat /scratch/lab-1/kustomization-42/missing: no such file";
+        let message = "stat /tmp/kustomization-42/missing: no such file";
         let failed = json!({"type": "Ready", "status": "False", "reason": "ArtifactFailed", "message": message});
         let mut story = Story::synced(&[]);
         story.kustomization("b", json!({})).set(&kustomization_id("b"), json!({"status": {"conditions": [failed]}}));

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::words::message;
+use crate::flux::readable;
 use crate::model::rehearsal::{Doubt, Gap, GapKind, Trigger, Unrehearsed};
 use crate::model::text::some_of;
 
@@ -35,10 +35,10 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         }
         Doubt::NoController => "the lab does not have its controller".into(),
         Doubt::MissingFiles { gap } => missing(gap),
-        Doubt::FailsAtBase { message: text } => format!(
+        Doubt::FailsAtBase { message } => format!(
             "it fails at the base already: {}. If the real cluster runs it, say what it has in {SETTINGS}; if not, \
              pass another --base",
-            message(text)
+            readable(message)
         ),
         Doubt::Behind { suspended } => format!(
             "it has not followed git since {suspended} was suspended, and the history does not show when that was. \
@@ -56,11 +56,14 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         Doubt::HistoryCutShort => {
             "an earlier commit may have left data there, and the history is shallow or too long".into()
         }
-        Doubt::OnceStored { message: text } => {
-            format!("it fails unless the stored objects of its CRD have been migrated: {}", message(text))
+        Doubt::OnceStored { message } => {
+            format!("it fails unless the stored objects of its CRD have been migrated: {}", readable(message))
         }
-        Doubt::MadeUpValue { message: text } => {
-            format!("it fails on a made-up value: {}. Give the real one under `variables` in {SETTINGS}", message(text))
+        Doubt::MadeUpValue { message } => {
+            format!(
+                "it fails on a made-up value: {}. Give the real one under `variables` in {SETTINGS}",
+                readable(message)
+            )
         }
         Doubt::MadeUpName { successor } => {
             format!(
@@ -117,7 +120,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
         }
         Doubt::UntriedCredentials { used_by } => format!("{used_by} needs these credentials, which the lab cannot try"),
         Doubt::NotFetched => "it changes, and the lab cannot fetch it".into(),
-        Doubt::SourceNotReady { message: text } => format!("it did not fetch the head: {}", message(text)),
+        Doubt::SourceNotReady { message } => format!("it did not fetch the head: {}", readable(message)),
         Doubt::UntriedFields { fields } => {
             format!(
                 "the lab cannot try what changes in its {}",
@@ -129,7 +132,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
             format!("it checks the health of {checked}, and git gives its ServiceAccount no right to read that")
         }
         Doubt::NotReconciled => "Flux did not apply the head to it".into(),
-        Doubt::LabFailure { message: text } => format!("the lab failed: {}", message(text)),
+        Doubt::LabFailure { message } => format!("the lab failed: {}", readable(message)),
         Doubt::ForeignFinalizer { finalizer } => {
             format!("its deletion waits for the finalizer {finalizer}, whose controller the lab does not have")
         }

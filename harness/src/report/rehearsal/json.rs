@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{doubts, words};
+use crate::flux::readable;
 use crate::model::rehearsal::{Changed, Rehearsal, StandIn, Unrehearsed};
 
 pub fn render(rehearsal: &Rehearsal) -> Value {
@@ -18,7 +19,7 @@ pub fn render(rehearsal: &Rehearsal) -> Value {
         "objects": rehearsal.objects.iter().map(changed).collect_vec(),
         "unrehearsed": rehearsal.unrehearsed.iter().map(unrehearsed).collect_vec(),
         "standIns": rehearsal.stand_ins.iter().map(stand_in).collect_vec(),
-        "error": rehearsal.error.as_deref().map(words::message),
+        "error": rehearsal.error.as_deref().map(readable),
         "notes": rehearsal.notes.iter().map(words::note).collect_vec(),
     })
 }

@@ -12,6 +12,7 @@ use serde::Serialize;
 use self::incident::{Incident, incidents};
 pub use self::json::render as json;
 use super::{html, junit, markdown};
+use crate::flux::readable;
 use crate::model::rehearsal::{Action, Rehearsal, Unrehearsed};
 use crate::model::text::{count, printable, some_of};
 use crate::model::verdict::Exit;
@@ -154,7 +155,7 @@ fn sections(rehearsal: &Rehearsal, is_whole: bool) -> Vec<Section> {
     });
     let ran = format!("It ran on {}.", versions.controllers().map(|(name, spec)| format!("{name} {spec}")).join(", "));
     let sections: [(&str, Vec<String>); 7] = [
-        ("Why it broke off", error.iter().map(|error| words::message(error)).collect()),
+        ("Why it broke off", error.iter().map(|error| readable(error)).collect()),
         ("Not rehearsed, though the change reaches it", unrehearsed(Unrehearsed::blocks)),
         ("Not rehearsed, and allowed", unrehearsed(|unrehearsed| unrehearsed.allowed)),
         ("Other changes", harmless.collect()),
@@ -168,7 +169,7 @@ fn sections(rehearsal: &Rehearsal, is_whole: bool) -> Vec<Section> {
 
 /// Why a rehearsal has no findings at all.
 pub fn breakdown(rehearsal: &Rehearsal) -> Option<String> {
-    rehearsal.error.as_deref().filter(|_| rehearsal.orders.is_empty()).map(words::message)
+    rehearsal.error.as_deref().filter(|_| rehearsal.orders.is_empty()).map(readable)
 }
 
 fn brief(mut lines: Vec<String>, most: usize) -> Vec<String> {

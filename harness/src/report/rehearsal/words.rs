@@ -1,21 +1,11 @@
 //! The sentences for the causes, fixes, notes and stand-ins of a rehearsal.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use regex::Regex;
 
+use crate::flux::readable;
 use crate::model::object::ObjectId;
 use crate::model::rehearsal::{Cause, Fix, Note, StandInKind};
 use crate::model::text::some_of;
-
-#[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
-static BUILD_FOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"/[^\s'"]*-controller/tmp/[\w-]+"#).unwrap());
-
-/// Flux's message, with paths from the top of the repository.
-pub fn message(text: &str) -> String {
-    BUILD_FOLDER.replace_all(text, ".").into()
-}
 
 fn names(ids: &[ObjectId]) -> String {
     some_of(&ids.iter().map(ObjectId::to_string).collect_vec())
@@ -72,10 +62,10 @@ pub fn cause(cause: &Cause) -> String {
         Cause::Left { owner } => format!("it left {owner}"),
         Cause::KeptByPolicy { policy } => format!("it stays, since it has `{policy}`"),
         Cause::KeptByOwner { owner } => format!("it stays, since {owner} does not prune"),
-        Cause::FluxSaid { message: text } => format!("Flux said: {}", message(text)),
+        Cause::FluxSaid { message } => format!("Flux said: {}", readable(message)),
         Cause::Untracked => "Flux did not delete it, and nothing tracks it".into(),
-        Cause::NotReady { reason, message: text } => format!("{reason}: {}", message(text)),
-        Cause::NeverFinalized { message: text } => format!("its deletion never finishes: {}", message(text)),
+        Cause::NotReady { reason, message } => format!("{reason}: {}", readable(message)),
+        Cause::NeverFinalized { message } => format!("its deletion never finishes: {}", readable(message)),
         Cause::NoDecryption { owner } => {
             format!("{owner} has no `decryption`, so Flux applies the ciphertext, or fails on it")
         }
@@ -126,9 +116,9 @@ pub fn note(note: &Note) -> String {
                 "The cluster may differ from the base, so the change was also played after a replay from {from:.12}."
             )
         }
-        Note::FailsAtBase { owner, still_fails, message: text } => {
+        Note::FailsAtBase { owner, still_fails, message } => {
             let outcome = if *still_fails { "It still fails at the head" } else { "The change ends this failure" };
-            format!("{owner} fails at the base already. {outcome}: {}", message(text))
+            format!("{owner} fails at the base already. {outcome}: {}", readable(message))
         }
         Note::Suspended { owner, suspended } => {
             format!(
