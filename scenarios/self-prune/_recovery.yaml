@@ -2,13 +2,13 @@
 format: 2
 steps:
   - commit: {clusters/staging/kustomization.yaml: null}
-  # Three races are pinned: `apps` is finalized before the controller deletes its account, its token stays good
-  # until it has revoked its own rights, and the revocation is in force before its next delete.
+  # Three races are pinned: the controller's token stays good until it has revoked its own rights, `apps` is
+  # finalized before that, and the revocation is in force before its next delete.
   - use: {file: _token-grace.yaml, with: {finalizers: [example.com/grace]}}
-  - inject: {name: apps-go-first, api: {verb: delete, object: ServiceAccount/*, action: hold}}
+  - inject: {name: at-the-quota, api: {verb: delete, object: ResourceQuota/*, action: hold}}
   - inject: {name: after-revoking, fires: optional, api: {verb: delete, object: ClusterRole/*, action: hold}}
   - reinstall: {}
-  - lift: apps-go-first
+  - use: {file: _weaker-binding-first.yaml}
   - lift: after-revoking
   - use: {file: _token-grace.yaml, with: {finalizers: []}}
   - expect:

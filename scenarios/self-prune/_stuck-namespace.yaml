@@ -6,11 +6,13 @@ steps:
   - inject: {name: after-revoking, fires: optional, api: {verb: delete, object: ClusterRole/*, action: hold}}
   # The commit wakes `apps` too. Were it to lose its rights halfway, it would wait until the token has lapsed.
   - inject: {name: apps-finish, fires: optional, api: {verb: delete, object: GitRepository/*, action: hold}}
+  - inject: {name: at-the-quota, fires: optional, api: {verb: delete, object: ResourceQuota/*, action: hold}}
   - commit: {clusters/staging/kustomization.yaml: "resources: [apps.yaml]"}
   - reconcile: flux-system
   - lift: apps-finish
-  - lift: after-revoking
   - use: {file: _unharmed.yaml}
+  - use: {file: _weaker-binding-first.yaml}
+  - lift: after-revoking
   - expect:
       id: locks-itself-out
       gone: [Deployment/flux-system/kustomize-controller, ClusterRoleBinding/cluster-reconciler-flux-system]
