@@ -15,7 +15,7 @@ use crate::model::rehearsal::Rehearsal;
 use crate::model::text::Span;
 use crate::model::verdict::Exit;
 use crate::model::version::{Component, Spec};
-use crate::rehearse::{Location, Request, rehearse};
+use crate::rehearse::{Location, Mirror, Request, Sources, host, rehearse};
 use crate::report::rehearsal;
 use crate::results::{Shard, Store};
 
@@ -42,14 +42,26 @@ pub struct Args {
     /// Serve a local folder for another source, such as GitRepository/team/apps=../apps.
     #[arg(long, value_name = "SOURCE=DIR", value_parser = mapping)]
     map: Vec<(ObjectId, PathBuf)>,
+    /// Fetch no chart and no other source. What is in the cache still counts.
+    #[arg(long)]
+    offline: bool,
+    /// Also fetch from this host, beside those that the base names.
+    #[arg(long, value_name = "HOST", value_parser = host)]
+    fetch_host: Vec<String>,
+    /// Fetch a host's files from another place, such as ghcr.io=https://mirror.example.com/ghcr.
+    #[arg(long, value_name = "HOST=URL")]
+    mirror: Vec<Mirror>,
+    /// Credentials in Docker's format. They are sent only for repositories that the base names.
+    #[arg(long, value_name = "FILE")]
+    registry_config: Option<PathBuf>,
     /// kustomize-controller, as for `run`. Default: what the base pins if that can be installed, or else v1.10.3.
     #[arg(long, value_name = "SPEC")]
     kustomize: Option<Spec>,
     /// source-controller, likewise.
     #[arg(long, value_name = "SPEC")]
     source: Option<Spec>,
-    /// helm-controller, v1.5 or later, as for `run`. With it, releases are played whose charts are in the repository or
-    /// in a mapped folder.
+    /// helm-controller, v1.4 or later. Default: none until the change reaches a release, and then what the base pins if
+    /// that can be installed, or else v1.5.5.
     #[arg(long, value_name = "SPEC")]
     helm: Option<Spec>,
     /// Kubernetes, as for `run`. Default: v1.34.3.
@@ -94,6 +106,12 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let Args { repo, base, head, path, root, map, .. } = args;
     let request = Request {
         location: Location { folder: repo, base, head, path, root, mapped: map },
+        sources: Sources {
+            is_offline: args.offline,
+            hosts: args.fetch_host,
+            mirrors: args.mirror,
+            registry_config: args.registry_config,
+        },
         allowed: args.allow,
         versions: versions.into_iter().filter_map(|(component, spec)| Some((component, spec?))).collect(),
         timeout: args.timeout.0,

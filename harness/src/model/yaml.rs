@@ -42,6 +42,18 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Box<serde_saphyr::Err
     serde_saphyr::from_str_with_options(text, options()).map_err(Box::new)
 }
 
+/// For the index of a Helm repository, which can have more nodes than any manifest. The caller bounds its size.
+pub fn parse_large<T: DeserializeOwned>(text: &str) -> Result<T, Box<serde_saphyr::Error>> {
+    let mut options = lenient_options();
+    options.budget = serde_saphyr::budget! {
+        max_depth: 64,
+        max_events: 20_000_000,
+        max_nodes: 10_000_000,
+        enforce_alias_anchor_ratio: false,
+    };
+    serde_saphyr::from_str_with_options(text, options).map_err(Box::new)
+}
+
 /// Every document that is not empty.
 pub fn documents(text: &str) -> Result<Vec<Value>, Box<serde_saphyr::Error>> {
     let all: Vec<Value> = serde_saphyr::from_str_multiple_with_options(text, options())?;

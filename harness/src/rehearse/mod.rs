@@ -1,6 +1,6 @@
 //! Plays a change to a user's repository on the real controllers, from its base to its head.
 //!
-//! Each part uses only those above it, and only the last four do I/O. `tests/layers.rs` checks both.
+//! Each part uses only those above it, and only the last six do I/O. `tests/layers.rs` checks both.
 
 mod sides;
 
@@ -20,12 +20,18 @@ mod judge;
 
 mod repository;
 
+mod fetch;
+
 mod play;
+
+mod rounds;
 
 mod saved;
 
 mod session;
 
+pub use self::facts::settings::host;
+pub use self::fetch::{Mirror, Sources};
 pub use self::repository::change::Location;
 pub use self::saved::{is_saved_in, read_saved};
 pub use self::session::{Request, rehearse};

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::Facts;
 use super::sides::Sides;
+use crate::flux::helm::storage::Hook;
 use crate::model::format::Format;
 use crate::model::history::History;
 use crate::model::object::{Object, ObjectId, ObjectPattern};
-use crate::model::rehearsal::{Gap, Note, Order, StandIn, Unrehearsed};
+use crate::model::rehearsal::{Doubt, Fetched, Gap, Note, Order, StandIn, Unrehearsed};
 use crate::model::version::{Controller, Versions};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -28,6 +29,11 @@ pub struct Record {
     /// What reading the repository has shown, before any lab started.
     pub notes: Vec<Note>,
     pub doubts: Vec<Unrehearsed>,
+    #[serde(default)]
+    pub fetched: BTreeSet<Fetched>,
+    /// The owners that the change reaches and that stay unplayed, for a failed fetch or for want of helm-controller.
+    #[serde(default)]
+    pub obstacles: Vec<(ObjectId, Doubt)>,
     /// Whether every earlier commit that may have left the cluster behind git has been replayed.
     pub has_whole_past: bool,
     /// It is looked up only if a verdict may rest on it.
@@ -54,6 +60,12 @@ pub struct Play {
     /// The last commit of each of the lab's repositories.
     pub commits: BTreeMap<String, String>,
     pub readings: Sides<Vec<Reading>>,
+    /// The sources and the releases that got fetched content.
+    #[serde(default)]
+    pub fetched_for: BTreeSet<ObjectId>,
+    /// The objects that differ only in values which a chart makes up anew for each release.
+    #[serde(default)]
+    pub changed_by_chance: BTreeSet<ObjectId>,
     /// The repository's flags that the lab's controllers did not get.
     pub unfollowed_flags: Sides<BTreeMap<Controller, BTreeSet<String>>>,
     pub ledger: Ledger,
@@ -136,6 +148,14 @@ pub struct Reading {
     pub unset_variables: Vec<String>,
     /// Of a HelmRelease whose chart is in the repository.
     pub chart_name: Option<String>,
+    /// Whether it asks for other content than was fetched for this side.
+    #[serde(default)]
+    pub asks_for_another_version: bool,
+    #[serde(default)]
+    pub has_loosened_schema: bool,
+    /// Those in the newest revision of a release.
+    #[serde(default)]
+    pub hooks: Vec<Hook>,
     /// Whether the lab has done the work of this ArtifactGenerator.
     #[serde(default)]
     pub is_emulated: bool,
@@ -167,6 +187,9 @@ impl Reading {
             new_variables: Vec::new(),
             unset_variables: Vec::new(),
             chart_name: None,
+            asks_for_another_version: false,
+            has_loosened_schema: false,
+            hooks: Vec::new(),
             is_emulated: false,
         }
     }

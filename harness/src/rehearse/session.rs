@@ -8,8 +8,11 @@ use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::facts::Facts;
+use super::fetch::supplier::Supplier;
+use super::fetch::{Fetcher, Sources};
 use super::judge;
 use super::plan::cluster::{Checkout, ClusterPlan};
+use super::plan::hosts::Hosts;
 use super::plan::past::{self, Inquiry};
 use super::plan::settings::Choice;
 use super::plan::{instance, leftovers, limits, turns};
@@ -18,6 +21,7 @@ use super::play::runtime::Runtime;
 use super::play::script::Script;
 use super::record::{Play, Premise, Record};
 use super::repository::change::{Change, Loaded, Location};
+use super::rounds::Rounds;
 use super::saved::Finished;
 use super::sides::Sides;
 use super::worlds;
@@ -29,6 +33,7 @@ use crate::tools::Tools;
 
 pub struct Request {
     pub location: Location,
+    pub sources: Sources,
     pub allowed: Vec<ObjectPattern>,
     /// These outrank what the repository pins.
     pub versions: Vec<(Component, Spec)>,
@@ -53,17 +58,31 @@ pub async fn rehearse(
     observer: &dyn Observer,
     interrupt: &CancellationToken,
 ) -> Result<Finished> {
-    let (prepared, mut plan) = unless_interrupted(interrupt, Prepared::read(&request.location)).await?;
-    let mut record = prepared.begin_record(&plan, request.allowed).await?;
-    let runtime = unless_interrupted(interrupt, Runtime::install(&plan, &request.versions, tools)).await?;
-    record.notes.extend(runtime.notes.iter().cloned());
-    record.doubts.extend(runtime.doubts.iter().cloned());
+    let fetcher = Fetcher::new(&request.sources, tools.cache_dir())?;
+    let (mut prepared, mut plan) = unless_interrupted(interrupt, Prepared::read(&request.location)).await?;
+    let mut record = prepared.begin_record(&plan, request.allowed.clone()).await?;
+    let runtime = unless_interrupted(interrupt, Runtime::install(&plan, &request.versions, false, tools)).await?;
     plan.fill_components(&runtime.flux_manifests);
+    // What is fetched may look like another entry point.
+    prepared.loaded.checkout.entry = Some(plan.entry.clone());
 
     let label = format!("{}..{}", record.names.base, record.names.head);
-    let labs = Labs::new(runtime, label, request.timeout, request.keep, observer, interrupt);
-    let plan = Arc::new(plan);
-    let first = labs.play(Script::from_the_base(plan.clone(), Order::ParentsFirst)).await?;
+    let allowed_hosts = [&request.sources.hosts[..], &prepared.settings.in_force.fetch.hosts].concat();
+    let mut rounds = Rounds {
+        labs: Labs::new(runtime, label, request.timeout, request.keep, observer, interrupt),
+        supplier: Supplier::new(fetcher, Hosts::new(plan.own(), allowed_hosts)),
+        plan: Arc::new(plan),
+        checkout: &mut prepared.loaded.checkout,
+        trusts_variables: prepared.settings.in_force.variables == prepared.settings.written.base.variables,
+        chosen: &request.versions,
+        tools,
+        interrupt,
+    };
+    let first = rounds.play(&mut record).await?;
+    let Rounds { labs, plan, .. } = rounds;
+    record.notes.extend(labs.runtime.notes.iter().cloned());
+    record.doubts.extend(labs.runtime.doubts.iter().cloned());
+
     let further = if first.play.error.is_none() {
         prepared.further_plays(&plan, &first.play, &labs.runtime.flux_manifests, &mut record).await?
     } else {
@@ -155,7 +174,8 @@ impl Prepared {
             let mut stages = Vec::new();
             let mut oldest = None;
             while let Some(commit) = commits.pop() {
-                let checkout = self.change.load_earlier(&commit, &plan.entry, &self.large).await?;
+                let mut checkout = self.change.load_earlier(&commit, &plan.entry, &self.large).await?;
+                checkout.supply = self.loaded.checkout.supply.clone();
                 // The cluster was not started from this entry point yet.
                 let Ok(stage) = replan(&checkout, plan.facts.clone()) else { break };
                 stages.insert(0, stage);

@@ -12,7 +12,7 @@ use crate::model::history::{Change, Event};
 use crate::model::object::{Object, ObjectId, World};
 
 /// helm-controller upgrades a release when this annotation changes.
-const FORCE_AT: &str = "reconcile.fluxcd.io/forceAt";
+pub const FORCE_AT: &str = "reconcile.fluxcd.io/forceAt";
 
 /// The live objects once the play's history had this many entries.
 pub fn live_at(play: &Play, position: usize) -> World {

@@ -15,10 +15,10 @@ use crate::model::history::{Event, History};
 use crate::model::object::{Kind, Object};
 use crate::model::version::Versions;
 
-/// `releaseName` and the two namespaces are read as the release's target.
+/// `releaseName` and the two namespaces are read as the release's target. `postRenderStrategy` is about hooks alone.
 const NO_EFFECT_IN_RELEASES: &str = "chartRef dependsOn driftDetection healthCheckExprs install interval kubeConfig \
-    maxHistory persistentClient releaseName rollback serviceAccountName storageNamespace suspend targetNamespace test \
-    timeout uninstall upgrade waitStrategy chart";
+    maxHistory persistentClient postRenderStrategy releaseName rollback serviceAccountName storageNamespace suspend \
+    targetNamespace test timeout uninstall upgrade waitStrategy chart";
 const NO_EFFECT_IN_CHARTS: &str = "interval reconcileStrategy sourceRef suspend verify version";
 
 #[derive(Debug, Serialize)]
@@ -64,6 +64,8 @@ struct ValuesFrom {
     target_path: Option<String>,
     #[serde(default)]
     optional: bool,
+    #[serde(default)]
+    literal: bool,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -108,6 +110,7 @@ impl Release {
         for reference in &spec.values_from {
             match (reference.text(&inputs.variables)?, reference.target_path.as_deref()) {
                 (Some(text), None | Some("")) => values.push(text),
+                (Some(text), Some(path)) if reference.literal => settings.push(literal_setting(path, &text)),
                 (Some(text), Some(path)) => settings.push(setting(path, &text)),
                 (None, _) => {}
             }
@@ -179,4 +182,12 @@ fn setting(path: &str, value: &str) -> String {
         true => format!("--set-string={path}={}", value.trim_matches(['"', '\''])),
         false => format!("--set={path}={value}"),
     }
+}
+
+/// Helm's own `--set-literal` would not let the path escape a dot.
+fn literal_setting(path: &str, value: &str) -> String {
+    let escaped = ["\\", ",", "[", "]", "{", "}"]
+        .iter()
+        .fold(value.to_owned(), |text, sign| text.replace(sign, &format!("\\{sign}")));
+    format!("--set-string={path}={escaped}")
 }

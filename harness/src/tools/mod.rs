@@ -38,12 +38,14 @@ use indicatif::MultiProgress;
 use self::cache::{Cache, Key};
 pub use self::cache::{Cleaned, Installed};
 pub use self::doctor::{Diagnosis, Severity};
+pub use self::download::{PATIENCE, USER_AGENT, is_loopback};
 pub use self::error::Error;
 use self::error::{IoContext, Result};
 pub use self::image::loopback_registry;
 use self::install::Wanted;
 pub use self::options::Options;
 pub use self::package::{Utility, processor};
+pub use self::retry::{PAUSES, is_fault_of_the_way};
 use crate::model::version::{Component, Controller, Spec};
 
 /// The programs that this user has, or can get.

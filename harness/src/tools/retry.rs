@@ -10,7 +10,7 @@ use super::error::{Error, Result};
 use super::progress::Progress;
 
 /// Four more attempts, within about eight seconds.
-const PAUSES: ExponentialBuilder =
+pub const PAUSES: ExponentialBuilder =
     ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_max_times(4);
 
 pub async fn with_retries<T, F: Future<Output = Result<T>>>(
@@ -32,7 +32,7 @@ fn may_pass(error: &Error) -> bool {
 }
 
 /// A host that cannot be reached at all is not tried again, so that being offline is told at once.
-fn is_fault_of_the_way(error: &reqwest::Error) -> bool {
+pub fn is_fault_of_the_way(error: &reqwest::Error) -> bool {
     match error.status() {
         Some(status) => status.is_server_error(),
         None if error.is_connect() => causes(error).any(|cause| cause.downcast_ref().is_some_and(is_reset)),

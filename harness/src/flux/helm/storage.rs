@@ -4,25 +4,23 @@
 //! recorded, and all the rest is redacted like any Secret's data.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use flate2::read::GzDecoder;
 use itertools::Itertools;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Target;
 use crate::model::object::{Kind, Object, ObjectId, World};
-use crate::model::yaml;
+use crate::model::{archive, yaml};
 
 /// The field that a recorded revision has in addition.
 pub const FACTS: &str = "manifestLists";
 const PREFIX: &str = "sh.helm.release.v1.";
 const TYPE: &str = "helm.sh/release.v1";
 /// Helm stores at most 1 MiB, compressed.
-const MAX_BYTES: u64 = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 pub fn is_revision(id: &ObjectId) -> bool {
     id.is(Kind::SECRET) && id.name.starts_with(PREFIX)
@@ -40,21 +38,51 @@ pub fn with_facts(mut object: Value) -> Value {
     object
 }
 
+/// An object that Helm makes around an action, and that is no part of the release.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hook {
+    pub object: ObjectId,
+    /// Such as `pre-upgrade`.
+    pub events: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Release {
+    namespace: String,
+    #[serde(default)]
+    manifest: String,
+    #[serde(default)]
+    hooks: Value,
+}
+
+impl Release {
+    fn stored_in(secret: &Value) -> Option<Self> {
+        let packed = BASE64.decode(BASE64.decode(secret["data"]["release"].as_str()?).ok()?).ok()?;
+        serde_json::from_slice(&archive::gunzip(&packed, MAX_BYTES).ok()?).ok()
+    }
+
+    fn ids_in(&self, manifests: &str) -> Option<Vec<ObjectId>> {
+        let placed = |id: ObjectId| {
+            if id.namespace.is_empty() { ObjectId { namespace: self.namespace.clone(), ..id } } else { id }
+        };
+        Some(yaml::objects_leniently(manifests).ok()?.iter().map(Object::id).map(placed).collect())
+    }
+}
+
 /// `None` if it cannot be read.
 fn listed_in(secret: &Value) -> Option<Vec<ObjectId>> {
-    #[derive(Deserialize)]
-    struct Release {
-        namespace: String,
-        #[serde(default)]
-        manifest: String,
-    }
-    let packed = BASE64.decode(BASE64.decode(secret["data"]["release"].as_str()?).ok()?).ok()?;
-    let mut text = Vec::new();
-    GzDecoder::new(&packed[..]).take(MAX_BYTES).read_to_end(&mut text).ok()?;
-    let Release { namespace, manifest } = serde_json::from_slice(&text).ok()?;
-    let placed =
-        |id: ObjectId| if id.namespace.is_empty() { ObjectId { namespace: namespace.clone(), ..id } } else { id };
-    Some(yaml::objects_leniently(&manifest).ok()?.iter().map(Object::id).map(placed).collect())
+    let release = Release::stored_in(secret)?;
+    release.ids_in(&release.manifest)
+}
+
+/// The revision must not be redacted yet.
+pub fn hooks(revision: &Object) -> Vec<Hook> {
+    let Some(release) = Release::stored_in(revision) else { return Vec::new() };
+    let read = |hook: &Value| {
+        let object = release.ids_in(hook["manifest"].as_str()?)?.pop()?;
+        Some(Hook { object, events: Vec::deserialize(&hook["events"]).unwrap_or_default() })
+    };
+    release.hooks.as_array().into_iter().flatten().filter_map(read).collect()
 }
 
 pub fn is_unreadable(object: &Object) -> bool {

@@ -25,6 +25,14 @@ pub enum Cause {
         target: Option<ObjectId>,
         refusal: String,
     },
+    NewChartVersion {
+        release: ObjectId,
+        chart: String,
+        from: String,
+        to: String,
+        target: Option<ObjectId>,
+    },
+    /// `by` is `None` if the link before this one names the release.
     DeletedByHelm {
         by: Option<ObjectId>,
         target: Option<ObjectId>,

@@ -17,6 +17,27 @@ pub enum Doubt {
     },
     ChartNotPlayed,
     RemoteChartDependency,
+    HostNotAllowed {
+        host: String,
+    },
+    /// With `--offline`.
+    NotCached {
+        source: String,
+    },
+    FetchFailed {
+        source: String,
+        message: String,
+    },
+    NoHelmController {
+        message: String,
+    },
+    /// The helm-controller that ran would pass over this field.
+    LaterHelmField {
+        field: String,
+    },
+    SkippedHook {
+        hook: ObjectId,
+    },
     NoController,
     MissingFiles {
         gap: Gap,
@@ -53,6 +74,9 @@ pub enum Doubt {
         names: Vec<String>,
     },
     EncryptedFields,
+    UnknownValues {
+        holder: ObjectId,
+    },
     PatchedCiphertext,
     MayNotDecrypt {
         path: String,
@@ -175,4 +199,6 @@ pub enum GapKind {
     Filtered,
     /// It cannot be parsed, so it cannot be checked for what it would fetch.
     Unreadable,
+    /// It cannot be unpacked within the limits, so it cannot be checked either.
+    BadArchive,
 }

@@ -31,9 +31,20 @@ pub struct Rehearsal {
     /// Those that the change reaches come first.
     pub unrehearsed: Vec<Unrehearsed>,
     pub stand_ins: BTreeSet<StandIn>,
+    #[serde(default)]
+    pub fetched: BTreeSet<Fetched>,
     pub notes: Vec<Note>,
     /// Why the rehearsal did not reach its end.
     pub error: Option<String>,
+}
+
+/// A chart, an artifact, a commit or a file from outside the repository.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Fetched {
+    pub source: String,
+    /// Empty for a single file.
+    pub version: String,
+    pub digest: String,
 }
 
 /// Flux reconciles the Kustomizations of a new revision in any order. These two are each other's reverse.

@@ -38,6 +38,10 @@ pub struct StandIn {
 pub enum StandInKind {
     HealthChecks,
     Hooks,
+    SkippedHook,
+    LoosenedSchema,
+    RandomValues,
+    Signature,
     UnplayedChart,
     ServedSource,
     UnfetchedSource,

@@ -1,6 +1,7 @@
 //! The programs under test, and how a user names a version of each.
 
 mod choice;
+mod constraint;
 mod range;
 mod spec;
 mod upgrade;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 pub use self::choice::Choice;
+pub use self::constraint::Constraint;
 pub use self::range::Range;
 pub use self::spec::{Spec, parse_release};
 pub use self::upgrade::Upgrade;

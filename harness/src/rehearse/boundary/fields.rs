@@ -38,10 +38,17 @@ const GIT_REPOSITORY: &[(Treatment, &[&str])] = &[
 const HELM_RELEASE: &[(Treatment, &[&str])] = &[
     (Kept, &["releaseName", "targetNamespace", "storageNamespace", "serviceAccountName", "suspend"]),
     (Kept, &["values", "valuesFrom", "postRenderers", "postRenderStrategy", "commonMetadata"]),
-    (Kept, &["install", "upgrade", "rollback", "uninstall", "maxHistory", "persistentClient"]),
-    (Emulated, &["chart", "chartRef", "dependsOn", "kubeConfig"]),
+    (Kept, &["install", "upgrade", "rollback", "uninstall", "maxHistory", "persistentClient", "dependsOn"]),
+    (Emulated, &["chart", "chartRef", "kubeConfig"]),
     // Drift correction would undo what the lab has adapted.
     (Skipped, &["interval", "timeout", "test", "healthCheckExprs", "waitStrategy", "driftDetection"]),
+];
+
+/// The fields of any source that say what is fetched and when. All others may say how Flux logs in or verifies.
+const CONTENT: &[&[&str]] = &[
+    &["url", "ref", "type", "insecure", "layerSelector", "ignore", "include", "sparseCheckout", "recurseSubmodules"],
+    &["chart", "version", "sourceRef", "valuesFiles", "ignoreMissingValuesFiles", "reconcileStrategy"],
+    &["interval", "timeout", "suspend"],
 ];
 
 /// The spec with only the fields that the controller may see.
@@ -59,6 +66,24 @@ pub fn untried_changes(before: &Object, after: &Object) -> Vec<String> {
         [before, after].into_iter().filter_map(|version| version["spec"].as_object()).flat_map(|spec| spec.keys());
     let untried = names.unique().filter(|field| treatment(&id, field) == Untried);
     untried.filter(|field| before["spec"][field] != after["spec"][field]).cloned().collect()
+}
+
+/// Of a source whose content was fetched: the fields that are new or differ, and that the fetch did not try.
+pub fn untried_access(before: Option<&Object>, after: &Object) -> Vec<String> {
+    let access = |source: &Object| {
+        let mut spec = source["spec"].as_object().cloned().unwrap_or_default();
+        spec.retain(|field, value| {
+            !CONTENT.iter().any(|fields| fields.contains(&field.as_str())) && value != "generic"
+        });
+        spec
+    };
+    let (old, new) = (before.map(access).unwrap_or_default(), access(after));
+    // What worked for one repository need not work for another.
+    let has_moved = before.is_some_and(|before| before["spec"]["url"] != after["spec"]["url"]);
+    let is_untried = |field: &&String| old.get(*field) != new.get(*field) || has_moved;
+    // To verify less cannot fail.
+    let fields = old.keys().filter(|field| *field != "verify" && !has_moved).chain(new.keys());
+    fields.unique().filter(is_untried).cloned().collect()
 }
 
 fn treatment(id: &ObjectId, field: &str) -> Treatment {

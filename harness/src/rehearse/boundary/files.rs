@@ -1,17 +1,20 @@
 //! The files of one revision, and how they are changed so that Flux can build them with no key and no network.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 
 use super::encrypted::{self, Replaced};
-use super::{charts, kustomization};
+use super::{charts, kustomization, schema};
+use crate::model::archive;
 use crate::model::rehearsal::{Gap, GapKind};
-use crate::model::text::decode_lossy;
+use crate::model::text::{decode_lossy, sha256};
 use crate::model::tree::{Tree, below, join};
 use crate::rehearse::facts::Facts;
 use crate::render::overlay;
 
+pub const MAX_FILES: usize = 100_000;
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
 /// The file that stands for a submodule, in its folder.
 pub const SUBMODULE_FILE: &str = "fluxquake-submodule.yaml";
 
@@ -27,6 +30,8 @@ pub struct Sealed {
     pub files: Files,
     /// By the path of each encrypted file.
     pub encrypted: BTreeMap<String, Replaced>,
+    /// The schemas that have lost a part, and the archives with such a schema.
+    pub loosened: BTreeSet<String>,
 }
 
 impl Files {
@@ -48,9 +53,11 @@ impl Files {
     }
 
     pub fn sealed(&self, facts: &Facts) -> Sealed {
-        let mut sealed = Sealed { files: self.clone(), encrypted: BTreeMap::new() };
+        let mut sealed = Sealed { files: self.clone(), encrypted: BTreeMap::new(), loosened: BTreeSet::new() };
         for (path, content) in self.tree.files() {
-            if let Some(text) = self.seal(path, content, facts, &mut sealed) {
+            if archive::is_gzip(content) {
+                sealed.repack(path, content);
+            } else if let Some(text) = self.seal(path, content, facts, &mut sealed) {
                 sealed.files.tree.insert(path, text);
             }
         }
@@ -67,6 +74,10 @@ impl Files {
             Some(local)
         } else if charts::DESCRIPTIONS.contains(&name) {
             Some(charts::without_remote_dependencies(&text))
+        } else if path.contains(schema::FILE) {
+            let (local, is_loosened) = schema::without_outside_references(&text);
+            sealed.loosened.extend(is_loosened.then(|| path.into()));
+            Some(local)
         } else if text.contains(encrypted::SIGN) {
             let (plain, replaced) = encrypted::with_stand_in_values(&text, facts)?;
             sealed.encrypted.insert(path.into(), replaced);
@@ -74,5 +85,18 @@ impl Files {
         } else {
             None
         }
+    }
+}
+
+impl Sealed {
+    /// A HelmChart can name any file as its archive.
+    fn repack(&mut self, path: &str, content: &Bytes) {
+        let mut repacker = charts::Repacker::new();
+        match repacker.repack(content, 0) {
+            Ok(Some(repacked)) => self.files.tree.insert(path, repacked),
+            Ok(None) => {}
+            Err(_) => self.files.leave_out(path, GapKind::BadArchive, &sha256(content)),
+        }
+        self.loosened.extend(repacker.has_loosened_a_schema.then(|| path.into()));
     }
 }

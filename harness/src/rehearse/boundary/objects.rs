@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::fields;
+use super::{fields, schema};
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{Ownership, dependencies};
 use crate::model::object::{Kind, Object, ObjectId};
@@ -113,15 +113,18 @@ fn kustomization(manifest: &Object, route: Route, adapted: &mut Value) -> StandI
     if let Route::Source(source) = route {
         spec["sourceRef"] = json!({"kind": source.kind, "namespace": source.namespace, "name": source.name});
     }
-    // A `readyExpr` may read a status that only the real cluster would have.
-    let awaited = dependencies::of(manifest).map(|(id, _)| json!({"name": id.name, "namespace": id.namespace}));
-    spec["dependsOn"] = awaited.collect();
+    spec["dependsOn"] = awaited_by(manifest);
     if Kustomizations.is_remote(manifest) {
         spec["suspend"] = true.into();
         marks::set_label(adapted, REMOTE, "");
     }
     adapted["spec"] = spec;
     StandInKind::HealthChecks
+}
+
+/// Without any `readyExpr`, which may read a status that only the real cluster would have.
+fn awaited_by(owner: &Object) -> Value {
+    dependencies::of(owner).map(|(id, _)| json!({"name": id.name, "namespace": id.namespace})).collect()
 }
 
 /// Takes the place of a Kustomization's `decryption`.
@@ -135,15 +138,11 @@ fn decrypting_patch() -> Value {
 fn release(manifest: &Object, route: Route, adapted: &mut Value) -> StandInKind {
     let Route::Chart { repository, spec: chart } = route else { return StandInKind::UnplayedChart };
     let mut spec = fields::kept(manifest);
-    // The lab can only adapt what is applied whole, and a chart's schema can refer to any URL or file.
     let settings = json!({
         "chart": {"metadata": {"labels": {SERVED: repository}}, "spec": chart},
         "interval": NEVER,
         "timeout": TIMEOUT,
-        "install": {"serverSideApply": true, "disableSchemaValidation": true},
-        "upgrade": {"serverSideApply": "enabled", "disableSchemaValidation": true, "force": false},
-        "rollback": {"serverSideApply": "enabled", "force": false},
-        "uninstall": {},
+        "dependsOn": awaited_by(manifest),
     });
     json_patch::merge(&mut spec, &settings);
     for name in ["install", "upgrade", "rollback", "uninstall"] {
@@ -174,6 +173,10 @@ fn source(manifest: &Object, route: Route, adapted: &mut Value) -> StandInKind {
     };
     adapted["spec"] = fields::kept(manifest);
     json_patch::merge(&mut adapted["spec"], &json!({"url": url, "ref": {"branch": branch}, "interval": NEVER}));
+    // Under such a name, a file that was never checked would be a chart's schema.
+    if let Some(includes) = adapted["spec"].get_mut("include").and_then(Value::as_array_mut) {
+        includes.retain(|include| !include.to_string().contains(schema::FILE));
+    }
     marks::set_label(adapted, SERVED, &name);
     StandInKind::ServedSource
 }

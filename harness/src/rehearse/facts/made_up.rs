@@ -16,8 +16,8 @@ pub fn value_for(name: &str) -> String {
     let number = u8::from_str_radix(&digest[..2], 16).unwrap_or(0).max(1);
     for part in name.to_uppercase().rsplit(|letter: char| !letter.is_alphanumeric()) {
         return match part {
-            // The values of a HelmRelease have to be a map.
-            "YAML" | "YML" => format!("{{{word}: true}}"),
+            // The values of a HelmRelease have to be a map, and its chart's schema may refuse any key.
+            "YAML" | "YML" => format!("{{}} # {word}"),
             "CIDR" | "SUBNET" => "192.0.2.0/24".into(),
             "IP" | "IPS" | "ADDR" | "ADDRESS" | "VIP" => format!("198.51.100.{number}"),
             // Kubernetes takes this for a node port too.

@@ -68,6 +68,15 @@ impl Facts {
         if self.settings.crds.contains_key(&id.qualified_kind()) { Answer::Known(true) } else { Answer::Guessed(false) }
     }
 
+    /// The kinds of a group that the settings say the cluster has.
+    pub fn kinds_in<'f>(&'f self, group: &'f str) -> impl Iterator<Item = &'f str> {
+        self.settings
+            .crds
+            .keys()
+            .filter_map(move |qualified| qualified.strip_suffix(group)?.strip_suffix('.'))
+            .filter(|kind| !kind.contains('.'))
+    }
+
     /// A namespaced kind that is taken for cluster-wide would hide a move to another namespace. So the name of a kind
     /// counts only if it holds no data.
     pub fn scope(&self, id: &ObjectId) -> Answer<Scope> {

@@ -31,6 +31,16 @@ pub struct Settings {
     pub data_free_kinds: Vec<String>,
     #[serde(default)]
     pub kubernetes: ApiServer,
+    #[serde(default)]
+    pub fetch: Fetch,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fetch {
+    /// Beside those that the base names.
+    #[serde(default)]
+    pub hosts: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,7 +76,8 @@ impl Settings {
 
     fn parse(content: &[u8]) -> Result<Self> {
         let text = yaml::decode(content.to_vec()).map_err(anyhow::Error::msg)?;
-        let settings: Self = yaml::parse(&text)?;
+        let mut settings: Self = yaml::parse(&text)?;
+        settings.fetch.hosts = settings.fetch.hosts.iter().map(|text| host(text)).collect::<Result<_>>()?;
         if let Some(range) = &settings.kubernetes.node_port_range {
             let ends = range.split_once('-').and_then(|(low, high)| low.parse::<u16>().ok().zip(high.parse().ok()));
             ensure!(
@@ -102,6 +113,16 @@ impl Settings {
         }
         self
     }
+}
+
+/// A host as a URL has it, with its port if that is not the usual one.
+pub fn host(text: &str) -> Result<String> {
+    let is_allowed = |sign: char| sign.is_ascii_alphanumeric() || ".-_:*[]".contains(sign);
+    ensure!(
+        !text.is_empty() && text.chars().all(is_allowed),
+        "write `{text}` as a host without a scheme or a path, such as charts.example.com"
+    );
+    Ok(text.trim_end_matches(":443").to_lowercase())
 }
 
 #[cfg(test)]

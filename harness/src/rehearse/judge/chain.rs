@@ -1,5 +1,6 @@
 //! Tells how a deletion came about, and what would have prevented it.
 
+use super::releases;
 use super::view::View;
 use crate::flux;
 use crate::judge::deletions::{Deletion, Order};
@@ -13,6 +14,13 @@ pub fn to(deletion: &Deletion, view: &View) -> Vec<Cause> {
     let orders = std::iter::successors(Some(&deletion.order), |order| order.by_flux.as_ref()?.after.as_ref());
     let mut chain: Vec<_> = orders.map(|order| link(order, &deleted, view)).collect();
     chain.reverse();
+    if let Some(Cause::DeletedByHelm { by: Some(release), target }) = chain.first().cloned()
+        && !view.tracked.head.contains_key(target.as_ref().unwrap_or(&deleted))
+        && let Some((chart, from, to)) = releases::new_version(&release, view)
+    {
+        chain[0] = Cause::DeletedByHelm { by: None, target: target.clone() };
+        chain.insert(0, Cause::NewChartVersion { release, chart, from, to, target });
+    }
     if deletion.is_cascade() {
         chain.push(Cause::Cascade);
     }

@@ -45,12 +45,22 @@ pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
     }
 }
 
+/// The unplayed owners that could tell what a deleted Namespace holds, or whether a deleted object is theirs too.
+pub fn witnesses(view: &View, unplayed: &Unplayed) -> Vec<ObjectId> {
+    let namespaces = view.written.base.of(Kind::NAMESPACE).filter(|namespace| view.is_lost(&namespace.id()));
+    let fillers = namespaces.flat_map(|namespace| fillers(Some(namespace.name()), unplayed, view)).cloned();
+    let deleted = view.tracked.base.keys().filter(|id| view.is_lost(id));
+    fillers.chain(deleted.filter_map(|id| adopter_of(id, unplayed, view))).collect()
+}
+
+fn fillers<'u>(namespace: Option<&str>, unplayed: &'u Unplayed, view: &View) -> Vec<&'u ObjectId> {
+    let makers = unplayed.iter().filter(|(_, doubt)| **doubt != Doubt::OtherCluster).map(|(id, _)| id);
+    makers.filter(|id| view.written.base.get(id).is_some_and(|maker| may_fill(maker, namespace, view))).collect()
+}
+
 fn unknown_contents(container: &Object, unplayed: &Unplayed, view: &View) -> Option<Doubt> {
     let namespace = container.is(Kind::NAMESPACE).then(|| container.name());
-    let mut makers = unplayed.iter().filter(|(_, doubt)| **doubt != Doubt::OtherCluster).map(|(id, _)| id);
-    if let Some(maker) =
-        makers.find(|id| view.written.base.get(id).is_some_and(|maker| may_fill(maker, namespace, view)))
-    {
+    if let Some(&maker) = fillers(namespace, unplayed, view).first() {
         return Some(Doubt::UnknownContents { filled_by: Some(maker.clone()) });
     }
     let Some(namespace) = namespace else {

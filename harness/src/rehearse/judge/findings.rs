@@ -1,15 +1,16 @@
 //! What one play shows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::object::ObjectId;
-use crate::model::rehearsal::{Action, Cause, Changed, Doubt, HarmKind, Note, Unrehearsed};
+use crate::model::rehearsal::{Action, Cause, Changed, Doubt, HarmKind, Note, StandIn, Unrehearsed};
 
 #[derive(Default)]
 pub struct Findings {
     pub changes: BTreeMap<ObjectId, Changed>,
     pub unrehearsed: Vec<Unrehearsed>,
     pub notes: Vec<Note>,
+    pub stand_ins: BTreeSet<StandIn>,
 }
 
 impl Findings {

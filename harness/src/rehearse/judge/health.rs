@@ -20,6 +20,16 @@ type Waits = BTreeMap<ObjectId, BTreeSet<ObjectId>>;
 
 pub fn find(view: &View, findings: &mut Findings) {
     let waits = view.written.map(waits_in);
+    // The lab lets no release wait for one that it does not play.
+    for release in view.written.head.of(Kind::HELM_RELEASE).filter(|release| view.content_differs(&release.id())) {
+        let id = release.id();
+        let mut awaited = waits.head.get(&id).into_iter().flatten();
+        if let Some(other) = awaited.find(|other| waits_for(other, &id, &waits.head))
+            && !waits_for(&id, &id, &waits.base)
+        {
+            findings.harm(&id, HarmKind::Breaks, Cause::Deadlock { with: other.clone() });
+        }
+    }
     for after in view.written.head.of(Kind::KUSTOMIZATION).filter(|after| is_at_work(after)) {
         let id = after.id();
         let before = view.written.base.get(&id);

@@ -13,6 +13,7 @@ mod controllers;
 mod credentials;
 mod decryption;
 mod deleted;
+mod fetched;
 mod findings;
 mod guesses;
 mod health;
@@ -27,6 +28,8 @@ mod unplayed;
 mod updates;
 mod view;
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use self::findings::Findings;
@@ -40,6 +43,7 @@ pub fn verdict(record: &Record) -> Rehearsal {
         base: record.names.base.clone(),
         head: record.names.head.clone(),
         error: record.plays.iter().find_map(|play| play.error.clone()),
+        fetched: record.fetched.clone(),
         notes: record.notes.clone(),
         ..Rehearsal::default()
     };
@@ -63,7 +67,7 @@ pub fn verdict(record: &Record) -> Rehearsal {
     rehearsal.kustomizations = view.live.base.of(Kind::KUSTOMIZATION).count();
     rehearsal.orders =
         [Order::ParentsFirst, Order::ChildrenFirst].into_iter().filter(|order| was_played(*order, record)).collect();
-    rehearsal.stand_ins = first.ledger.stand_ins.clone();
+    rehearsal.stand_ins = &first.ledger.stand_ins | &findings.stand_ins;
     // A replay can show that a volume is older than its class.
     for erased in findings.harmed().filter(|change| change.harm.contains(&HarmKind::DataLoss)) {
         rehearsal.stand_ins.remove(&StandIn::new(StandInKind::KeptVolume, &erased.object));
@@ -80,6 +84,15 @@ pub fn verdict(record: &Record) -> Rehearsal {
     }
     allow(&mut rehearsal, record);
     rehearsal
+}
+
+/// The unplayed owners that stand between this play and a verdict.
+pub fn worth_playing(record: &Record, play: &Play) -> BTreeSet<ObjectId> {
+    let view = View::new(record, play);
+    let unplayed = unplayed::all(&view);
+    let reached = unplayed.keys().filter(|id| unplayed::trigger(id, &view).is_some()).cloned();
+    let owners = reached.chain(contents::witnesses(&view, &unplayed));
+    owners.filter(|id| unplayed::lacks_only_files(&unplayed[id])).collect()
 }
 
 fn findings_of(view: &View) -> Findings {
@@ -99,6 +112,8 @@ fn findings_of(view: &View) -> Findings {
     guesses::find(view, &mut findings);
     if !view.is_flux_down {
         sources::find(view, &mut findings);
+        fetched::find(view, &mut findings);
+        releases::find(view, &mut findings);
         credentials::find(view, &mut findings);
         installation::find(view, &mut findings);
         controllers::find(view, &mut findings);

@@ -1,13 +1,116 @@
-//! When helm-controller uninstalls a release that changes. That follows from the HelmRelease, so no chart is needed.
+//! What is particular to a HelmRelease: when it is uninstalled, and what playing its chart leaves open.
 
+use serde_json::Value;
+
+use super::findings::Findings;
 use super::view::View;
-use crate::flux::FluxObject;
 use crate::flux::helm::Target;
-use crate::model::object::{Kind, Object, World};
-use crate::model::rehearsal::Cause;
-use crate::rehearse::plan::readers::chart_of;
+use crate::flux::helm::storage::Hook;
+use crate::flux::{self, FluxObject};
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::rehearsal::{Cause, Doubt, StandIn, StandInKind};
+use crate::rehearse::marks::{self, CIPHERTEXT};
+use crate::rehearse::plan::charts::chart_of;
+use crate::rehearse::plan::standing;
 use crate::rehearse::record::Reading;
+use crate::rehearse::sides::Sides;
 
+const NEWEST: &str = "/status/history/0";
+
+pub fn find(view: &View, findings: &mut Findings) {
+    let by_chance = view.play.changed_by_chance.iter();
+    findings.stand_ins.extend(by_chance.map(|id| StandIn::new(StandInKind::RandomValues, id)));
+    for reading in view.play.readings.both().into_iter().flatten() {
+        let is_played = view.live.both().iter().any(|world| world.get(&reading.reader).is_some_and(marks::is_served));
+        if is_played && reading.has_loosened_schema {
+            findings.stand_ins.insert(StandIn::new(StandInKind::LoosenedSchema, &reading.reader));
+        }
+        for Hook { object, events } in &reading.hooks {
+            findings
+                .stand_ins
+                .insert(StandIn::new(StandInKind::SkippedHook, format!("{object} ({})", events.join(", "))));
+        }
+    }
+    for id in view.live.head.of(Kind::HELM_RELEASE).filter(|release| marks::is_served(release)).map(Object::id) {
+        let Sides { base: Some(before), head: Some(after) } = view.versions(&id) else { continue };
+        if newest(before)["version"] != newest(after)["version"]
+            && let Some(doubt) = doubt_about_upgrade(before, after, view)
+        {
+            findings.doubt(&id, doubt);
+        }
+    }
+}
+
+/// The name of the chart and its two versions, if the release has been upgraded from one to the other.
+pub fn new_version(release: &ObjectId, view: &View) -> Option<(String, String, String)> {
+    let Sides { base, head } = view.versions(release);
+    let [old, new] = [newest(base?), newest(head?)];
+    // What follows a plus sign is the lab's own commit.
+    let [from, to] = [old, new].map(|revision| revision["chartVersion"].as_str()?.split('+').next());
+    let chart = old["chartName"].as_str().filter(|name| new["chartName"] == *name && from != to)?;
+    Some((chart.into(), from?.into(), to?.into()))
+}
+
+fn newest(release: &Object) -> &Value {
+    release.pointer(NEWEST).unwrap_or(&Value::Null)
+}
+
+fn doubt_about_upgrade(before: &Object, after: &Object, view: &View) -> Option<Doubt> {
+    let may_hold_data = |id: &ObjectId| {
+        let is_custom = id.group.contains('.') && !id.group.ends_with(".k8s.io");
+        [Kind::CLAIM, Kind::VOLUME, Kind::NAMESPACE, Kind::STATEFUL_SET].iter().any(|kind| id.is(*kind))
+            || (is_custom && !view.facts.is_data_free(id))
+    };
+    let hooks = view.readings(&after.id()).head.into_iter().flat_map(|reading| &reading.hooks);
+    let mut of_upgrades = hooks.filter(|hook| hook.events.iter().any(|event| event.ends_with("-upgrade")));
+    if after["spec"]["upgrade"]["disableHooks"] != true
+        && let Some(hook) = of_upgrades.find(|hook| may_hold_data(&hook.object))
+    {
+        return Some(Doubt::SkippedHook { hook: hook.object.clone() });
+    }
+
+    if changes_only_images(before, after, view) {
+        return None;
+    }
+    let sides = [(before, &view.written.base), (after, &view.written.head)];
+    let holder = sides.into_iter().find_map(|(release, written)| unknown_values_of(release, written, view))?;
+    Some(Doubt::UnknownValues { holder })
+}
+
+/// No other value can make a new image add or remove an object.
+fn changes_only_images(before: &Object, after: &Object, view: &View) -> bool {
+    let id = after.id();
+    let names_an_image = |pointer: &str| pointer.starts_with("/values/") && pointer.to_lowercase().contains("image");
+    let differences = json_patch::diff(&before["spec"], &after["spec"]);
+    let has_same_inputs =
+        super::unplayed::inputs_of(after, &view.written.head).iter().all(|input| !view.content_differs(input));
+    has_same_inputs
+        && view.changed_file_of(&id).is_none()
+        && differences.iter().all(|difference| names_an_image(difference.path().as_str()))
+}
+
+/// A ConfigMap or a Secret that could set any value of the release, and whose content the lab has made up.
+fn unknown_values_of(release: &Object, written: &World, view: &View) -> Option<ObjectId> {
+    let whole_files = release.items("/spec/valuesFrom").iter().filter(|reference| reference["targetPath"].is_null());
+    let is_given = |reference: &&Value| {
+        view.record.given_variables.contains(reference["valuesKey"].as_str().unwrap_or("values.yaml"))
+    };
+    let mut holders = whole_files.filter(|reference| !is_given(reference)).map(|reference| {
+        let kind = if reference["kind"] == Kind::SECRET.kind { Kind::SECRET } else { Kind::CONFIG_MAP };
+        kind.id(release.namespace(), reference["name"].as_str().unwrap_or_default())
+    });
+    holders.find(|id| match written.get(id) {
+        Some(holder) => {
+            let reading = flux::owner_of(holder).and_then(|owner| view.readings(&owner).head);
+            let may_be_generated =
+                id.is(Kind::SECRET) && reading.is_some_and(|reading| reading.generates_from_ciphertext);
+            marks::is_stand_in(holder) || holder.annotation(CIPHERTEXT).is_some() || may_be_generated
+        }
+        None => standing::maker_of(id, written).is_some(),
+    })
+}
+
+/// That follows from the HelmRelease, so no chart is needed.
 pub fn uninstall_by_change(before: &Object, after: &Object, view: &View) -> Option<Cause> {
     if !after.is(Kind::HELM_RELEASE) || after.is_suspended() {
         return None;
@@ -22,7 +125,12 @@ pub fn uninstall_by_change(before: &Object, after: &Object, view: &View) -> Opti
         let readings = view.readings(&after.id());
         let old = chart_name(before, &view.written.base, readings.base);
         let new = chart_name(after, &view.written.head, readings.head);
-        parts.extend(old.zip(new).map(|(old, new)| ("chart", old, new)));
+        // What Helm has stored is surer than what an address suggests.
+        let [stored_old, stored_new] =
+            [before, after].map(|release| newest(release)["chartName"].as_str().map(String::from));
+        let has_acted = newest(before) != newest(after);
+        let names = stored_old.zip(stored_new).filter(|_| has_acted).or(old.zip(new));
+        parts.extend(names.map(|(old, new)| ("chart", old, new)));
     }
     let (part, from, to) = parts.into_iter().find(|(_, old, new)| old != new)?;
     Some(Cause::NewIdentity { part: part.into(), from, to })

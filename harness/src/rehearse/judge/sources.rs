@@ -40,7 +40,8 @@ pub fn find(view: &View, findings: &mut Findings) {
         }
     }
     let played = view.live.head.all().filter(|object| object.is(Kind::KUSTOMIZATION) || marks::is_served(object));
-    for id in played.map(Object::id).filter(|id| !id.is(Kind::HELM_CHART)) {
+    let is_fetched = |id: &ObjectId| id.is(Kind::GIT_REPOSITORY) && view.play.fetched_for.contains(id);
+    for id in played.map(Object::id).filter(|id| !id.is(Kind::HELM_CHART) && !is_fetched(id)) {
         let fields = match view.versions(&id) {
             Sides { base: Some(before), head: Some(after) } => untried_changes(before, after),
             Sides { base: None, head: Some(new) } if new.is(Kind::GIT_REPOSITORY) => untried_access(new, view),
@@ -96,7 +97,8 @@ fn compares_changed_labels(owner: &Object, view: &View) -> bool {
 
 /// A new source for this repository is known to work if one at the base logs in and verifies in the same way.
 fn untried_access(new: &Object, view: &View) -> Vec<String> {
-    let served = view.live.base.of(Kind::GIT_REPOSITORY).filter(|source| marks::is_served(source));
+    let repository = view.live.head.get(&new.id()).and_then(|live| live.label(SERVED));
+    let served = view.live.base.of(Kind::GIT_REPOSITORY).filter(|source| source.label(SERVED) == repository);
     let known = served.filter_map(|source| view.written.base.get(&source.id()));
     let differences = |old: &Object| {
         let mut fields = fields::untried_changes(old, new);

@@ -11,8 +11,9 @@ use crate::model::json::texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Doubt, Note, Trigger, Unrehearsed};
 use crate::rehearse::marks::{self, CIPHERTEXT};
+use crate::rehearse::plan::charts::{self, chart_of};
 use crate::rehearse::plan::instance::{self, FLUX_INSTANCE};
-use crate::rehearse::plan::readers::{RESOURCE_SET, chart_of};
+use crate::rehearse::plan::readers::{self, RESOURCE_SET};
 use crate::rehearse::plan::{artifacts, standing};
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds;
@@ -30,6 +31,8 @@ pub fn all(view: &View) -> Unplayed {
 pub fn report(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
     for (id, doubt) in unplayed {
         let trigger = trigger(id, view);
+        let obstacle = view.record.obstacles.iter().find(|(owner, _)| owner == id && lacks_only_files(doubt));
+        let doubt = obstacle.map_or(doubt, |(_, cause)| cause);
         // Most releases are not played, and the stand-ins list them.
         if trigger.is_some() || *doubt != Doubt::ChartNotPlayed {
             findings.unrehearsed.push(Unrehearsed::new(id.clone(), doubt.clone(), trigger));
@@ -38,6 +41,14 @@ pub fn report(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
     for owner in flux::owners(&view.live.base).filter(|owner| !unplayed.contains_key(&owner.id())) {
         check_played(owner, view, findings);
     }
+}
+
+/// Whether a fetch, or for a release helm-controller, could end this doubt.
+pub fn lacks_only_files(doubt: &Doubt) -> bool {
+    matches!(
+        doubt,
+        Doubt::ChartNotPlayed | Doubt::OtherSource { .. } | Doubt::RemoteChartDependency | Doubt::MissingFiles { .. }
+    )
 }
 
 fn obstacle(id: &ObjectId, view: &View) -> Option<Doubt> {
@@ -50,8 +61,13 @@ fn obstacle(id: &ObjectId, view: &View) -> Option<Doubt> {
     for (live, written) in [(&view.live.head, &view.written.head), (&view.live.base, &view.written.base)] {
         let Some(object) = live.get(id) else { continue };
         if id.is(Kind::HELM_RELEASE) && !marks::is_served(object) {
-            let is_remote = written.get(id).is_some_and(|release| HelmReleases.is_remote(release));
-            return Some(if is_remote { Doubt::OtherCluster } else { Doubt::ChartNotPlayed });
+            let release = written.get(id).unwrap_or(object);
+            let helm = view.play.versions.base.helm.as_ref();
+            return Some(match helm.and_then(|helm| charts::field_unknown_to(helm, release)) {
+                _ if HelmReleases.is_remote(release) => Doubt::OtherCluster,
+                Some(field) => Doubt::LaterHelmField { field: field.into() },
+                None => Doubt::ChartNotPlayed,
+            });
         }
         if let Some(doubt) = Owner::of(object).and_then(|owner| standing::out_of_reach(owner, live)) {
             return Some(doubt);
@@ -80,7 +96,7 @@ fn has_worked(id: &ObjectId, view: &View) -> bool {
     })
 }
 
-fn trigger(id: &ObjectId, view: &View) -> Option<Trigger> {
+pub fn trigger(id: &ObjectId, view: &View) -> Option<Trigger> {
     let Sides { base, head } = view.versions(id);
     if flux::is_owner(id) && head.or(base).is_some_and(FluxObject::is_suspended) {
         return None;
@@ -195,8 +211,9 @@ fn check_played(before: Owner, view: &View, findings: &mut Findings) {
 /// The source of a played owner, if the lab serves a folder in its place and the change asks for other content.
 fn changed_mapped_source(id: &ObjectId, view: &View) -> Option<ObjectId> {
     let Sides { base: Some(before), head: Some(after) } = view.versions(id) else { return None };
-    let source = if id.is(Kind::HELM_RELEASE) { helm::origin(after) } else { Owner::of(after)?.source() };
-    let version = |release: &Object| release["spec"]["chart"]["spec"]["version"].clone();
-    let is_mapped = !source.is(Kind::GIT_REPOSITORY);
-    (is_mapped && (input_differs(&source, view) || version(before) != version(after))).then_some(source)
+    let source = readers::source_of(after, &view.written.head);
+    let [old, new] = [chart_of(before, &view.written.base), chart_of(after, &view.written.head)];
+    let is_fetched = view.play.fetched_for.contains(id) || view.play.fetched_for.contains(&source);
+    let is_mapped = !source.is(Kind::GIT_REPOSITORY) && !is_fetched;
+    (is_mapped && (input_differs(&source, view) || old.1["version"] != new.1["version"])).then_some(source)
 }

@@ -33,7 +33,13 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new(record: &'a Record, play: &'a Play) -> Self {
-        let live = play.settled.map(|position| worlds::live_at(play, *position));
+        let mut live = play.settled.map(|position| worlds::live_at(play, *position));
+        let mut written = worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
+        for sides in [&mut live, &mut written] {
+            for unchanged in play.changed_by_chance.iter().filter_map(|id| sides.base.get(id)) {
+                sides.head.insert(unchanged.clone());
+            }
+        }
         let written_at =
             |position| worlds::as_written(&worlds::live_at(play, position), &play.ledger.originals, position);
         let since_the_base =
@@ -43,7 +49,7 @@ impl<'a> View<'a> {
             record,
             play,
             facts: &record.facts,
-            written: worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled),
+            written,
             stages: play.stages.iter().copied().map(written_at).collect(),
             tracked: live.map(tracked),
             is_flux_down: standing::is_flux_down(&vital, live.as_ref()),

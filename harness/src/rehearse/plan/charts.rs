@@ -2,13 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use bytes::Bytes;
+use semver::Version;
 use serde_json::{Value, json};
 
 use super::revision::Revision;
-use crate::flux::helm;
+use crate::flux::{self, helm};
+use crate::model::archive;
 use crate::model::json::texts;
-use crate::model::object::{Kind, Object, ObjectId};
-use crate::model::tree::{below, join};
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::tree::{Tree, below, join};
+use crate::model::version::Spec;
 
 const DESCRIPTION: &str = "Chart.yaml";
 
@@ -45,15 +49,26 @@ pub fn folders_named<'r>(name: &str, revision: &'r Revision) -> Vec<&'r str> {
     named.filter_map(|(path, _)| path.strip_suffix(DESCRIPTION)).collect()
 }
 
-/// The spec of the HelmChart that gives a release its chart from `source`, which the lab serves with these files.
-pub fn local_spec(release: &Object, source: &ObjectId, revision: &Revision) -> Value {
-    let mut spec = release["spec"]["chart"]["spec"].as_object().cloned().unwrap_or_default();
+/// The source that has a release's chart, and the spec of the HelmChart that takes it from there.
+pub fn chart_of<'w>(release: &'w Object, written: &'w World) -> (ObjectId, &'w Value) {
+    let origin = helm::origin(release);
+    match written.get(&origin) {
+        Some(chart) if chart.is(Kind::HELM_CHART) => {
+            (flux::referent(&chart["spec"]["sourceRef"], chart), &chart["spec"])
+        }
+        _ => (origin, &release["spec"]["chart"]["spec"]),
+    }
+}
+
+/// The spec of the lab's HelmChart, where `twin` stands for `source` and has these files.
+pub fn local_spec((source, spec): (&ObjectId, &Value), twin: &ObjectId, revision: &Revision) -> Value {
+    let mut spec = spec.as_object().cloned().unwrap_or_default();
     spec.retain(|field, _| {
         ["chart", "reconcileStrategy", "valuesFiles", "ignoreMissingValuesFiles"].contains(&&**field)
     });
     let mut spec = Value::from(spec);
-    spec["sourceRef"] = json!({"kind": source.kind, "namespace": source.namespace, "name": source.name});
-    if !helm::origin(release).is(Kind::GIT_REPOSITORY) && !helm::origin(release).kind.eq("Bucket") {
+    spec["sourceRef"] = json!({"kind": twin.kind, "namespace": twin.namespace, "name": twin.name});
+    if !source.is(Kind::GIT_REPOSITORY) && source.kind != "Bucket" {
         // The mapped folder is the chart itself, or has each chart under its name.
         let is_the_chart = revision.tree().file(DESCRIPTION).is_some();
         let folder = if is_the_chart { String::new() } else { folder_of(&spec) };
@@ -63,14 +78,40 @@ pub fn local_spec(release: &Object, source: &ObjectId, revision: &Revision) -> V
     spec
 }
 
-fn folder_of(spec: &Value) -> String {
+/// A field of the release that this helm-controller would pass over, though it changes what Helm does.
+pub fn field_unknown_to(controller: &Spec, release: &Object) -> Option<&'static str> {
+    if controller.version().is_none_or(|version| version >= Version::new(1, 6, 0)) {
+        None
+    } else if release.items("/spec/valuesFrom").iter().any(|reference| reference["literal"] == true) {
+        Some("valuesFrom.literal")
+    } else if release["spec"]["upgrade"]["chartNameChangeStrategy"] == "InPlaceUpdate" {
+        Some("upgrade.chartNameChangeStrategy")
+    } else {
+        None
+    }
+}
+
+/// The contents of the files of all charts in a tree, also of packaged ones.
+pub fn contents(tree: &Tree) -> Vec<Bytes> {
+    let folders = tree.files().filter_map(|(path, _)| path.strip_suffix(DESCRIPTION)).collect::<Vec<_>>();
+    let mut found = Vec::new();
+    for (path, content) in tree.files() {
+        if path.ends_with(".tgz") {
+            found.extend(contents(&archive::unpack(content).unwrap_or_default()));
+        } else if folders.iter().any(|folder| path.starts_with(folder)) {
+            found.push(content.clone());
+        }
+    }
+    found
+}
+
+pub fn folder_of(spec: &Value) -> String {
     join("", spec["chart"].as_str().unwrap_or_default())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::tree::Tree;
     use crate::rehearse::boundary::files::Files;
 
     #[test]

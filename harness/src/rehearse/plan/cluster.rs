@@ -8,16 +8,18 @@ use serde_json::Value;
 
 use super::address::{Address, Reference, plain_url};
 use super::entry::{self, Entry, SYNC_FILE, in_flux_namespace};
+use super::packages::Package;
 use super::reach::{Reach, path_of};
+use super::remote::Remote;
 use super::revision::Revision;
 use super::served::Served;
-use super::{artifacts, instance};
+use super::supply::{Supply, repository_name, twin};
+use super::{artifacts, charts, instance};
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, Ownership};
 use crate::lab::sources::git::FIRST;
-use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{StandIn, StandInKind};
-use crate::model::text::sha256;
 use crate::model::tree::join;
 use crate::rehearse::boundary::files::Files;
 use crate::rehearse::facts::Facts;
@@ -35,6 +37,7 @@ pub struct Checkout {
     pub remotes: Vec<String>,
     /// The sources of `--map`, each with the files of its folder.
     pub mapped: Vec<(ObjectId, Sides<Files>)>,
+    pub supply: Supply,
 }
 
 pub struct ClusterPlan {
@@ -45,6 +48,10 @@ pub struct ClusterPlan {
     pub repositories: BTreeMap<String, Served>,
     /// The sources that are served whatever their URL is, each with the name of its repository.
     pub mapped: BTreeMap<ObjectId, String>,
+    /// The sources and the releases that get fetched content, each with what that is.
+    pub fetched: BTreeMap<ObjectId, Sides<Option<Remote>>>,
+    /// The GitRepositories that serve fetched content of other kinds, each with the name of its repository.
+    pub twins: BTreeMap<ObjectId, String>,
     /// Those of the user's repository, each with a ref that follows the change.
     pub addresses: BTreeSet<Address>,
     /// The specs of the ArtifactGenerators whose work the lab does.
@@ -55,8 +62,11 @@ pub struct ClusterPlan {
 impl ClusterPlan {
     /// Files that `other` has too are not parsed again.
     pub fn new(checkout: &Checkout, facts: Facts, other: Option<&Self>) -> Result<Self> {
-        let parsed = other.map(|plan| &plan.own().revisions.base);
-        let mut own = Served::new(checkout.files.as_ref(), &facts, parsed);
+        let serve = |name: &str, files: &Sides<Files>, facts: &Facts| {
+            let parsed = other.and_then(|plan| plan.repositories.get(name)).map(|served| &served.revisions.base);
+            Served::new(files.map(|files| checkout.supply.complete(files)).as_ref(), facts, parsed)
+        };
+        let mut own = serve(FIRST, &checkout.files, &facts);
         let entry = match &checkout.entry {
             Some(given) => given.clone(),
             None => Entry::find(&own.revisions.base)?,
@@ -76,16 +86,26 @@ impl ClusterPlan {
             roots: Sides { base, head },
             repositories: [(FIRST.into(), own)].into(),
             mapped: BTreeMap::new(),
+            fetched: BTreeMap::new(),
+            twins: BTreeMap::new(),
             addresses: BTreeSet::new(),
             emulated_generators: Vec::new(),
             stand_ins,
         };
         plan.recognise_sources(&checkout.remotes);
         for (source, files) in plan.generate_artifacts(&checkout.files).iter().chain(&checkout.mapped) {
-            let name = format!("{:.12}", sha256(source.to_string()));
-            let served = Served::new(files.as_ref(), &plan.facts, None);
-            plan.repositories.insert(name.clone(), served);
+            let name = repository_name(source);
+            plan.repositories.insert(name.clone(), serve(&name, files, &plan.facts));
             plan.mapped.insert(source.clone(), name);
+        }
+        for (id, delivery) in &checkout.supply.deliveries {
+            let name = repository_name(id);
+            plan.repositories.insert(name.clone(), serve(&name, &delivery.files, &plan.facts));
+            plan.fetched.insert(id.clone(), delivery.remotes.clone());
+            plan.twins.extend(delivery.twins.iter().map(|twin| (twin.clone(), name.clone())));
+            if !id.is(Kind::HELM_RELEASE) {
+                plan.mapped.insert(id.clone(), name);
+            }
         }
         let encrypted = plan.repositories.values().flat_map(|served| served.encrypted.both()).flat_map(BTreeMap::keys);
         plan.stand_ins.extend(encrypted.map(|path| StandIn::new(StandInKind::EncryptedFile, path)));
@@ -144,6 +164,28 @@ impl ClusterPlan {
         }
         let is_own = source.is(Kind::GIT_REPOSITORY) && self.addresses.contains(&Address::of(manifest?));
         is_own.then_some(FIRST)
+    }
+
+    pub fn is_fetched(&self, id: &ObjectId) -> bool {
+        self.fetched.contains_key(id)
+    }
+
+    /// The name of the repository that has a release's chart, and the spec of the HelmChart that takes it from there.
+    pub fn chart_for(&self, release: &Object, written: &World) -> Option<(String, Value)> {
+        let (source, spec) = charts::chart_of(release, written);
+        let repository = self.repository_for(&source, written.get(&source));
+        match Package::of((source.clone(), spec)) {
+            // What was fetched for a Kustomization is not laid out as a chart.
+            Some(package) if repository.is_none() || self.is_fetched(&source) => {
+                let name = repository_name(&release.id());
+                self.repositories.get(&name)?.revisions.head.tree().file(&package.archive())?;
+                Some((name.clone(), package.local_spec(&name)))
+            }
+            _ => {
+                let revision = &self.repositories[repository?].revisions.head;
+                Some((repository?.into(), charts::local_spec((&source, spec), &twin(&source), revision)))
+            }
+        }
     }
 
     /// All the values that stand for encrypted ones.
@@ -226,10 +268,4 @@ impl ClusterPlan {
         };
         ids.into_iter().map(|id| (id.clone(), sides(id))).collect()
     }
-}
-
-/// The GitRepository that the lab serves in place of a mapped source.
-pub fn twin(source: &ObjectId) -> ObjectId {
-    let prefix = if source.is(Kind::GIT_REPOSITORY) { String::new() } else { source.kind.to_lowercase() + "-" };
-    Kind::GIT_REPOSITORY.id(&source.namespace, &format!("{prefix}{}", source.name))
 }

@@ -25,6 +25,7 @@ const FOLLOWED: &Table = &[
     (ALL, "--watch-all-namespaces"),
     (APPLIERS, "--default-service-account --no-cross-namespace-refs"),
     (&[Controller::Kustomize], STRICT),
+    (&[Controller::Helm], "--feature-gates=UseHelm3Defaults --feature-gates=DefaultToRetryOnFailure"),
 ];
 /// These change how fast Flux works, what it logs or where it listens, and not what it applies or deletes.
 const IRRELEVANT: &Table = &[
@@ -33,7 +34,7 @@ const IRRELEVANT: &Table = &[
     (APPLIERS, "--http-retry --watch-configs-label-selector --override-manager* --feature-gates=DirectSourceFetch"),
     (APPLIERS, "--feature-gates=CancelHealthCheckOnNewRevision --feature-gates=DisableConfigWatchers"),
     (&[Controller::Source], "--storage-path --helm-cache-* --artifact-retention-*"),
-    (&[Controller::Helm], "--oom-watch-* --feature-gates=OOMWatch"),
+    (&[Controller::Helm], "--oom-watch-* --feature-gates=OOMWatch --http-timeout"),
     (
         &[Controller::Kustomize],
         "--concurrent-ssa --feature-gates=DisableStatusPollerCache --feature-gates=GroupChangeLog",

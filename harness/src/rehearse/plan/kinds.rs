@@ -1,11 +1,16 @@
 //! The custom kinds whose CRDs the real cluster got from a chart or a person, and the CRDs that stand in for those.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
+use itertools::Itertools;
+use regex::Regex;
 use serde_json::{Value, json};
 
+use super::charts;
 use super::cluster::ClusterPlan;
 use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::text::decode_lossy;
 use crate::rehearse::facts::Answer;
 use crate::rehearse::facts::settings::Scope;
 
@@ -31,6 +36,13 @@ const LATER_FIELDS: [(&str, &str, &str); 10] = [
 /// The Flux Operator lets these fields name its own kinds too.
 const OPERATOR_FIELDS: [(&str, &str, &str); 2] =
     [("Alert", "eventSources/*/kind", r#"{"enum": null}"#), ("Receiver", "resources/*/kind", r#"{"enum": null}"#)];
+
+#[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+static CAPABILITY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"APIVersions\.Has +"(?<api_version>(?<group>[a-z0-9.-]+\.[a-z]+)/v\w+)(/(?<kind>\w+))?""#).unwrap()
+});
+#[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+static GROUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"group"?: *["']?([a-z0-9.-]+\.[a-z]+)"#).unwrap());
 
 /// How the manifests use a kind.
 #[derive(Clone, Default)]
@@ -62,6 +74,38 @@ pub fn without_a_crd(plans: &[&ClusterPlan]) -> BTreeMap<ObjectId, Usage> {
         }
     }
     used
+}
+
+/// Takes out the kinds whose real CRDs a chart may bring, and adds those that a chart asks about and the cluster has.
+pub fn adjust_for_charts(usage: &mut BTreeMap<ObjectId, Usage>, plan: &ClusterPlan) {
+    let revisions = plan.repositories.values().flat_map(|served| served.revisions.both());
+    let contents = revisions.flat_map(|revision| charts::contents(revision.tree())).unique().collect_vec();
+    let texts = contents.iter().map(|content| decode_lossy(content)).collect_vec();
+
+    let in_use: BTreeSet<_> = usage.values().flat_map(|usage| usage.at_base.clone()).collect();
+    for asked in texts.iter().flat_map(|text| CAPABILITY.captures_iter(text)) {
+        let (group, api_version) = (&asked["group"], &asked["api_version"]);
+        let mut names = plan.facts.kinds_in(group).collect_vec();
+        if let Some(name) = asked.name("kind").map(|name| name.as_str()) {
+            // An operator installs all the kinds of its group.
+            names = if names.contains(&name) || in_use.contains(api_version) { vec![name] } else { Vec::new() };
+        }
+        for name in names {
+            let kind =
+                ObjectId { kind: name.into(), group: group.into(), namespace: String::new(), name: String::new() };
+            let is_in_git =
+                plan.manifests().both().into_iter().flatten().any(|crd| defined_by(crd).as_ref() == Some(&kind));
+            if !is_in_git {
+                usage.entry(kind).or_default().api_versions.insert(api_version.into());
+            }
+        }
+    }
+
+    // If the chart does not install a CRD after all, Flux's complaint brings the stand-in.
+    let crds = texts.iter().filter(|text| text.contains(Kind::CRD.kind));
+    let groups: BTreeSet<_> =
+        crds.flat_map(|text| GROUP.captures_iter(text)).map(|found| found[1].to_owned()).collect();
+    usage.retain(|kind, _| kind.group.ends_with(".fluxcd.io") || !groups.contains(&kind.group));
 }
 
 pub fn kind_of(id: &ObjectId) -> ObjectId {

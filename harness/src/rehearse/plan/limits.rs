@@ -9,9 +9,8 @@ use super::cluster::ClusterPlan;
 use crate::model::object::Kind;
 use crate::model::rehearsal::{Gap, GapKind};
 use crate::model::yaml::MAX_ALIASED_NODES;
+use crate::rehearse::boundary::files::MAX_FILE_BYTES;
 
-pub const MAX_FILES: usize = 100_000;
-pub const MAX_FILE_BYTES: u64 = 16 << 20;
 /// Of the files that are loaded, on one side.
 pub const MAX_TOTAL_BYTES: u64 = 256 << 20;
 pub const MAX_KUSTOMIZATIONS: usize = 2_000;

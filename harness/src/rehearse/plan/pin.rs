@@ -37,8 +37,7 @@ impl Pin {
             let deployment = manifests.iter().find(|manifest| manifest.id() == flux::deployment_id(controller))?;
             Some((controller, Spec::Image(image_of(deployment).into()).version()?))
         };
-        let controllers: BTreeMap<_, _> =
-            [Controller::Kustomize, Controller::Source].into_iter().filter_map(deployed).collect();
+        let controllers: BTreeMap<_, _> = Controller::ALL.into_iter().filter_map(deployed).collect();
         if !controllers.is_empty() {
             return Some(Self::Controllers(controllers));
         }

@@ -6,13 +6,16 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::address::{Address, Reference};
+use super::charts::chart_of;
 use super::cluster::ClusterPlan;
 use super::reach::{Reach, path_of};
+use super::remote::Remote;
 use super::revision::Revision;
 use super::served::Served;
 use super::{artifacts, charts, pin, standing, variables};
+use crate::flux::helm::{Target, storage};
 use crate::flux::kustomize::Kustomizations;
-use crate::flux::{self, Ownership, helm};
+use crate::flux::{self, Ownership};
 use crate::model::json::keyed_texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::tree::{below, join};
@@ -102,6 +105,13 @@ impl Shared<'_> {
         } else {
             return None;
         }
+        if flux::is_owner(&reading.reader) {
+            let fetched =
+                [object.id(), source_of(object, written)].into_iter().filter_map(|id| self.plan.fetched.get(&id));
+            let mut remotes = fetched.filter_map(|remotes| remotes.of(is_head).as_ref());
+            let wanted = remotes.next().zip(Remote::of_owner(object, written));
+            reading.asks_for_another_version = wanted.is_some_and(|(fetched, wanted)| *fetched != wanted);
+        }
         Some(reading)
     }
 
@@ -155,14 +165,26 @@ impl Shared<'_> {
 
     fn read_release(&self, release: &Object, written: &World, is_head: bool, reading: &mut Reading) {
         let (source, spec) = chart_of(release, written);
-        if let Some(served) = served_for(&source, written, self.plan) {
+        let chart = self.plan.chart_for(release, written);
+        if let Some((name, spec)) = &chart {
+            let served = &self.plan.repositories[name];
+            let files = charts::files(spec, served.revisions.of(is_head));
+            reading.has_loosened_schema = !served.loosened.is_disjoint(&files);
+            reading.gap = files.iter().find_map(|path| served.revisions.of(is_head).gap_at(path).cloned());
+            let revisions = storage::revisions(&Target::of(release), written);
+            reading.hooks = revisions.last().map(|newest| storage::hooks(newest)).unwrap_or_default();
+        }
+        let is_packaged = self.plan.is_fetched(&source) && !source.is(Kind::GIT_REPOSITORY);
+        if let Some(served) = served_for(&source, written, self.plan).filter(|_| !is_packaged) {
             let files = on_both_sides(served, |side| chart_files(&source, spec, side));
             let side = served.revisions.of(is_head);
             reading.gap = files.iter().find_map(|path| side.gap_at(path).cloned());
             reading.chart_name = charts::name(spec, side);
             reading.changed = &files & &served.changed;
         } else if source.is(Kind::HELM_REPOSITORY) || source.is(Kind::OCI_REPOSITORY) {
-            reading.changed = self.published_as(&source, spec, written);
+            if !self.unread.is_empty() {
+                reading.changed = published_as(&source, spec, written, self.plan);
+            }
         } else if self.may_be_this_repository(&source, written) {
             let own = self.plan.own();
             if charts::name(spec, &own.revisions.base).is_some() {
@@ -175,23 +197,6 @@ impl Shared<'_> {
         for (_, path) in paths.filter(|(_, path)| !path.starts_with('/') && !join("", path).is_empty()) {
             reading.changed.extend(&self.built_from(&join("", path)) & &self.unread);
         }
-    }
-
-    /// The changed files of a chart of the same name here, if the release takes whatever version is published next.
-    fn published_as(&self, source: &ObjectId, spec: &Value, written: &World) -> BTreeSet<String> {
-        let address = written.get(source).filter(|source| source.is(Kind::OCI_REPOSITORY)).map(Address::of);
-        let (name, is_fixed) = match &address {
-            Some(address) => (address.name(), matches!(address.reference, Reference::Fixed(_))),
-            None => {
-                let version = spec["version"].as_str().and_then(crate::model::version::parse_release);
-                (spec["chart"].as_str().unwrap_or_default(), version.is_some())
-            }
-        };
-        if is_fixed || self.unread.is_empty() {
-            return BTreeSet::new();
-        }
-        let folders = charts::folders_named(name, &self.plan.own().revisions.base);
-        folders.into_iter().flat_map(|folder| self.changed_under(folder)).collect()
     }
 
     /// What a Kustomization may read from a source that the lab does not serve.
@@ -315,15 +320,27 @@ impl Shared<'_> {
     }
 }
 
-/// The source that has a release's chart, and the spec of the HelmChart that takes it from there.
-pub fn chart_of<'w>(release: &'w Object, written: &'w World) -> (ObjectId, &'w Value) {
-    let origin = helm::origin(release);
-    match written.get(&origin) {
-        Some(chart) if chart.is(Kind::HELM_CHART) => {
-            (flux::referent(&chart["spec"]["sourceRef"], chart), &chart["spec"])
+/// The changed files of a chart of the same name here, if the release takes whatever version is published next.
+pub fn published_as(source: &ObjectId, spec: &Value, written: &World, plan: &ClusterPlan) -> BTreeSet<String> {
+    let address = written.get(source).filter(|source| source.is(Kind::OCI_REPOSITORY)).map(Address::of);
+    let (name, is_fixed) = match &address {
+        Some(address) => (address.name(), matches!(address.reference, Reference::Fixed(_))),
+        None => {
+            let version = spec["version"].as_str().and_then(crate::model::version::parse_release);
+            (spec["chart"].as_str().unwrap_or_default(), version.is_some())
         }
-        _ => (origin, &release["spec"]["chart"]["spec"]),
+    };
+    if is_fixed {
+        return BTreeSet::new();
     }
+    let folders = charts::folders_named(name, &plan.own().revisions.base);
+    let changed = plan.own().changed.iter();
+    changed.filter(|path| folders.iter().any(|folder| path.starts_with(folder))).cloned().collect()
+}
+
+/// The source with the files of a Kustomization or of a release, past any HelmChart.
+pub fn source_of(owner: &Object, written: &World) -> ObjectId {
+    if owner.is(Kind::HELM_RELEASE) { chart_of(owner, written).0 } else { Kustomizations.source(owner) }
 }
 
 fn chart_files(source: &ObjectId, spec: &Value, revision: &Revision) -> BTreeSet<String> {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::revision::Revision;
 use crate::model::object::Object;
+use crate::model::tree::Tree;
 use crate::rehearse::boundary::encrypted::Replaced;
 use crate::rehearse::boundary::files::Files;
 use crate::rehearse::facts::Facts;
@@ -13,10 +14,14 @@ use crate::rehearse::sides::Sides;
 
 pub struct Served {
     pub revisions: Sides<Revision>,
+    /// The same files, before the boundary has taken out what they would fetch.
+    pub unsealed: Sides<Tree>,
     /// The files that differ as the user wrote them.
     pub changed: BTreeSet<String>,
     /// By the path of each encrypted file.
     pub encrypted: Sides<BTreeMap<String, Replaced>>,
+    /// The schemas of charts that have lost a part on either side, and the archives with such a schema.
+    pub loosened: BTreeSet<String>,
 }
 
 impl Served {
@@ -28,7 +33,13 @@ impl Served {
         let Sides { base, head } = files.map(|files| files.sealed(facts));
         let base_revision = Revision::new(base.files, other);
         let revisions = Sides { head: Revision::new(head.files, Some(&base_revision)), base: base_revision };
-        Self { revisions, changed, encrypted: Sides { base: base.encrypted, head: head.encrypted } }
+        Self {
+            revisions,
+            unsealed: files.map(|files| files.tree.clone()),
+            changed,
+            encrypted: Sides { base: base.encrypted, head: head.encrypted },
+            loosened: &base.loosened | &head.loosened,
+        }
     }
 
     /// The official examples have empty files where `flux bootstrap` would write its manifests. Returns whether this

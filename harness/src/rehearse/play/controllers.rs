@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::runtime::Runtime;
+use super::runtime::{self, Runtime};
 use super::sealed::SealedLab;
 use crate::lab::cluster::install;
 use crate::lab::controllers::Launch;
@@ -57,7 +57,7 @@ impl<'a> Follower<'a> {
         for controller in self.upgraded() {
             let build =
                 self.runtime.programs.controller(controller, self.runtime.versions.head.get(controller.component()))?;
-            let new = install::crds(&build.crds)?;
+            let new: Vec<_> = install::crds(&build.crds)?.iter().map(runtime::with_later_helm_fields).collect();
             {
                 let crds = &mut lab.gate.state.lock().crds;
                 crds.retain(|old| new.iter().all(|crd| crd.name() != old.name()));
@@ -98,6 +98,8 @@ impl<'a> Follower<'a> {
             if self.tolerates_unset_variables && !flags.iter().any(|flag| flag.starts_with(STRICT)) {
                 flags.push(format!("{STRICT}=false"));
             }
+        }
+        if controller != Controller::Source {
             flags.push("--requeue-dependency=500ms".into());
         }
         flags.extend([format!("--watch-label-selector={selector}"), "--min-retry-delay=100ms".into()]);

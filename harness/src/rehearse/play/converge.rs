@@ -67,13 +67,15 @@ impl Converger<'_> {
         standing::is_flux_down(&self.vital, Sides { base: &self.base, head: world })
     }
 
-    /// A HelmRelease may have been applied before its source was. Returns whether there was such a one.
+    /// A HelmRelease may have been applied before its source or its HelmChart was. Returns whether there was such a one.
     async fn play_late_releases(&self, world: &World) -> Result<bool> {
         let gate = &self.lab.gate;
         let is_late = |manifest: &Object| {
-            let is_unplayed = manifest.is(Kind::HELM_RELEASE)
-                && world.get(&manifest.id()).is_some_and(|live| !marks::is_served(live));
-            is_unplayed && matches!(gate.route_of(manifest), Route::Chart { .. })
+            let (Route::Chart { spec, .. }, Some(live)) = (gate.route_of(manifest), world.get(&manifest.id())) else {
+                return false;
+            };
+            let mut fields = spec.as_object().into_iter().flatten();
+            !marks::is_served(live) || fields.any(|(field, value)| live["spec"]["chart"]["spec"][field] != *value)
         };
         gate.apply_again(is_late).await
     }
@@ -81,7 +83,9 @@ impl Converger<'_> {
     /// The surest explanation comes first. Returns whether there was any.
     async fn stand_in_for_one_lack(&mut self, world: &World) -> Result<bool> {
         let (lab, phase) = (self.lab, self.lab.phase());
-        let out_of_reach = flux::owners(world).filter(|owner| standing::out_of_reach(*owner, world).is_some());
+        let is_unplayed = |owner: &Owner| owner.is(Kind::HELM_RELEASE) && !marks::is_served(owner);
+        let out_of_reach =
+            flux::owners(world).filter(|owner| is_unplayed(owner) || standing::out_of_reach(*owner, world).is_some());
         if lab.excuse(out_of_reach.map(|owner| owner.id()).collect()).await? || self.provide_variables(world).await? {
             return Ok(true);
         }

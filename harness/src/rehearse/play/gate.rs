@@ -1,7 +1,7 @@
 //! Every object passes here on its way from Flux to the API server. The gate checks it as the user wrote it, gives it
 //! to the pacing and then to the boundary, and notes in the ledger what it was.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -10,22 +10,25 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::pacing::Pacing;
+use super::patches;
 use super::stand_ins::maker::StandIns;
-use crate::flux::helm::{self, HelmReleases, storage};
+use crate::flux::helm::{HelmReleases, storage};
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, Ownership};
-use crate::lab::api::Api;
+use crate::lab::api::{Api, found};
 use crate::lab::sources::git::MAIN;
 use crate::model::history::{Actor, Request, Verb};
-use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::StandInKind;
 use crate::model::text::sha256;
+use crate::model::version::Spec;
 use crate::rehearse::boundary::objects::{self, Passage, Route};
 use crate::rehearse::facts::made_up;
 use crate::rehearse::marks::{self, CIPHERTEXT, DIGEST};
 use crate::rehearse::plan::charts;
-use crate::rehearse::plan::cluster::{ClusterPlan, twin};
+use crate::rehearse::plan::cluster::ClusterPlan;
 use crate::rehearse::plan::retired::{self, Retired};
+use crate::rehearse::plan::supply::twin;
 
 /// How many forms a made-up value is tried in.
 const MAX_REFITS: usize = 4;
@@ -37,7 +40,8 @@ pub struct Gate {
     pub admin: Api,
     /// The URL of each of the lab's repositories is this and its name.
     pub git_url: String,
-    pub has_helm: bool,
+    /// The helm-controller that syncs the base, if any runs.
+    pub helm: Option<Spec>,
     pub retired: Retired,
     pub state: Mutex<State>,
 }
@@ -48,8 +52,10 @@ pub struct State {
     /// Those of the controllers that run, which the repository's own must not replace.
     pub crds: Vec<Object>,
     pub pacing: Pacing,
-    /// Each Kustomization, HelmRelease and source as it was last applied.
-    pub applied: BTreeMap<ObjectId, Object>,
+    /// Each object that the boundary adapts, as it was last applied.
+    pub applied: World,
+    /// The same, as the API server got them.
+    pub adapted: World,
     /// By the digest of a manifest, what the API server has against it.
     pub objections: HashMap<String, Option<String>>,
 }
@@ -59,8 +65,7 @@ impl Gate {
     pub async fn pass(self: Arc<Self>, request: Request, body: Bytes) -> Result<Option<Bytes>> {
         let sends_an_object = matches!(request.verb, Verb::DryRun | Verb::Apply | Verb::Create | Verb::Update);
         match request.actor {
-            // A patch cannot be adapted.
-            Actor::Helm if request.verb == Verb::Patch && !request.object.is(Kind::HELM_RELEASE) => return Ok(None),
+            Actor::Helm if request.verb == Verb::Patch => return self.pass_patch(&request.object, body).await,
             Actor::Helm if sends_an_object && !storage::is_revision(&request.object) => {}
             Actor::Kustomize if matches!(request.verb, Verb::DryRun | Verb::Apply) => {}
             _ => return Ok(Some(body)),
@@ -79,6 +84,28 @@ impl Gate {
         Ok(adapted.map(|adapted| if adapted == sent { body } else { adapted.to_string().into() }))
     }
 
+    async fn pass_patch(&self, id: &ObjectId, body: Bytes) -> Result<Option<Bytes>> {
+        let patch: Value = serde_json::from_slice(&body).unwrap_or_default();
+        if patches::is_bookkeeping(&patch) {
+            return Ok(Some(body));
+        }
+        let Some(live) = found(self.backstage.get(id).await)?.filter(|_| patch.is_object()) else { return Ok(None) };
+        let known = {
+            let state = self.state.lock();
+            state.applied.get(id).cloned().zip(state.adapted.get(id).cloned())
+        };
+        let (written, sent) = known.clone().unwrap_or((live.clone(), live));
+        let patched = patches::applied_to(&written, &patch);
+        if patched.id() != *id {
+            return Ok(None);
+        }
+        if known.is_none() && matches!(objects::adapt(&patched, self.route_of(&patched)), Passage::Unchanged) {
+            return Ok(Some(body));
+        }
+        let adapted = self.adapt(&self.as_meant(&patched).await?, false);
+        Ok(adapted.map(|adapted| patches::between(&sent, &adapted).to_string().into()))
+    }
+
     /// Applies a manifest in Flux's name, so that Flux can later remove any field of it.
     pub async fn apply(&self, manifest: &Object) -> Result<()> {
         self.stand_ins.namespace(manifest.namespace()).await?;
@@ -87,12 +114,15 @@ impl Gate {
             bail!(objection);
         }
         let Some(adapted) = self.adapt(&manifest, false) else { bail!("the lab cannot have {}", manifest.id()) };
-        self.admin.apply_as(Kustomizations.controller().name(), &adapted).await.map(drop)
+        let is_from_a_chart = HelmReleases.owner_of(&manifest).is_some();
+        let applier = if is_from_a_chart { HelmReleases.controller() } else { Kustomizations.controller() };
+        self.admin.apply_as(applier.name(), &adapted).await.map(drop)
     }
 
     /// Applies the live Kustomizations, releases and sources that `is_wanted` picks again, after the state has changed.
     pub async fn apply_again(&self, is_wanted: impl Fn(&Object) -> bool) -> Result<bool> {
-        let applied: Vec<_> = self.state.lock().applied.values().cloned().collect();
+        let applied: Vec<_> =
+            self.state.lock().applied.all().filter(|manifest| flux::is_reconciled(&manifest.id())).cloned().collect();
         let is_live =
             |manifest: &Object| self.stand_ins.live(&manifest.id()).is_some_and(|live| !live.is_terminating());
         let mut has_acted = false;
@@ -115,12 +145,12 @@ impl Gate {
         if id.is(Kind::KUSTOMIZATION) && plan.mapped.contains_key(&Kustomizations.source(manifest)) {
             return Route::Source(twin(&Kustomizations.source(manifest)));
         }
-        if id.is(Kind::HELM_RELEASE) && self.has_helm && !HelmReleases.is_remote(manifest) {
-            let origin = helm::origin(manifest);
-            if let Some(name) = plan.repository_for(&origin, state.applied.get(&origin)) {
-                let spec = charts::local_spec(manifest, &twin(&origin), &plan.repositories[name].revisions.head);
-                return Route::Chart { repository: name.into(), spec };
-            }
+        if id.is(Kind::HELM_RELEASE)
+            && !HelmReleases.is_remote(manifest)
+            && self.helm.as_ref().is_some_and(|helm| charts::field_unknown_to(helm, manifest).is_none())
+            && let Some((repository, spec)) = plan.chart_for(manifest, &state.applied)
+        {
+            return Route::Chart { repository, spec };
         }
         match state.crds.iter().find(|own| id.is(Kind::CRD) && own.name() == id.name) {
             Some(own) => {
@@ -185,17 +215,29 @@ impl Gate {
         let paced = self.state.lock().pacing.apply(manifest, is_live);
         let (mut adapted, stand_in) = match objects::adapt(&paced, self.route_of(manifest)) {
             Passage::Adapted(adapted, stand_in) => (adapted, stand_in),
-            Passage::Unchanged => return Some(paced),
+            Passage::Unchanged => {
+                if !is_dry_run {
+                    self.state.lock().applied.remove(&id);
+                }
+                return Some(paced);
+            }
             Passage::Refused => return None,
         };
         marks::set_annotation(&mut adapted, DIGEST, &sha256(manifest.to_string()));
         self.stand_ins.list(stand_in, &id);
         if !is_dry_run {
             self.stand_ins.note_original(manifest);
-            if flux::is_reconciled(&id) {
-                self.state.lock().applied.insert(id, manifest.clone());
-            }
+            let mut state = self.state.lock();
+            state.applied.insert(without_version(manifest));
+            state.adapted.insert(without_version(&adapted));
         }
         Some(adapted.into())
     }
+}
+
+/// Helm names the version that it replaces. To name it again later would be a conflict.
+fn without_version(manifest: &Value) -> Object {
+    let mut manifest = manifest.clone();
+    json_patch::merge(&mut manifest, &serde_json::json!({"metadata": {"resourceVersion": null}}));
+    manifest.into()
 }

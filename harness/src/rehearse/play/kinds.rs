@@ -43,6 +43,9 @@ impl<'a> Kinds<'a> {
         let built_in: BTreeSet<_> =
             lab.lab.access.backstage.resources().await?.into_iter().map(|served| served.group).collect();
         let mut usage = kinds::without_a_crd(plans);
+        if runtime.versions.base.helm.is_some() {
+            kinds::adjust_for_charts(&mut usage, plans[plans.len() - 1]);
+        }
         usage.retain(|kind, _| !built_in.contains(&kind.group));
         let wanted = usage.keys().cloned().collect_vec();
         let mut provider = Self { runtime, built_in, usage, open: BTreeMap::new() };

@@ -34,6 +34,17 @@ pub struct Played {
     /// The name and the redacted text of each.
     pub logs: Vec<(String, String)>,
     pub kept: Option<(String, Arc<Lab>)>,
+    pub redaction: Redaction,
+}
+
+impl Played {
+    /// For a play that a later one replaces.
+    pub async fn discard(self) {
+        if let Some((_, lab)) = self.kept {
+            lab.halt().await;
+            lab.close(None).await;
+        }
+    }
 }
 
 impl<'a> Labs<'a> {
@@ -85,7 +96,7 @@ impl<'a> Labs<'a> {
         ensure!(!self.interrupt.is_cancelled(), "interrupted");
         let redaction = redaction?;
         let logs = logs?.into_iter().map(|(name, log)| (name, redaction.text(&log))).collect();
-        Ok(Played { redacted: redacted(&play, &redaction), play, logs, kept })
+        Ok(Played { redacted: redacted(&play, &redaction), play, logs, kept, redaction })
     }
 }
 

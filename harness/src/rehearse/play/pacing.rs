@@ -44,11 +44,11 @@ impl Pacing {
         if self.phase == Phase::Warming && manifest.is_suspended() {
             paced["spec"]["suspend"] = false.into();
         }
-        if id.is(Kind::KUSTOMIZATION) {
+        if flux::is_owner(&id) {
             let references = manifest.items("/spec/dependsOn").iter().zip(dependencies::of(manifest));
             let awaited = references.filter(|(_, (dependency, _))| !self.excused.contains(dependency));
             paced["spec"]["dependsOn"] = awaited.map(|(reference, _)| reference.clone()).collect();
-            if self.phase == Phase::InTurns && !is_live {
+            if self.phase == Phase::InTurns && !is_live && id.is(Kind::KUSTOMIZATION) {
                 marks::set_label(&mut paced, HELD, "");
             }
         }

@@ -12,18 +12,19 @@ use crate::lab::cluster::install;
 use crate::lab::workspace::dir::LabDir;
 use crate::lab::{Extras, Programs};
 use crate::model::backend::Backend;
-use crate::model::object::Object;
+use crate::model::object::{Kind, Object};
 use crate::model::rehearsal::{Doubt, Note, Unrehearsed};
 use crate::model::version::{Component, Controller, Range, Spec, Versions, parse_release};
 use crate::rehearse::plan::cluster::ClusterPlan;
+use crate::rehearse::plan::kinds;
 use crate::rehearse::plan::pin::Pin;
 use crate::rehearse::sides::Sides;
 use crate::tools::Tools;
 
 const PINNED: [Controller; 2] = [Controller::Kustomize, Controller::Source];
 const OLDEST_PINNED: Version = Version::new(1, 7, 0);
-/// The lab can only adapt an object that is applied whole, and Helm 3 sends patches.
-const OLDEST_HELM: Version = Version::new(1, 5, 0);
+/// It belongs to the same Flux.
+const OLDEST_HELM: Version = Version::new(1, 4, 0);
 
 pub struct Runtime {
     pub programs: Arc<Programs>,
@@ -41,45 +42,49 @@ pub struct Runtime {
 #[derive(Default)]
 struct Resolved {
     versions: BTreeMap<Controller, Spec>,
-    failures: Vec<String>,
+    failures: BTreeMap<Controller, String>,
 }
 
 impl Runtime {
-    /// `chosen` outrank what the repository pins.
-    pub async fn install(plan: &ClusterPlan, chosen: &[(Component, Spec)], tools: &Tools) -> Result<Self> {
+    /// `chosen` outrank what the repository pins. helm-controller is installed only if it is chosen or needed.
+    pub async fn install(
+        plan: &ClusterPlan,
+        chosen: &[(Component, Spec)],
+        needs_helm: bool,
+        tools: &Tools,
+    ) -> Result<Self> {
         let mut base =
             chosen.iter().fold(Versions::default(), |all, (component, spec)| all.with(*component, spec.clone()));
         if let Some(helm) = &base.helm {
             let is_supported = helm.version().is_none_or(|version| version >= OLDEST_HELM);
-            ensure!(is_supported, "a rehearsal needs helm-controller v1.5 or later, and this is {helm}");
+            ensure!(is_supported, "a rehearsal needs helm-controller v1.4 or later, and this is {helm}");
         }
         let is_open =
             |controller: &Controller| chosen.iter().all(|(component, _)| *component != controller.component());
-        let open: Vec<_> = PINNED.into_iter().filter(is_open).collect();
+        let open: Vec<_> = PINNED.into_iter().chain(needs_helm.then_some(Controller::Helm)).filter(is_open).collect();
+        if needs_helm {
+            base.helm.get_or_insert(Component::Helm.default_spec());
+        }
         let pins = Pin::of(plan);
         let (mut notes, mut doubts) = (Vec::new(), Vec::new());
 
         if let Some(pin) = &pins.base {
             let resolved = resolve(pin, &open, tools).await;
             base = resolved.apply_to(base);
-            notes.extend(
-                resolved.failures.into_iter().take(1).map(|why| Note::PinDidNotRun { pin: pin.to_string(), why }),
-            );
+            notes.extend(resolved.note(pin));
+            if let (Some(why), Some(default)) = (resolved.failures.get(&Controller::Helm), &base.helm) {
+                tools.controller(Controller::Helm, default).await.context(why.clone())?;
+            }
         }
         let mut head = base.clone();
         let upgrade = pins.head.as_ref().filter(|_| pins.head != pins.base);
         if let Some(pin) = upgrade {
             let resolved = resolve(pin, &open, tools).await;
             head = resolved.apply_to(head);
-            notes.extend(
-                resolved
-                    .failures
-                    .iter()
-                    .take(1)
-                    .map(|why| Note::PinDidNotRun { pin: pin.to_string(), why: why.clone() }),
-            );
+            notes.extend(resolved.note(pin));
             // The images of pinned controllers are live in the lab, and the judge compares those itself.
-            if matches!(pin, Pin::Flux(_)) && resolved.versions.len() < PINNED.len() {
+            if matches!(pin, Pin::Flux(_)) && (resolved.versions.len() < PINNED.len() || !resolved.failures.is_empty())
+            {
                 let doubt = Doubt::UpgradeNotPlayed { to: pin.to_string() };
                 doubts.push(Unrehearsed::reached(flux::deployment_id(Controller::Kustomize), doubt));
             }
@@ -92,8 +97,9 @@ impl Runtime {
         };
         let mut programs = Programs::install(tools, Backend::Embedded, &base, &extras).await?;
         programs.api_server_flags = plan.facts.api_server_flags();
+        let flux_manifests = install::manifests(&programs, LabDir::create()?.path()).await?;
         Ok(Self {
-            flux_manifests: install::manifests(&programs, LabDir::create()?.path()).await?,
+            flux_manifests: flux_manifests.iter().map(with_later_helm_fields).collect(),
             programs: Arc::new(programs),
             versions: Sides { base, head },
             tolerance: Sides { base: pins.base.as_ref(), head: upgrade }
@@ -111,7 +117,23 @@ impl Runtime {
     }
 }
 
+pub fn is_helms(crd: &Object) -> bool {
+    crd.is(Kind::CRD) && crd["spec"]["group"] == Kind::HELM_RELEASE.group
+}
+
+/// helm-controller v1.5 is the default, and so also runs for repositories whose releases have fields of v1.6.
+pub fn with_later_helm_fields(manifest: &Object) -> Object {
+    let mut versions = manifest.items("/spec/versions").iter();
+    let has_helm_4 = versions
+        .any(|version| version.pointer("/schema/openAPIV3Schema/properties/spec/properties/waitStrategy").is_some());
+    if is_helms(manifest) && has_helm_4 { kinds::with_later_fields(manifest, false).into() } else { manifest.clone() }
+}
+
 impl Resolved {
+    fn note(&self, pin: &Pin) -> Option<Note> {
+        self.failures.values().next().map(|why| Note::PinDidNotRun { pin: pin.to_string(), why: why.clone() })
+    }
+
     fn apply_to(&self, versions: Versions) -> Versions {
         self.versions.iter().fold(versions, |all, (controller, spec)| all.with(controller.component(), spec.clone()))
     }
@@ -137,7 +159,7 @@ async fn resolve(pin: &Pin, controllers: &[Controller], tools: &Tools) -> Resolv
         };
         match installed {
             Ok(spec) => drop(resolved.versions.insert(controller, spec)),
-            Err(why) => resolved.failures.push(why),
+            Err(why) => drop(resolved.failures.insert(controller, why)),
         }
     }
     resolved
@@ -160,12 +182,13 @@ async fn shipped_with(range: &Range, tools: &Tools) -> Result<Versions> {
 }
 
 async fn install(controller: Controller, spec: &Spec, tools: &Tools) -> Result<()> {
-    let is_supported = spec.version().is_some_and(|version| version >= OLDEST_PINNED);
-    ensure!(is_supported, "the lab runs {controller} v1.7 and later");
+    let oldest = if controller == Controller::Helm { OLDEST_HELM } else { OLDEST_PINNED };
+    let is_supported = spec.version().is_some_and(|version| version >= oldest);
+    ensure!(is_supported, "the lab runs {controller} v{}.{} and later", oldest.major, oldest.minor);
     tools.controller(controller, spec).await?;
     Ok(())
 }
 
-fn first_line(error: &anyhow::Error) -> String {
+pub fn first_line(error: &anyhow::Error) -> String {
     error.to_string().lines().next().unwrap_or_default().trim_end_matches([':', '.']).to_owned()
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
+use super::chance;
 use super::controllers::Follower;
 use super::converge::Converger;
 use super::kinds::Kinds;
 use super::pacing::Phase;
-use super::runtime::Runtime;
+use super::runtime::{self, Runtime};
 use super::sealed::SealedLab;
 use super::stand_ins::storage;
 use crate::flux::{self, FluxObject, Owner};
@@ -79,7 +80,7 @@ impl Script {
         for kind in [Kind::CONFIG_MAP, Kind::SECRET] {
             lab.lab.recorder.watch_kind(kind).await?;
         }
-        lab.install_crds(|crd| !lab.gate.retired.of(crd).is_empty()).await?;
+        lab.install_crds(|crd| !lab.gate.retired.of(crd).is_empty() || runtime::is_helms(crd)).await?;
         for (kind, api_version) in &lab.gate.retired.0 {
             lab.stand_ins().list(StandInKind::RetiredVersion, format!("{kind} {api_version}"));
         }
@@ -127,7 +128,7 @@ impl Performance<'_> {
         for (name, served) in &plan.repositories {
             self.play.commits.insert(name.clone(), self.lab.commit(name, &served.revisions.base).await?);
         }
-        for (source, repository) in &plan.mapped {
+        for (source, repository) in plan.mapped.iter().filter(|(source, _)| !plan.is_fetched(source)) {
             self.lab.serve(source, repository).await?;
         }
         for manifest in &plan.roots.base {
@@ -225,6 +226,8 @@ impl Performance<'_> {
         let live = Sides { base: &self.converger.base, head: &head };
         let written = worlds::both_as_written(live, &lab.stand_ins().ledger.lock().originals, self.play.settled);
         self.play.readings = readers::readings(plan, written.as_ref());
+        self.play.fetched_for = plan.fetched.keys().cloned().collect();
+        self.play.changed_by_chance = chance::changed_by_chance(lab, written.as_ref(), &head).await?;
         Ok(())
     }
 }

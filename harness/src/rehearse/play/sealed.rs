@@ -24,9 +24,11 @@ use crate::model::rehearsal::StandInKind;
 use crate::model::version::Controller;
 use crate::rehearse::boundary::objects::Route;
 use crate::rehearse::marks::{self, HELD, SERVED};
-use crate::rehearse::plan::cluster::{ClusterPlan, twin};
+use crate::rehearse::plan::cluster::ClusterPlan;
 use crate::rehearse::plan::retired::Retired;
 use crate::rehearse::plan::revision::Revision;
+use crate::rehearse::plan::supply::twin;
+use crate::rehearse::worlds::FORCE_AT;
 use crate::scenario::driver::NEVER;
 
 const SIDE_BY_SIDE: usize = 8;
@@ -53,13 +55,14 @@ impl SealedLab {
             backstage: lab.access.backstage.clone(),
             admin: lab.access.admin.clone(),
             git_url: lab.sources.git.url(""),
-            has_helm: runtime.versions.base.helm.is_some(),
+            helm: runtime.versions.base.helm.clone(),
             retired: Retired::in_use(&crds, &plans.iter().map(|plan| plan.as_ref()).collect_vec()),
             state: State {
                 plan: plans[0].clone(),
                 crds,
                 pacing: Pacing::default(),
-                applied: BTreeMap::new(),
+                applied: World::default(),
+                adapted: World::default(),
                 objections: HashMap::new(),
             }
             .into(),
@@ -90,10 +93,23 @@ impl SealedLab {
         loop {
             let world = self.lab.settler.settle().await?;
             self.lab.activity.renew_time_limit();
-            if !storage::keep_pvcs_of_stateful_sets(&world, self.stand_ins()).await? {
+            let has_served = self.serve_twins(&world).await?;
+            if !storage::keep_pvcs_of_stateful_sets(&world, self.stand_ins()).await? && !has_served {
                 return Ok(world);
             }
         }
+    }
+
+    /// Each waits for its namespace, which the change may be the one to create. Returns whether any is new.
+    async fn serve_twins(&self, world: &World) -> Result<bool> {
+        let mut has_acted = false;
+        for (twin, repository) in &self.plan().twins {
+            let namespace = world.get(&Kind::NAMESPACE.id("", &twin.namespace));
+            if world.get(twin).is_none() && namespace.is_some_and(|namespace| !namespace.is_terminating()) {
+                has_acted |= self.serve(twin, repository).await?;
+            }
+        }
+        Ok(has_acted)
     }
 
     /// Otherwise a new admission policy would refuse something only by chance.
@@ -124,6 +140,12 @@ impl SealedLab {
             .await
     }
 
+    /// Has Helm upgrade these releases, though nothing has changed.
+    pub async fn force(&self, ids: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+        let token = self.stand_ins().now().to_string();
+        self.patch_all(ids, json!({"metadata": {"annotations": {flux::REQUESTED_AT: token, FORCE_AT: token}}})).await
+    }
+
     /// Returns the id of the commit.
     pub async fn commit(&self, repository: &str, revision: &Revision) -> Result<String> {
         self.lab.sources.git.select(repository).await?;
@@ -139,13 +161,13 @@ impl SealedLab {
         self.wake(sources).await
     }
 
-    /// Makes the GitRepository that stands for a source.
-    pub async fn serve(&self, source: &ObjectId, repository: &str) -> Result<()> {
+    /// Makes the GitRepository that stands for a source. Returns whether the API server took it.
+    pub async fn serve(&self, source: &ObjectId, repository: &str) -> Result<bool> {
         let spec = json!({"url": self.lab.sources.git.url(repository), "ref": {"branch": MAIN}, "interval": NEVER});
         let mut manifest = flux::manifest(&twin(source), spec);
         marks::set_label(&mut manifest, SERVED, repository);
         self.stand_ins().namespace(&source.namespace).await?;
-        self.stand_ins().create(StandInKind::ServedSource, manifest).await.map(drop)
+        Ok(self.stand_ins().create(StandInKind::ServedSource, manifest).await?.is_some())
     }
 
     /// Installs those of the controllers' CRDs that `is_wanted` picks, with the retired versions that the base uses.

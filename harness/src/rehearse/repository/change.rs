@@ -160,7 +160,7 @@ impl Change {
             }),
         };
         let mapped = self.mapped.iter().map(|(source, mapping)| (source.clone(), files_of(mapping))).collect();
-        Checkout { files, entry, remotes: self.remotes.clone(), mapped }
+        Checkout { files, entry, remotes: self.remotes.clone(), mapped, ..Checkout::default() }
     }
 }
 

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use super::git::{Repository, path_text};
 use crate::lab::workspace::command::stdout;
 use crate::model::rehearsal::GapKind;
-use crate::rehearse::boundary::files::Files;
-use crate::rehearse::plan::limits::{MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_BYTES};
+use crate::rehearse::boundary::files::{Files, MAX_FILE_BYTES, MAX_FILES};
+use crate::rehearse::plan::limits::MAX_TOTAL_BYTES;
 use crate::rehearse::plan::revision::is_yaml;
 
 /// A larger file is loaded only once something is seen to read it. Manifests may be larger than other files.

@@ -2,8 +2,8 @@
 
 pub mod change;
 mod folder;
-mod git;
-mod listing;
+pub mod git;
+pub mod listing;
 mod log;
 mod merge;
 mod target;

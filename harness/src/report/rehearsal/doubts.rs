@@ -22,17 +22,37 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
     match doubt {
         Doubt::OtherCluster => "it applies to another cluster".into(),
         Doubt::OtherSource { source } => {
-            format!("the lab does not have {source}, which is another source or another ref. Pass --map {source}=DIR")
+            format!(
+                "{source} was not fetched, since it is not in git, is suspended, is a Bucket or may be made from the \
+                 changed files. Pass --map {source}=DIR"
+            )
         }
         Doubt::MappedSourceChanges { source } => {
             format!("it asks for other content from {source}, and the lab has one folder for both sides")
         }
-        Doubt::ChartNotPlayed => "its chart was not played, so what Helm would delete is unknown. Pass --helm, and \
-                                  --map for a chart that is not in the repository"
+        Doubt::ChartNotPlayed => "its chart was not played, since its source is not in git, is suspended, is a Bucket \
+                                  or may be published from the changed files. Pass --map SOURCE=DIR"
             .into(),
         Doubt::RemoteChartDependency => {
-            "its chart has a dependency that would have to be fetched. Put that into its `charts` folder".into()
+            "its chart has a dependency that is neither in the repository nor at a URL. Put that into its `charts` folder"
+                .into()
         }
+        Doubt::HostNotAllowed { host } => {
+            format!("it needs files from {host}, which the base does not name. Pass --fetch-host {host}")
+        }
+        Doubt::NotCached { source } => format!("{source} is not in the cache at that version. Run without --offline"),
+        Doubt::FetchFailed { source, message } => format!("{source} cannot be fetched: {message}"),
+        Doubt::NoHelmController { message } => {
+            format!("helm-controller is needed to play it: {message}. Give a program with --helm")
+        }
+        Doubt::LaterHelmField { field } => format!("its `{field}` needs helm-controller v1.6 or later. Pass --helm"),
+        Doubt::SkippedHook { hook } => {
+            format!("its upgrade may delete and recreate the hook {hook}, which may hold data, and no hook runs in the lab")
+        }
+        Doubt::UnknownValues { holder } => format!(
+            "it takes values from {holder}, which git does not show in plain text. Give those that are no secret under \
+             `variables` in {SETTINGS}"
+        ),
         Doubt::NoController => "the lab does not have its controller".into(),
         Doubt::MissingFiles { gap } => missing(gap),
         Doubt::FailsAtBase { message } => format!(
@@ -119,7 +139,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
             format!("the API server fails requests unless {service} answers, and git does not show that it will")
         }
         Doubt::UntriedCredentials { used_by } => format!("{used_by} needs these credentials, which the lab cannot try"),
-        Doubt::NotFetched => "it changes, and the lab cannot fetch it".into(),
+        Doubt::NotFetched => "it changes, and nothing that was played uses it".into(),
         Doubt::SourceNotReady { message } => format!("it did not fetch the head: {}", readable(message)),
         Doubt::UntriedFields { fields } => {
             format!(
@@ -159,7 +179,7 @@ fn missing(Gap { path, kind }: &Gap) -> String {
     match kind {
         GapKind::Remote(entries) => {
             let entries = entries.iter().map(|entry| entry.rsplit('@').next().unwrap_or(entry)).collect_vec();
-            format!("it was built without {}, which would have to be fetched", some_of(&entries))
+            format!("it was built without {}, which was not fetched", some_of(&entries))
         }
         GapKind::Submodule => format!("it reads the submodule {path}, whose files are not at hand"),
         GapKind::NotLoaded | GapKind::TooLarge => format!("it was built without {path}, which is too large"),
@@ -167,6 +187,7 @@ fn missing(Gap { path, kind }: &Gap) -> String {
         GapKind::Filtered => {
             format!("a filter of git's decides what is committed for {path}. Commit it, and rehearse again")
         }
+        GapKind::BadArchive => format!("{path} is damaged, has a path that leads outside it, or is past the limits"),
         GapKind::Unreadable => format!("{path} is not valid YAML, and so cannot be checked for what it would fetch"),
     }
 }

@@ -19,6 +19,7 @@ pub fn render(rehearsal: &Rehearsal) -> Value {
         "objects": rehearsal.objects.iter().map(changed).collect_vec(),
         "unrehearsed": rehearsal.unrehearsed.iter().map(unrehearsed).collect_vec(),
         "standIns": rehearsal.stand_ins.iter().map(stand_in).collect_vec(),
+        "fetched": rehearsal.fetched,
         "error": rehearsal.error.as_deref().map(readable),
         "notes": rehearsal.notes.iter().map(words::note).collect_vec(),
     })

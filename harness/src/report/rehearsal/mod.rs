@@ -13,7 +13,7 @@ use self::incident::{Incident, incidents};
 pub use self::json::render as json;
 use super::{html, junit, markdown};
 use crate::flux::readable;
-use crate::model::rehearsal::{Action, Rehearsal, Unrehearsed};
+use crate::model::rehearsal::{Action, Fetched, Rehearsal, Unrehearsed};
 use crate::model::text::{count, printable, some_of};
 use crate::model::verdict::Exit;
 
@@ -141,7 +141,7 @@ fn verdict(rehearsal: &Rehearsal) -> String {
 }
 
 fn sections(rehearsal: &Rehearsal, is_whole: bool) -> Vec<Section> {
-    let Rehearsal { objects, unrehearsed, stand_ins, versions, notes, error, .. } = rehearsal;
+    let Rehearsal { objects, unrehearsed, stand_ins, fetched, versions, notes, error, .. } = rehearsal;
     let unrehearsed = |is_wanted: fn(&Unrehearsed) -> bool| {
         let wanted = unrehearsed.iter().filter(|unrehearsed| is_wanted(unrehearsed));
         wanted.map(|unrehearsed| format!("{}: {}", unrehearsed.object, doubts::why(unrehearsed))).collect()
@@ -154,12 +154,16 @@ fn sections(rehearsal: &Rehearsal, is_whole: bool) -> Vec<Section> {
         format!("{}: {}", words::stand_in(kind), if is_whole { subjects.iter().join(", ") } else { some_of(&subjects) })
     });
     let ran = format!("It ran on {}.", versions.controllers().map(|(name, spec)| format!("{name} {spec}")).join(", "));
-    let sections: [(&str, Vec<String>); 7] = [
+    let fetched = fetched.iter().map(|Fetched { source, version, digest }| {
+        [source, version, digest].into_iter().filter(|part| !part.is_empty()).dedup().join(" ")
+    });
+    let sections: [(&str, Vec<String>); 8] = [
         ("Why it broke off", error.iter().map(|error| readable(error)).collect()),
         ("Not rehearsed, though the change reaches it", unrehearsed(Unrehearsed::blocks)),
         ("Not rehearsed, and allowed", unrehearsed(|unrehearsed| unrehearsed.allowed)),
         ("Other changes", harmless.collect()),
         ("Not rehearsed, and not reached by the change", unrehearsed(|unrehearsed| unrehearsed.trigger.is_none())),
+        ("Fetched", fetched.collect()),
         ("Stand-ins", stand_ins.collect()),
         ("Notes", [ran].into_iter().chain(notes.iter().map(words::note)).collect()),
     ];

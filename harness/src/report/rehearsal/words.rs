@@ -24,6 +24,10 @@ pub fn cause(cause: &Cause) -> String {
         Cause::Forced { by, target, refusal } => {
             format!("{} deleted {} under `force`, since the change was refused: {refusal}", actor(by), name(target))
         }
+        Cause::NewChartVersion { release, chart, from, to, target } => {
+            format!("{release} goes from {chart} {from} to {to}, which no longer has {}", name(target))
+        }
+        Cause::DeletedByHelm { by: None, target } => format!("Helm deleted {}", name(target)),
         Cause::DeletedByHelm { by, target } => format!("Helm deleted {} for {}", name(target), actor(by)),
         Cause::Deleted { target } => format!("{} was deleted", name(target)),
         Cause::Cascade => "Kubernetes deleted it along with that".into(),
@@ -139,8 +143,14 @@ pub fn stand_in(kind: StandInKind) -> &'static str {
     match kind {
         StandInKind::HealthChecks => "Health checks were skipped",
         StandInKind::Hooks => "Hooks, tests and health checks were skipped",
+        StandInKind::SkippedHook => "The hook did not run",
+        StandInKind::LoosenedSchema => {
+            "The chart's schema refers to other files, and values were not checked against those"
+        }
+        StandInKind::RandomValues => "Only values that its chart makes up at random differ",
+        StandInKind::Signature => "Signatures were not verified",
         StandInKind::UnplayedChart => "The chart was not played",
-        StandInKind::ServedSource => "The lab served the source from local files",
+        StandInKind::ServedSource => "The lab served the source itself",
         StandInKind::UnfetchedSource => "The source was not fetched",
         StandInKind::BootstrapFile => "The empty file was filled in as `flux bootstrap` would",
         StandInKind::EncryptedFile => "Encrypted values were made up",

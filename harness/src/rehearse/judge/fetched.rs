@@ -1,0 +1,60 @@
+//! What fetching a source cannot show: how the real Flux logs in and verifies, and which version it holds.
+
+use super::findings::Findings;
+use super::view::View;
+use crate::flux::{self, FluxObject};
+use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::rehearsal::{Doubt, StandIn, StandInKind};
+use crate::rehearse::boundary::fields;
+use crate::rehearse::plan::remote::Remote;
+use crate::rehearse::plan::{readers, standing};
+use crate::rehearse::sides::Sides;
+
+pub fn find(view: &View, findings: &mut Findings) {
+    for owner in flux::owners(&view.written.base).filter(|owner| is_fetched_for(owner, &view.written.base, view)) {
+        if may_hold_another_version(&owner, view) {
+            findings.doubt(&owner.id(), Doubt::DependsOnPast);
+        }
+    }
+    for owner in flux::owners(&view.written.head).filter(|owner| is_fetched_for(owner, &view.written.head, view)) {
+        let id = owner.id();
+        if view.readings(&id).head.is_some_and(|reading| reading.asks_for_another_version) {
+            findings.doubt(&id, Doubt::DependsOnPast);
+        }
+        let verification =
+            view.versions(&id).map(|version| version.and_then(|it| it.pointer("/spec/chart/spec/verify")));
+        if verification.head.is_some() && verification.head != verification.base {
+            findings.doubt(&id, Doubt::UntriedFields { fields: vec!["chart.spec.verify".into()] });
+        }
+        for source in super::unplayed::inputs_of(&owner, &view.written.head) {
+            let Sides { base, head: Some(after) } = view.versions(&source) else { continue };
+            if !Kind::FETCHED.iter().any(|kind| source.is(*kind)) {
+                continue;
+            }
+            let fields = fields::untried_access(base, after);
+            if !fields.is_empty() {
+                findings.doubt(&source, Doubt::UntriedFields { fields });
+            } else if !after["spec"]["verify"].is_null() {
+                findings.stand_ins.insert(StandIn::new(StandInKind::Signature, &source));
+            }
+        }
+    }
+}
+
+pub fn is_fetched_for(owner: &Object, written: &World, view: &View) -> bool {
+    let is_fetched = |id: &ObjectId| view.play.fetched_for.contains(id);
+    is_fetched(&owner.id()) || is_fetched(&readers::source_of(owner, written))
+}
+
+/// Only the versions of the base and of the head are fetched, and a replay may show that the cluster has neither.
+fn may_hold_another_version(owner: &Object, view: &View) -> bool {
+    let id = owner.id();
+    if view.readings(&id).base.is_some_and(|reading| reading.asks_for_another_version) {
+        return true;
+    }
+    let is_frozen = view.written.map(|world| standing::suspension_of(&id, world).is_some());
+    let acts_again = if view.is_lost(&id) { !owner.is_suspended() } else { !is_frozen.head };
+    let at_base = Remote::of_owner(owner, &view.written.base);
+    let had_another = |stage: &World| stage.get(&id).is_some_and(|earlier| Remote::of_owner(earlier, stage) != at_base);
+    is_frozen.base && acts_again && view.stages.iter().any(had_another)
+}
