@@ -57,6 +57,17 @@ runs:
       run: |
         read -r -a args <<<"${ARGS//$'\n'/ }"
         fluxquake "${args[@]}"
+    - id: sources
+      if: inputs.rehearse == 'true'
+      shell: bash
+      run: echo "path=${FLUXQUAKE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/fluxquake}/fluxquake-v1/derived/sources" >>"$GITHUB_OUTPUT"
+    - id: restored
+      if: inputs.rehearse == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.sources.outputs.path }}
+        key: fluxquake-sources-${{ github.run_id }}-${{ github.run_attempt }}-${{ github.job }}-${{ strategy.job-index }}
+        restore-keys: fluxquake-sources-
     - if: inputs.rehearse == 'true'
       shell: bash
       env:
@@ -64,6 +75,12 @@ runs:
         TOKEN: ${{ inputs.token }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
       run: '"$GITHUB_ACTION_PATH/ci/rehearse.sh"'
+    # A harmful change fails the job, and its next commit needs the same charts.
+    - if: always() && steps.restored.outputs.cache-primary-key != ''
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.sources.outputs.path }}
+        key: ${{ steps.restored.outputs.cache-primary-key }}
     - if: always() && inputs.artifact != ''
       uses: actions/upload-artifact@v4
       with:

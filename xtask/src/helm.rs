@@ -44,8 +44,9 @@ pub fn run(shell: &Shell, fluxquake: &Path, options: &Options) -> Result<()> {
     compare(shell, fluxquake, old, new)?;
 
     // The tests run in folders of their own.
-    let from_anywhere = if new.starts_with("./") { shell.current_dir().join(new) } else { new.into() };
-    cargo(shell, "test --locked --test helm").env("FLUXQUAKE_HELM", from_anywhere).run()?;
+    let from_anywhere = |spec: &str| if spec.starts_with("./") { shell.current_dir().join(spec) } else { spec.into() };
+    let programs = [("FLUXQUAKE_HELM", from_anywhere(new)), ("FLUXQUAKE_OLD_HELM", from_anywhere(old))];
+    cargo(shell, "test --locked --test helm").envs(programs).run()?;
 
     if *publish {
         let on_kind = engine.command(shell, fluxquake).args(["run", "--backend=kind", &both]);

@@ -151,6 +151,9 @@ pub struct Reading {
     /// Whether it asks for other content than was fetched for this side.
     #[serde(default)]
     pub asks_for_another_version: bool,
+    /// Whether the head names a remote base that the base does not, and that the lab lacks.
+    #[serde(default)]
+    pub lacks_a_new_base: bool,
     #[serde(default)]
     pub has_loosened_schema: bool,
     /// Those in the newest revision of a release.
@@ -188,6 +191,7 @@ impl Reading {
             unset_variables: Vec::new(),
             chart_name: None,
             asks_for_another_version: false,
+            lacks_a_new_base: false,
             has_loosened_schema: false,
             hooks: Vec::new(),
             is_emulated: false,

@@ -74,7 +74,12 @@ impl Bench {
     }
 
     pub fn json(&self, arguments: &[&str]) -> Report {
-        let output = self.command().args(arguments).arg("--output=json").output().unwrap();
+        self.json_with(&[], arguments)
+    }
+
+    pub fn json_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Report {
+        let output =
+            self.command().envs(variables.iter().copied()).args(arguments).arg("--output=json").output().unwrap();
         let printed = String::from_utf8(output.stderr).unwrap();
         println!("{printed}");
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();

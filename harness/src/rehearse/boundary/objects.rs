@@ -87,6 +87,8 @@ pub fn adapt(manifest: &Object, route: Route) -> Passage {
         }
         (AGGREGATION, "APIService") if has_spec => {
             remove(&mut adapted["spec"], &["service", "caBundle", "insecureSkipTLSVerify"]);
+            // The API server gives these to the group of the CRD that stands in, and Helm yields to no other manager.
+            json_patch::merge(&mut adapted["spec"], &json!({"groupPriorityMinimum": 1000, "versionPriority": 100}));
             StandInKind::ExtensionServer
         }
         // These two groups exist to make the API server call others.

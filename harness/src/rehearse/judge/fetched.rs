@@ -41,7 +41,15 @@ pub fn find(view: &View, findings: &mut Findings) {
     }
 }
 
-pub fn is_fetched_for(owner: &Object, written: &World, view: &View) -> bool {
+/// Those whose content the lab has served from a download.
+pub fn sources(view: &View) -> Vec<ObjectId> {
+    let sides = view.written.both().into_iter();
+    let owners = sides.flat_map(|world| flux::owners(world).map(move |owner| (owner, world)));
+    let supplied = owners.filter(|(owner, world)| is_fetched_for(owner, world, view));
+    supplied.map(|(owner, world)| readers::source_of(&owner, world)).collect()
+}
+
+fn is_fetched_for(owner: &Object, written: &World, view: &View) -> bool {
     let is_fetched = |id: &ObjectId| view.play.fetched_for.contains(id);
     is_fetched(&owner.id()) || is_fetched(&readers::source_of(owner, written))
 }

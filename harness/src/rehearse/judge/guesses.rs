@@ -16,6 +16,13 @@ use crate::rehearse::record::Reading;
 use crate::rehearse::sides::Sides;
 
 pub fn find(view: &View, findings: &mut Findings) {
+    // The remote base that the lab lacks may have the object. Its Kustomization has no verdict for that.
+    findings.changes.retain(|_, change| match change.causes.first() {
+        Some(Cause::Pruned { by: Some(owner), .. }) => {
+            !view.readings(owner).head.is_some_and(|reading| reading.lacks_a_new_base)
+        }
+        _ => true,
+    });
     let unfounded =
         findings.harmed().filter_map(|change| Some((change.object.clone(), doubt_about(change, findings, view)?)));
     for (id, doubt) in unfounded.collect_vec() {

@@ -68,6 +68,9 @@ pub fn verdict(record: &Record) -> Rehearsal {
     rehearsal.orders =
         [Order::ParentsFirst, Order::ChildrenFirst].into_iter().filter(|order| was_played(*order, record)).collect();
     rehearsal.stand_ins = &first.ledger.stand_ins | &findings.stand_ins;
+    for source in fetched::sources(&view) {
+        rehearsal.stand_ins.remove(&StandIn::new(StandInKind::UnfetchedSource, source));
+    }
     // A replay can show that a volume is older than its class.
     for erased in findings.harmed().filter(|change| change.harm.contains(&HarmKind::DataLoss)) {
         rehearsal.stand_ins.remove(&StandIn::new(StandInKind::KeptVolume, &erased.object));

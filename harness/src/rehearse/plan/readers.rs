@@ -18,6 +18,7 @@ use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, Ownership};
 use crate::model::json::keyed_texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::rehearsal::{Gap, GapKind};
 use crate::model::tree::{below, join};
 use crate::rehearse::record::Reading;
 use crate::rehearse::sides::Sides;
@@ -130,6 +131,7 @@ impl Shared<'_> {
         let files = on_both_sides(served, |side| Reach::of(kustomization, side).files);
         let mut gaps = files.iter().flat_map(|path| served.revisions.both().map(|side| side.gap_at(path)));
         reading.gap = gaps.find_map(|gap| gap.cloned());
+        reading.lacks_a_new_base = reading.gap.is_some() && lacks_a_new_base(kustomization, served);
         reading.changed = &files & &served.changed;
         if !kustomization.holds("Ready") {
             // What it would have applied is missing too, and with it the Kustomizations among that.
@@ -346,6 +348,19 @@ pub fn source_of(owner: &Object, written: &World) -> ObjectId {
 fn chart_files(source: &ObjectId, spec: &Value, revision: &Revision) -> BTreeSet<String> {
     // The folder that is mapped to a repository of charts may be the chart itself.
     charts::files(if source.is(Kind::GIT_REPOSITORY) { spec } else { &Value::Null }, revision)
+}
+
+fn lacks_a_new_base(kustomization: &Object, served: &Served) -> bool {
+    let unfetched = served.revisions.map(|side| {
+        let mut entries = BTreeSet::new();
+        for path in Reach::of(kustomization, side).files {
+            if let Some(Gap { kind: GapKind::Remote(dropped), .. }) = side.gap_at(&path) {
+                entries.extend(dropped);
+            }
+        }
+        entries
+    });
+    !unfetched.head.is_subset(&unfetched.base)
 }
 
 fn recipients_at_base(plan: &ClusterPlan) -> BTreeSet<&BTreeSet<String>> {

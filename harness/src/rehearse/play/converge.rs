@@ -83,10 +83,10 @@ impl Converger<'_> {
     /// The surest explanation comes first. Returns whether there was any.
     async fn stand_in_for_one_lack(&mut self, world: &World) -> Result<bool> {
         let (lab, phase) = (self.lab, self.lab.phase());
-        let is_unplayed = |owner: &Owner| owner.is(Kind::HELM_RELEASE) && !marks::is_served(owner);
-        let out_of_reach =
-            flux::owners(world).filter(|owner| is_unplayed(owner) || standing::out_of_reach(*owner, world).is_some());
-        if lab.excuse(out_of_reach.map(|owner| owner.id()).collect()).await? || self.provide_variables(world).await? {
+        let unplayed = world.of(Kind::HELM_RELEASE).filter(|release| !marks::is_served(release)).map(Object::id);
+        let out_of_reach = flux::owners(world).filter(|owner| standing::out_of_reach(*owner, world).is_some());
+        let excused = unplayed.chain(out_of_reach.map(|owner| owner.id())).collect();
+        if lab.excuse(excused).await? || self.provide_variables(world).await? {
             return Ok(true);
         }
         let complaints = failing(world).map(|owner| standing::message(owner.object)).join("\n");

@@ -23,6 +23,7 @@ const MARKER: &str = "<!-- fluxquake rehearse -->\n";
 const COMMENT_BYTES: usize = 64_000;
 /// How many objects the terminal lists under one heading.
 const BRIEF: usize = 8;
+const SHORT_LINK: usize = 20;
 
 /// What is listed after the harm.
 #[derive(Serialize)]
@@ -34,7 +35,7 @@ struct Section {
 pub fn text(rehearsal: &Rehearsal) -> String {
     let incident = |Incident { label, objects, chain, remarks }: Incident| {
         let indent = format!("\n{:1$}", "", label.len() + 2);
-        let lines = [chain.join("\n-> ")].into_iter().chain(remarks).join("\n");
+        let lines = [linked(&chain)].into_iter().chain(remarks).join("\n");
         let heading = console::style(&label).bold().red();
         format!(
             "\n{heading}  {}\n  {}\n",
@@ -56,7 +57,7 @@ pub fn markdown(rehearsal: &Rehearsal) -> String {
     };
     let incident = |Incident { label, objects, chain, remarks }: Incident| {
         let remarks = remarks.iter().map(|remark| format!("\n{}\n", markdown::text(remark))).join("");
-        let chain = markdown::block("text", &printable(&format!("{:.2000}", chain.join("\n-> "))));
+        let chain = markdown::block("text", &printable(&format!("{:.2000}", linked(&chain))));
         format!("\n### {label}\n\n{}\n{chain}{remarks}", list(objects))
     };
     let section =
@@ -174,6 +175,16 @@ fn sections(rehearsal: &Rehearsal, is_whole: bool) -> Vec<Section> {
 /// Why a rehearsal has no findings at all.
 pub fn breakdown(rehearsal: &Rehearsal) -> Option<String> {
     rehearsal.error.as_deref().filter(|_| rehearsal.orders.is_empty()).map(readable)
+}
+
+/// Each link begins a line, unless the one before it is too short to deserve its own.
+fn linked(chain: &[String]) -> String {
+    let mut text = chain.first().cloned().unwrap_or_default();
+    for (previous, link) in chain.iter().tuple_windows() {
+        text += if previous.len() < SHORT_LINK { " -> " } else { "\n-> " };
+        text += link;
+    }
+    text
 }
 
 fn brief(mut lines: Vec<String>, most: usize) -> Vec<String> {

@@ -3,12 +3,16 @@
 mod action;
 mod base;
 mod differential;
+mod fetched;
 mod fleet;
 mod flux_itself;
 mod guesses;
 mod harms;
+#[expect(dead_code, reason = "the fetcher's unit tests and the rehearsals with Helm use the rest")]
+mod host;
 mod input;
 mod past;
+mod registry;
 mod saved;
 mod stand_ins;
 mod untrusted;

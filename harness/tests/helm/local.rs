@@ -1,25 +1,13 @@
-//! Rehearsals with helm-controller. `FLUXQUAKE_HELM` says which, as `--helm` does.
-#![allow(clippy::unwrap_used)]
-
-#[expect(dead_code, reason = "the other real runs use the rest")]
-#[path = "lab/bench.rs"]
-mod bench;
-#[expect(dead_code, reason = "the other rehearsals use the rest")]
-#[path = "lab/rehearse/fleet.rs"]
-mod fleet;
+//! Charts in the repository, or in a mapped folder.
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
 
-use self::bench::Report;
-use self::fleet::*;
+use crate::fleet::*;
+use crate::rehearse;
 
 const CLAIM: &str = "PersistentVolumeClaim/app/data";
 const RELEASE: &str = "HelmRelease/app/db";
-
-fn rehearse(fleet: &Fleet, more: &[&str]) -> Report {
-    fleet.rehearse(&[&["--helm", &std::env::var("FLUXQUAKE_HELM").unwrap_or("v1.5.5".into())], more].concat())
-}
 
 fn local_release(name: &str) -> String {
     let spec = format!("spec: {{interval: 1h, chart: {{spec: {{chart: charts/{name}, {OWN_SOURCE}}}}}, values: {{}}}}");
@@ -81,7 +69,7 @@ fn a_new_name_in_the_chart_uninstalls_once_its_version_is_raised() {
 }
 
 #[test]
-fn a_remote_chart_is_played_only_from_a_mapped_folder() {
+fn a_chart_whose_source_is_not_in_git_is_played_only_from_a_mapped_folder() {
     let fleet = Fleet::bootstrapped();
     write_chart(&fleet, "../mirror/redis");
     fleet.app("db", "", &[&release("db", "")]);

@@ -1,0 +1,149 @@
+//! A release is played as the user wrote it, with all that its chart brings.
+
+use crate::fleet::*;
+use crate::host::{Host, archive};
+use crate::{rehearse, rehearse_on_helm_3};
+
+const CLAIM: &str = "PersistentVolumeClaim/app/data";
+const RELEASE: &str = "HelmRelease/app/db";
+
+/// A repository whose namespace `app` has the HelmRepository `charts`.
+fn fleet_and_host() -> (Fleet, Host) {
+    let (fleet, host) = (Fleet::bootstrapped(), Host::start());
+    let source = flux("HelmRepository", "charts", &format!("url: '{}'", host.url("/charts")));
+    fleet.write("cluster/charts.yaml", &[&source.replace("flux-system", "app")]);
+    (fleet, host)
+}
+
+/// In a template, `<<` and `>>` stand for Helm's double braces.
+fn publish(host: &Host, name: &str, version: &str, templates: &[&str], schema: &str) {
+    let all = templates.iter().map(|text| text.replace('}', " }").replace("<<", "{{").replace(">>", "}}"));
+    let all = all.map(|text| format!("---\n#\n{text}\n")).collect::<String>();
+    let description = format!("{{apiVersion: v2, name: {name}, version: {version}}}");
+    let files = [("a/Chart.yaml", &*description), ("a/templates/all.yaml", &all), ("a/values.schema.json", schema)];
+    host.list_chart(name, version, &archive(&files));
+}
+
+fn release_of(name: &str, version: &str, fields: &str) -> String {
+    release(name, fields).replace("chart: redis", &format!("chart: {name}, version: {version}"))
+}
+
+fn optional_claim() -> String {
+    format!("<< if not .Values.ephemeral >>\n{}\n<< end >>", claim("data", "fast"))
+}
+
+#[test]
+fn the_schema_and_dependencies_count() {
+    let (fleet, host) = fleet_and_host();
+    publish(&host, "db", "1.0.0", &[&optional_claim()], r#"{"properties": {"size": {"type": "integer"}}}"#);
+    publish(&host, "web", "1.0.0", &[&optional_claim().replace("data", "pages")], "{}");
+    let web = release_of("web", "1.0.0", "dependsOn: [{name: db}], values: {ephemeral: false}");
+    fleet.app("db", "", &[&release_of("db", "1.0.0", "values: {size: 1}"), &web]);
+    fleet.commit();
+
+    fleet.edit("apps/db/all.yaml", "ephemeral: false", "ephemeral: true");
+    assert_eq!(rehearse(&fleet, &[]).harms(), harms([("PersistentVolumeClaim/app/pages", "data-loss")]));
+    fleet.edit("apps/db/all.yaml", "size: 1", "size: large");
+    let report = rehearse(&fleet, &[]);
+    assert!(
+        report.chain(RELEASE).contains("schema") && report.chain("HelmRelease/app/web").contains("DependencyNotReady")
+    );
+}
+
+#[test]
+fn force_replaces_a_bound_pvc_and_patches_are_adapted_on_both_helms() {
+    let (fleet, host) = fleet_and_host();
+    let child = kustomization("child", "apps/<< .Values.folder >>", "");
+    publish(&host, "db", "1.0.0", &[&claim("data", "fast"), &child], "{}");
+    fleet.app("db", "", &[&release_of("db", "1.0.0", "values: {folder: old}")]);
+    fleet.write("apps/old/all.yaml", &[&claim("child", "fast")]);
+    fleet.write("apps/new/all.yaml", &[&config_map("child")]);
+    fleet.commit();
+
+    fleet.edit("apps/db/all.yaml", "folder: old", "folder: new");
+    assert_eq!(rehearse_on_helm_3(&fleet).harms(), harms([("PersistentVolumeClaim/app/child", "data-loss")]));
+    fleet.edit("apps/db/all.yaml", "values: {folder: new}", "values: {folder: old, a: b}, upgrade: {force: true}");
+    assert_eq!(rehearse_on_helm_3(&fleet).harms(), harms([(RELEASE, "breaks")]));
+    assert_eq!(rehearse(&fleet, &[]).exit, 0);
+    fleet.edit("apps/db/all.yaml", "force: true", "force: true, serverSideApply: disabled");
+    assert_eq!(rehearse(&fleet, &[]).harms(), harms([(RELEASE, "breaks")]));
+}
+
+#[test]
+fn a_crd_that_leaves_its_chart_takes_its_objects() {
+    let (fleet, host) = fleet_and_host();
+    let crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusters.postgresql.cnpg.io}, \
+               spec: {group: postgresql.cnpg.io, scope: Namespaced, names: {kind: Cluster, plural: clusters}, \
+               versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}";
+    publish(&host, "db", "1.0.0", &[crd], "{}");
+    publish(&host, "db", "2.0.0", &[], "{}");
+    fleet.app("db", "", &[&release_of("db", "1.0.0", "")]);
+    fleet.app("users", "", &[&object("postgresql.cnpg.io/v1", "Cluster", "users", "")]);
+    fleet.commit();
+    fleet.edit("apps/db/all.yaml", "1.0.0", "2.0.0");
+    assert!(rehearse(&fleet, &[]).harms()["Cluster/app/users"].starts_with("data-loss"));
+}
+
+#[test]
+fn a_release_that_a_release_makes_is_followed_and_so_are_values_from_a_config_map() {
+    let (fleet, host) = fleet_and_host();
+    publish(&host, "db", "1.0.0", &[&optional_claim()], "{}");
+    let inner = release_of("db", "1.0.0", "values: {ephemeral: << .Values.ephemeral >>}");
+    publish(&host, "outer", "1.0.0", &[&inner], "{}");
+    let values = object("v1", "ConfigMap", "values", "data: {values.yaml: 'ephemeral: false'}");
+    fleet.app("db", "", &[&release_of("outer", "1.0.0", "valuesFrom: [{kind: ConfigMap, name: values}]"), &values]);
+    fleet.commit();
+    fleet.edit("apps/db/all.yaml", "false", "true");
+    assert_eq!(rehearse(&fleet, &[]).harms(), harms([(CLAIM, "data-loss")]));
+}
+
+#[test]
+fn random_values_are_no_change_and_hooks_are_named() {
+    let (fleet, host) = fleet_and_host();
+    let hook =
+        |manifest: String| manifest.replacen("metadata: {", "metadata: {annotations: {helm.sh/hook: pre-upgrade}, ", 1);
+    let password = object("v1", "Secret", "random", "stringData: {password: '<< randAlphaNum 16 >>'}");
+    let settings = object("v1", "ConfigMap", "settings", "data: {size: '<< .Values.size >>'}");
+    let needs_a_kind =
+        "<< if not (.Capabilities.APIVersions.Has \"example.com/v1/Crate\") >><< fail \"no Crate\" >><< end >>";
+    publish(&host, "db", "1.0.0", &[&password, &settings, needs_a_kind, &hook(config_map("migration"))], "{}");
+    publish(&host, "db", "2.0.0", &[&hook(claim("data", "fast"))], "{}");
+    fleet.write(".fluxquake.yaml", &["{format: 1, crds: {Crate.example.com: Namespaced}}"]);
+    fleet.app("db", "", &[&release_of("db", "1.0.0", "values: {size: 1}")]);
+    fleet.commit();
+
+    fleet.edit("apps/db/all.yaml", "size: 1", "size: 2");
+    let report = rehearse(&fleet, &[]);
+    let changed = Vec::from_iter(report.changes().map(|change| change["object"].as_str().unwrap()));
+    assert_eq!((report.exit, changed), (0, vec!["ConfigMap/app/settings", RELEASE]));
+    assert!(report.json["standIns"].to_string().contains("ConfigMap/app/migration (pre-upgrade)"));
+    fleet.edit("apps/db/all.yaml", "1.0.0", "2.0.0");
+    assert_eq!(rehearse(&fleet, &[]).doubts(), harms([(RELEASE, "skipped-hook")]));
+}
+
+#[test]
+fn hidden_values_and_a_version_that_was_never_released_are_no_reason_to_pass() {
+    let (fleet, host) = fleet_and_host();
+    let hidden = format!("<< if .Values.persistent >>\n{}\n<< end >>", claim("data", "fast"));
+    for name in ["db", "frozen"] {
+        publish(&host, name, "1.0.0", &[&hidden.replace("data", name)], "{}");
+        publish(&host, name, "2.0.0", &[], "{}");
+    }
+    fleet.app(
+        "db",
+        "",
+        &[&release_of("db", "1.0.0", "valuesFrom: [{kind: Secret, name: values}], values: {image: a}")],
+    );
+    for (version, is_suspended) in [("1.0.0", false), ("1.0.0", true), ("2.0.0", true)] {
+        let fields = format!("suspend: {is_suspended}, values: {{persistent: true}}");
+        fleet.app("frozen", "", &[&release_of("frozen", version, &fields)]);
+        fleet.commit();
+    }
+
+    fleet.edit("apps/db/all.yaml", "image: a", "image: b");
+    assert_eq!(rehearse(&fleet, &[]).exit, 0);
+    fleet.edit("apps/db/all.yaml", "1.0.0", "2.0.0");
+    fleet.edit("apps/frozen/all.yaml", "suspend: true", "suspend: false");
+    let doubts = [(RELEASE, "unknown-values"), ("HelmRelease/app/frozen", "depends-on-past")];
+    assert_eq!(rehearse(&fleet, &[]).doubts(), harms(doubts));
+}
