@@ -34,6 +34,9 @@ pub struct Record {
     /// The owners that the change reaches and that stay unplayed, for a failed fetch or for want of helm-controller.
     #[serde(default)]
     pub obstacles: Vec<(ObjectId, Doubt)>,
+    /// The owners that were replayed without something that they fetched at an earlier commit.
+    #[serde(default)]
+    pub unfetched_past: BTreeSet<ObjectId>,
     /// Whether every earlier commit that may have left the cluster behind git has been replayed.
     pub has_whole_past: bool,
     /// It is looked up only if a verdict may rest on it.

@@ -1,5 +1,5 @@
-//! The first play of a rehearsal. Only a play shows what the change reaches, since patches, variables and charts all
-//! have a say in that. So it is played again whenever it has shown a need that can be met.
+//! Only a play shows what a change reaches, and which versions that asks for, since patches, variables and charts all
+//! have a say in it. So a script is played again whenever it has shown a need that can be met.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -27,13 +27,15 @@ use crate::tools::Tools;
 /// Each further one follows a release that a release makes, or a source in a source.
 const MAX_ROUNDS: usize = 6;
 
-pub struct Rounds<'a, 'c> {
+pub struct Rounds<'a> {
     pub labs: Labs<'a>,
     pub supplier: Supplier,
     /// That of the last play.
     pub plan: Arc<ClusterPlan>,
     /// It gets the supply of the last play.
-    pub checkout: &'c mut Checkout,
+    pub checkout: Checkout,
+    /// The owners that things are fetched for.
+    pub reached: BTreeSet<ObjectId>,
     /// Whether the base's objects are free of variables that the change adds, which could name any host.
     pub trusts_variables: bool,
     pub chosen: &'a [(Component, Spec)],
@@ -41,20 +43,20 @@ pub struct Rounds<'a, 'c> {
     pub interrupt: &'a CancellationToken,
 }
 
-impl Rounds<'_, '_> {
-    /// Returns the last play, and notes in the record what was fetched for it and what could not be.
-    pub async fn play(&mut self, record: &mut Record) -> Result<Played> {
-        let mut reached = BTreeSet::new();
+impl Rounds<'_> {
+    /// Plays from the base, with parents first. Returns the last round.
+    pub async fn play_first(&mut self, record: &mut Record) -> Result<Played> {
         let mut round = 1;
         loop {
             let played = self.labs.play(Script::from_the_base(self.plan.clone(), Order::ParentsFirst)).await?;
             let mut has_more = false;
             if played.play.error.is_none() && round < MAX_ROUNDS {
-                reached.extend(judge::worth_playing(record, &played.play));
-                has_more = unless_interrupted(self.interrupt, self.provide_for(&reached, &played.play)).await?;
+                self.reached.extend(judge::worth_playing(record, &played.play));
+                has_more = unless_interrupted(self.interrupt, self.provide_for_the_change(&played.play)).await?;
             }
             if !has_more {
-                self.note_in(record, &played.redaction);
+                record.fetched = self.fetched(&played.redaction);
+                record.obstacles = self.obstacles(&played.redaction);
                 return Ok(played);
             }
             played.discard().await;
@@ -62,8 +64,58 @@ impl Rounds<'_, '_> {
         }
     }
 
+    /// Replays earlier commits, each with the versions that it asks for. `checkouts` are those of the script's stages.
+    pub async fn replay(
+        &mut self,
+        mut script: Script,
+        checkouts: Vec<Checkout>,
+        record: &mut Record,
+    ) -> Result<Played> {
+        let played = self.labs.play(script.clone()).await?;
+        let (play, owners) = (&played.play, &self.reached & &script.traced);
+        let (interrupt, mut has_more) = (self.interrupt, false);
+        self.supplier.obstacles.clear();
+        for ((position, stage), mut checkout) in play.stages.iter().zip(&mut script.stages).zip(checkouts) {
+            let world = worlds::as_written(&worlds::live_at(play, *position), &play.ledger.originals, *position);
+            self.supplier.supply.rewind_to(&checkout.supply);
+            let provided = self.provide(&owners, stage, &mut checkout, play, Sides::same(&world));
+            has_more |= !unless_interrupted(interrupt, provided).await?.is_empty();
+        }
+        record.fetched = self.fetched(&played.redaction);
+        record.unfetched_past = self.supplier.obstacles.keys().cloned().collect();
+        if !has_more {
+            return Ok(played);
+        }
+        played.discard().await;
+        self.labs.play(script).await
+    }
+
+    /// Fetches what the owners want, into the plan and the checkout. Returns those that have gained something.
+    async fn provide(
+        &mut self,
+        owners: &BTreeSet<ObjectId>,
+        plan: &mut Arc<ClusterPlan>,
+        checkout: &mut Checkout,
+        play: &Play,
+        written: Sides<&World>,
+    ) -> Result<BTreeSet<ObjectId>> {
+        let mut gainers = BTreeSet::new();
+        // A source may have remote bases, and those further ones.
+        for _ in 0..=bases::MAX_DEPTH {
+            let more = self.supplier.provide(owners, &Survey { plan, play, written }).await;
+            if more.is_empty() {
+                break;
+            }
+            gainers.extend(more);
+            checkout.supply = self.supplier.supply.clone();
+            *plan = self.replan(checkout, plan)?;
+        }
+        Ok(gainers)
+    }
+
     /// Returns whether another play would show more.
-    async fn provide_for(&mut self, owners: &BTreeSet<ObjectId>, play: &Play) -> Result<bool> {
+    async fn provide_for_the_change(&mut self, play: &Play) -> Result<bool> {
+        let owners = &self.reached.clone();
         if owners.is_empty() {
             return Ok(false);
         }
@@ -72,17 +124,8 @@ impl Rounds<'_, '_> {
         if self.trusts_variables {
             self.supplier.hosts.add_sources(written.base.all());
         }
-        let (mut plan, mut checkout, mut gainers) = (self.plan.clone(), self.checkout.clone(), BTreeSet::new());
-        // A source may have remote bases, and those further ones.
-        for _ in 0..=bases::MAX_DEPTH {
-            let more = self.supplier.provide(owners, &Survey { plan: &plan, play, written: written.as_ref() }).await;
-            if more.is_empty() {
-                break;
-            }
-            gainers.extend(more);
-            checkout.supply = self.supplier.supply.clone();
-            plan = self.replan(&checkout, &plan)?;
-        }
+        let (mut plan, mut checkout) = (self.plan.clone(), self.checkout.clone());
+        let gainers = self.provide(owners, &mut plan, &mut checkout, play, written.as_ref()).await?;
 
         let has_started_helm = self.start_helm_for(owners, &plan, play, written.as_ref()).await;
         let has_helm = self.labs.runtime.versions.base.helm.is_some();
@@ -91,7 +134,7 @@ impl Rounds<'_, '_> {
         }
         // The manifests of Flux itself have helm-controller's in them now.
         self.plan = if has_started_helm { self.replan(&checkout, &plan)? } else { plan };
-        *self.checkout = checkout;
+        self.checkout = checkout;
         Ok(true)
     }
 
@@ -123,22 +166,25 @@ impl Rounds<'_, '_> {
         }
     }
 
-    fn replan(&self, checkout: &Checkout, earlier: &ClusterPlan) -> Result<Arc<ClusterPlan>> {
+    pub fn replan(&self, checkout: &Checkout, earlier: &ClusterPlan) -> Result<Arc<ClusterPlan>> {
         let mut plan = ClusterPlan::new(checkout, earlier.facts.clone(), Some(earlier))?;
         plan.fill_components(&self.labs.runtime.flux_manifests);
         Ok(Arc::new(plan))
     }
 
     /// A variable may have put the value of a Secret into an address.
-    fn note_in(&self, record: &mut Record, redaction: &Redaction) {
-        let redacted = |fetched: Fetched| Fetched {
-            source: redaction.text(&fetched.source),
-            version: redaction.text(&fetched.version),
-            ..fetched
+    fn fetched(&self, redaction: &Redaction) -> BTreeSet<Fetched> {
+        let redacted = |Fetched { source, version, digest }| Fetched {
+            source: redaction.text(&source),
+            version: redaction.text(&version),
+            digest,
         };
-        record.fetched = self.supplier.fetched().into_iter().map(redacted).collect();
-        record.obstacles = self.supplier.obstacles.clone().into_iter().collect();
-        for (_, doubt) in &mut record.obstacles {
+        self.supplier.fetched().into_iter().map(redacted).collect()
+    }
+
+    fn obstacles(&self, redaction: &Redaction) -> Vec<(ObjectId, Doubt)> {
+        let mut obstacles = Vec::from_iter(self.supplier.obstacles.clone());
+        for (_, doubt) in &mut obstacles {
             let texts = match doubt {
                 Doubt::HostNotAllowed { host } => vec![host],
                 Doubt::NotCached { source } => vec![source],
@@ -147,5 +193,6 @@ impl Rounds<'_, '_> {
             };
             texts.into_iter().for_each(|text| *text = redaction.text(text));
         }
+        obstacles
     }
 }

@@ -59,12 +59,12 @@ pub async fn rehearse(
     interrupt: &CancellationToken,
 ) -> Result<Finished> {
     let fetcher = Fetcher::new(&request.sources, tools.cache_dir())?;
-    let (mut prepared, mut plan) = unless_interrupted(interrupt, Prepared::read(&request.location)).await?;
+    let (prepared, mut plan) = unless_interrupted(interrupt, Prepared::read(&request.location)).await?;
     let mut record = prepared.begin_record(&plan, request.allowed.clone()).await?;
     let runtime = unless_interrupted(interrupt, Runtime::install(&plan, &request.versions, false, tools)).await?;
     plan.fill_components(&runtime.flux_manifests);
     // What is fetched may look like another entry point.
-    prepared.loaded.checkout.entry = Some(plan.entry.clone());
+    let checkout = Checkout { entry: Some(plan.entry.clone()), ..prepared.loaded.checkout.clone() };
 
     let label = format!("{}..{}", record.names.base, record.names.head);
     let allowed_hosts = [&request.sources.hosts[..], &prepared.settings.in_force.fetch.hosts].concat();
@@ -72,27 +72,21 @@ pub async fn rehearse(
         labs: Labs::new(runtime, label, request.timeout, request.keep, observer, interrupt),
         supplier: Supplier::new(fetcher, Hosts::new(plan.own(), allowed_hosts)),
         plan: Arc::new(plan),
-        checkout: &mut prepared.loaded.checkout,
+        checkout,
+        reached: BTreeSet::new(),
         trusts_variables: prepared.settings.in_force.variables == prepared.settings.written.base.variables,
         chosen: &request.versions,
         tools,
         interrupt,
     };
-    let first = rounds.play(&mut record).await?;
-    let Rounds { labs, plan, .. } = rounds;
-    record.notes.extend(labs.runtime.notes.iter().cloned());
-    record.doubts.extend(labs.runtime.doubts.iter().cloned());
-
-    let further = if first.play.error.is_none() {
-        prepared.further_plays(&plan, &first.play, &labs.runtime.flux_manifests, &mut record).await?
-    } else {
-        Vec::new()
-    };
-    let mut all = vec![first];
-    for script in further {
-        all.push(labs.play(script).await?);
+    let mut all = vec![rounds.play_first(&mut record).await?];
+    record.notes.extend(rounds.labs.runtime.notes.iter().cloned());
+    record.doubts.extend(rounds.labs.runtime.doubts.iter().cloned());
+    if all[0].play.error.is_none() {
+        let further = prepared.play_further(&mut rounds, &all[0].play, &mut record).await?;
+        all.extend(further);
     }
-    conclude(record, all, &prepared, &plan).await
+    conclude(record, all, &prepared, &rounds.plan).await
 }
 
 impl Prepared {
@@ -145,58 +139,50 @@ impl Prepared {
         })
     }
 
-    /// The plays that the first has shown to be needed. `flux` is what `flux install` would apply.
-    async fn further_plays(
-        &self,
-        plan: &Arc<ClusterPlan>,
-        first: &Play,
-        flux: &[Object],
-        record: &mut Record,
-    ) -> Result<Vec<Script>> {
+    /// The plays that the first has shown to be needed.
+    async fn play_further(&self, rounds: &mut Rounds<'_>, first: &Play, record: &mut Record) -> Result<Vec<Played>> {
+        let plan = rounds.plan.clone();
         let live = first.settled.map(|position| worlds::live_at(first, *position));
         let written = worlds::both_as_written(live.as_ref(), &first.ledger.originals, first.settled);
         let readings = first.readings.base.iter().filter(|reading| !reading.changed.is_empty());
         let touched = readings.map(|reading| reading.reader.clone()).collect();
-        let replan = |checkout: &Checkout, facts: Facts| {
-            let mut other = ClusterPlan::new(checkout, facts, Some(plan))?;
-            other.fill_components(flux);
-            anyhow::Ok(Arc::new(other))
-        };
 
-        let mut scripts = Vec::new();
+        let mut plays = Vec::new();
         if turns::order_matters(live.as_ref(), &touched) {
-            scripts.push(Script::from_the_base(plan.clone(), Order::ChildrenFirst));
+            plays.push(rounds.labs.play(Script::from_the_base(plan.clone(), Order::ChildrenFirst)).await?);
         }
-        if let Some(inquiry) = Inquiry::new(plan, written.as_ref(), &touched) {
-            let log = self.change.log(&inquiry.paths, past::MAX_COMMITS).await?;
-            let (mut commits, is_whole) = inquiry.stages(&log);
-            record.has_whole_past = is_whole && !self.change.is_shallow().await;
-            let mut stages = Vec::new();
-            let mut oldest = None;
-            while let Some(commit) = commits.pop() {
-                let mut checkout = self.change.load_earlier(&commit, &plan.entry, &self.large).await?;
-                checkout.supply = self.loaded.checkout.supply.clone();
-                // The cluster was not started from this entry point yet.
-                let Ok(stage) = replan(&checkout, plan.facts.clone()) else { break };
-                stages.insert(0, stage);
-                oldest = Some(commit);
-            }
-            if let Some(commit) = oldest {
-                let from_the_base = Script::from_the_base(plan.clone(), Order::ParentsFirst);
-                scripts.push(Script {
-                    premise: Premise::Past(commit),
-                    stages,
-                    traced: inquiry.owners,
-                    ..from_the_base
-                });
-            }
+        if let Some(inquiry) = Inquiry::new(&plan, written.as_ref(), &touched) {
+            plays.extend(self.replay(inquiry, rounds, record).await?);
         }
-        if let Some(settings) = self.settings.without_new_variables(plan) {
-            let unexcused =
-                Script::from_the_base(replan(&self.loaded.checkout, Facts::new(settings))?, Order::ParentsFirst);
-            scripts.push(Script { premise: Premise::BaseSettings, ..unexcused });
+        if let Some(settings) = self.settings.without_new_variables(&plan) {
+            let mut unexcused = ClusterPlan::new(&rounds.checkout, Facts::new(settings), Some(&plan))?;
+            unexcused.fill_components(&rounds.labs.runtime.flux_manifests);
+            let script = Script::from_the_base(Arc::new(unexcused), Order::ParentsFirst);
+            plays.push(rounds.labs.play(Script { premise: Premise::BaseSettings, ..script }).await?);
         }
-        Ok(scripts)
+        Ok(plays)
+    }
+
+    /// `None` if no earlier commit matters.
+    async fn replay(&self, inquiry: Inquiry, rounds: &mut Rounds<'_>, record: &mut Record) -> Result<Option<Played>> {
+        let log = self.change.log(&inquiry.paths, past::MAX_COMMITS).await?;
+        let (mut commits, is_whole) = inquiry.stages(&log);
+        record.has_whole_past = is_whole && !self.change.is_shallow().await;
+        let mut script = Script::from_the_base(rounds.plan.clone(), Order::ParentsFirst);
+        let mut checkouts = Vec::new();
+        while let Some(commit) = commits.pop() {
+            let mut checkout = self.change.load_earlier(&commit, &rounds.plan.entry, &self.large).await?;
+            checkout.supply = rounds.checkout.supply.clone();
+            // The cluster was not started from this entry point yet.
+            let Ok(stage) = rounds.replan(&checkout, &rounds.plan) else { break };
+            script.stages.insert(0, stage);
+            script.premise = Premise::Past(commit);
+            checkouts.insert(0, checkout);
+        }
+        if checkouts.is_empty() {
+            return Ok(None);
+        }
+        rounds.replay(Script { traced: inquiry.owners, ..script }, checkouts, record).await.map(Some)
     }
 }
 

@@ -36,7 +36,7 @@ fn optional_claim() -> String {
 fn the_schema_and_dependencies_count() {
     let (fleet, host) = fleet_and_host();
     publish(&host, "db", "1.0.0", &[&optional_claim()], r#"{"properties": {"size": {"type": "integer"}}}"#);
-    publish(&host, "web", "1.0.0", &[&optional_claim().replace("data", "pages")], "{}");
+    publish(&host, "web", "1.0.0", &[&optional_claim().replace("name: data", "name: pages")], "{}");
     let web = release_of("web", "1.0.0", "dependsOn: [{name: db}], values: {ephemeral: false}");
     fleet.app("db", "", &[&release_of("db", "1.0.0", "values: {size: 1}"), &web]);
     fleet.commit();
@@ -122,11 +122,11 @@ fn random_values_are_no_change_and_hooks_are_named() {
 }
 
 #[test]
-fn hidden_values_and_a_version_that_was_never_released_are_no_reason_to_pass() {
+fn hidden_values_give_no_verdict_and_a_resumed_release_upgrades_from_its_old_version() {
     let (fleet, host) = fleet_and_host();
     let hidden = format!("<< if .Values.persistent >>\n{}\n<< end >>", claim("data", "fast"));
     for name in ["db", "frozen"] {
-        publish(&host, name, "1.0.0", &[&hidden.replace("data", name)], "{}");
+        publish(&host, name, "1.0.0", &[&hidden.replace("name: data", &format!("name: {name}"))], "{}");
         publish(&host, name, "2.0.0", &[], "{}");
     }
     fleet.app(
@@ -144,6 +144,32 @@ fn hidden_values_and_a_version_that_was_never_released_are_no_reason_to_pass() {
     assert_eq!(rehearse(&fleet, &[]).exit, 0);
     fleet.edit("apps/db/all.yaml", "1.0.0", "2.0.0");
     fleet.edit("apps/frozen/all.yaml", "suspend: true", "suspend: false");
-    let doubts = [(RELEASE, "unknown-values"), ("HelmRelease/app/frozen", "depends-on-past")];
-    assert_eq!(rehearse(&fleet, &[]).doubts(), harms(doubts));
+    let report = rehearse(&fleet, &[]);
+    assert_eq!(report.doubts(), harms([(RELEASE, "unknown-values")]));
+    assert_eq!(report.harms(), harms([("PersistentVolumeClaim/app/frozen", "data-loss")]));
+}
+
+#[test]
+fn a_change_reaches_a_release_in_another_repository_and_one_of_the_same_name() {
+    let (fleet, host) = fleet_and_host();
+    publish(&host, "db", "1.0.0", &[&optional_claim()], "{}");
+    publish(&host, "web", "1.0.0", &[&claim("pages", "fast")], "{}");
+    publish(&host, "copy", "1.0.0", &[], "{}");
+    host.commit(
+        "team",
+        "v1",
+        &[("db.yaml", &release_of("db", "1.0.0", "valuesFrom: [{kind: ConfigMap, name: team-values}]"))],
+    );
+    let source = flux("GitRepository", "team", &format!("url: '{}', ref: {{tag: v1}}", host.url("/git/team")));
+    let team = flux("Kustomization", "team", "prune: true, sourceRef: {kind: GitRepository, name: team}");
+    let values = object("v1", "ConfigMap", "team-values", "data: {values.yaml: 'ephemeral: false'}");
+    fleet.write("cluster/team.yaml", &[&source, &team, &values, &release_of("web", "1.0.0", "")]);
+    fleet.commit();
+
+    fleet.edit("cluster/team.yaml", "ephemeral: false", "ephemeral: true");
+    assert_eq!(rehearse(&fleet, &["--offline"]).doubts(), harms([("Kustomization/flux-system/team", "not-cached")]));
+    assert_eq!(rehearse(&fleet, &[]).harms(), harms([(CLAIM, "data-loss")]));
+    fleet.git("checkout --quiet .");
+    fleet.write("cluster/copy.yaml", &[&release_of("copy", "1.0.0", "releaseName: web")]);
+    assert!(rehearse(&fleet, &[]).harms()["PersistentVolumeClaim/app/pages"].starts_with("data-loss"));
 }

@@ -37,12 +37,11 @@ impl Supplier {
         for owner in owners {
             let wants = survey.wants_of(owner);
             for remote in wants.remotes() {
-                let is_new = self.get(remote).await;
-                if is_new && wants.parts.contains(remote) {
-                    gainers.insert(owner.clone());
-                }
+                self.get(remote).await;
                 if let Some(failure) = self.failures.get(remote) {
                     self.obstacles.insert(owner.clone(), failure.clone());
+                } else if wants.parts.contains(remote) && !survey.plan.downloaded.contains(remote) {
+                    gainers.insert(owner.clone());
                 }
             }
             for (id, remotes) in &wants.deliveries {
@@ -70,21 +69,16 @@ impl Supplier {
         self.supply.downloads.iter().map(describe).collect()
     }
 
-    /// Returns whether it has just been fetched.
-    async fn get(&mut self, remote: &Remote) -> bool {
+    async fn get(&mut self, remote: &Remote) {
         if self.supply.downloads.contains_key(remote) || self.failures.contains_key(remote) {
-            return false;
+            return;
         }
         match self.fetch(remote).await {
             Ok(download) => {
                 self.unpacked_bytes += download.files.tree.files().map(|(_, content)| content.len()).sum::<usize>();
                 self.supply.downloads.insert(remote.clone(), Arc::new(download));
-                true
             }
-            Err(doubt) => {
-                self.failures.insert(remote.clone(), doubt);
-                false
-            }
+            Err(doubt) => drop(self.failures.insert(remote.clone(), doubt)),
         }
     }
 

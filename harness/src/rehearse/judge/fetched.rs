@@ -6,12 +6,11 @@ use crate::flux::{self, FluxObject};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Doubt, StandIn, StandInKind};
 use crate::rehearse::boundary::fields;
-use crate::rehearse::plan::remote::Remote;
 use crate::rehearse::plan::{readers, standing};
 use crate::rehearse::sides::Sides;
 
 pub fn find(view: &View, findings: &mut Findings) {
-    for owner in flux::owners(&view.written.base).filter(|owner| is_fetched_for(owner, &view.written.base, view)) {
+    for owner in flux::owners(&view.written.base) {
         if may_hold_another_version(&owner, view) {
             findings.doubt(&owner.id(), Doubt::DependsOnPast);
         }
@@ -54,15 +53,16 @@ fn is_fetched_for(owner: &Object, written: &World, view: &View) -> bool {
     is_fetched(&owner.id()) || is_fetched(&readers::source_of(owner, written))
 }
 
-/// Only the versions of the base and of the head are fetched, and a replay may show that the cluster has neither.
+/// Whether the cluster may be at an earlier version, which was not fetched.
 fn may_hold_another_version(owner: &Object, view: &View) -> bool {
     let id = owner.id();
-    if view.readings(&id).base.is_some_and(|reading| reading.asks_for_another_version) {
-        return true;
+    let is_other = view.readings(&id).base.is_some_and(|reading| reading.asks_for_another_version);
+    if is_other || !view.record.unfetched_past.contains(&id) {
+        return is_other;
     }
     let is_frozen = view.written.map(|world| standing::suspension_of(&id, world).is_some());
     let acts_again = if view.is_lost(&id) { !owner.is_suspended() } else { !is_frozen.head };
-    let at_base = Remote::of_owner(owner, &view.written.base);
-    let had_another = |stage: &World| stage.get(&id).is_some_and(|earlier| Remote::of_owner(earlier, stage) != at_base);
-    is_frozen.base && acts_again && view.stages.iter().any(had_another)
+    // Flux packages a chart in git, with its dependencies, only when the chart's version changes.
+    let may_lag = id.is(Kind::HELM_RELEASE) && view.changed_file_of(&id).is_some();
+    may_lag || (is_frozen.base && acts_again)
 }

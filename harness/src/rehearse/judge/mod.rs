@@ -17,6 +17,7 @@ mod fetched;
 mod findings;
 mod guesses;
 mod health;
+mod hidden;
 mod installation;
 mod releases;
 mod rights;
@@ -94,7 +95,7 @@ pub fn worth_playing(record: &Record, play: &Play) -> BTreeSet<ObjectId> {
     let view = View::new(record, play);
     let unplayed = unplayed::all(&view);
     let reached = unplayed.keys().filter(|id| unplayed::trigger(id, &view).is_some()).cloned();
-    let owners = reached.chain(contents::witnesses(&view, &unplayed));
+    let owners = reached.chain(contents::witnesses(&view, &unplayed)).chain(hidden::witnesses(&view, &unplayed));
     owners.filter(|id| unplayed::lacks_only_files(&unplayed[id])).collect()
 }
 
@@ -111,6 +112,7 @@ fn findings_of(view: &View) -> Findings {
         decryption::find(view, &mut findings);
     }
     unplayed::report(view, &unplayed, &mut findings);
+    hidden::find(view, &mut findings);
     contents::find(view, &unplayed, &mut findings);
     guesses::find(view, &mut findings);
     if !view.is_flux_down {

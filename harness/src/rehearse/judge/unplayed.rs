@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::findings::Findings;
 use super::rights;
 use super::view::View;
-use crate::flux::helm::{self, HelmReleases};
+use crate::flux::helm::{self, HelmReleases, Target};
 use crate::flux::{self, FluxObject, Owner, Ownership};
 use crate::model::json::texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
@@ -122,7 +122,22 @@ pub fn trigger(id: &ObjectId, view: &View) -> Option<Trigger> {
     }
     let sides = [(base, &view.written.base), (head, &view.written.head)];
     let mut inputs = sides.into_iter().filter_map(|(object, world)| Some(inputs_of(object?, world))).flatten();
-    inputs.find(|input| input_differs(input, view)).or_else(|| rights::lost_by(head?, view)).map(Trigger::Object)
+    let input = inputs.find(|input| input_differs(input, view));
+    input.or_else(|| rights::lost_by(head?, view)).or_else(|| rival_of(base?, view)).map(Trigger::Object)
+}
+
+/// A changed HelmRelease that acts on the same release of Helm's as this one.
+fn rival_of(release: &Object, view: &View) -> Option<ObjectId> {
+    let place = |release: &Object| {
+        let Target { name, storage_namespace, .. } = Target::of(release);
+        (name, storage_namespace, HelmReleases.is_remote(release))
+    };
+    if !release.is(Kind::HELM_RELEASE) {
+        return None;
+    }
+    let all = view.written.both().into_iter().flat_map(|world| world.of(Kind::HELM_RELEASE));
+    let own = place(release);
+    all.filter(|other| place(other) == own).map(Object::id).find(|other| view.content_differs(other))
 }
 
 /// How often a source is fetched makes no difference to those who read it.

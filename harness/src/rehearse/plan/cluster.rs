@@ -50,6 +50,8 @@ pub struct ClusterPlan {
     pub mapped: BTreeMap<ObjectId, String>,
     /// The sources and the releases that get fetched content, each with what that is.
     pub fetched: BTreeMap<ObjectId, Sides<Option<Remote>>>,
+    /// All that had been fetched when it was made.
+    pub downloaded: BTreeSet<Remote>,
     /// The GitRepositories that serve fetched content of other kinds, each with the name of its repository.
     pub twins: BTreeMap<ObjectId, String>,
     /// Those of the user's repository, each with a ref that follows the change.
@@ -87,6 +89,7 @@ impl ClusterPlan {
             repositories: [(FIRST.into(), own)].into(),
             mapped: BTreeMap::new(),
             fetched: BTreeMap::new(),
+            downloaded: checkout.supply.downloads.keys().cloned().collect(),
             twins: BTreeMap::new(),
             addresses: BTreeSet::new(),
             emulated_generators: Vec::new(),

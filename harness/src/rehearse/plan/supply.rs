@@ -42,6 +42,14 @@ impl Supply {
         complete
     }
 
+    /// Starts an earlier commit off with what `later` delivers at its base.
+    pub fn rewind_to(&mut self, later: &Self) {
+        self.deliveries = later.deliveries.clone();
+        for delivery in self.deliveries.values_mut() {
+            delivery.remotes.head = delivery.remotes.base.clone();
+        }
+    }
+
     /// Serves what `remotes` gave to a source or a release. Returns whether they are all there, and are new to it.
     pub fn deliver(&mut self, id: &ObjectId, remotes: &Sides<Option<Remote>>, written: Sides<&World>) -> Result<bool> {
         let is_delivered = self.deliveries.get(id).is_some_and(|delivery| delivery.remotes == *remotes);

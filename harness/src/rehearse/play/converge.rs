@@ -37,7 +37,7 @@ pub struct Converger<'a> {
 
 impl Converger<'_> {
     pub async fn converge(&mut self) -> Result<World> {
-        let mut last_retry = None;
+        let (mut last_retry, mut tried_includes) = (None, BTreeSet::new());
         for _ in 0..MAX_ROUNDS {
             let world = self.lab.settle().await?;
             limits::require_few_enough(world.of(Kind::KUSTOMIZATION).count())?;
@@ -48,6 +48,8 @@ impl Converger<'_> {
                 continue;
             }
             let mut due = outdated(&self.lab.lab.journal().read().history, &world);
+            let stale = stale_includes(&world).filter(|stale| tried_includes.insert(stale.clone()));
+            due.extend(stale.map(|(source, _)| source));
             // A failure may be over once anything has come, gone or become Ready.
             let progress =
                 Some(world.all().map(|object| (object.uid().to_owned(), object.holds("Ready"))).collect_vec());
@@ -173,6 +175,17 @@ fn active(world: &World) -> impl Iterator<Item = Owner<'_>> {
 /// One that waits for a dependency tries again by itself.
 fn failing(world: &World) -> impl Iterator<Item = Owner<'_>> {
     active(world).filter(|owner| !owner.holds("Ready") && !standing::waits_for_a_dependency(owner))
+}
+
+/// The GitRepositories whose artifact lacks what they include, each with the digests of that. They do not watch it.
+fn stale_includes(world: &World) -> impl Iterator<Item = (ObjectId, Vec<String>)> {
+    let sources = world.of(Kind::GIT_REPOSITORY).filter(|source| marks::is_served(source) && !source.is_suspended());
+    sources.filter_map(|source| {
+        let digest_of = |id: &ObjectId| Some(world.get(id)?.pointer("/status/artifact/digest")?.as_str()?.to_owned());
+        let digests: Vec<_> = standing::included_by(source).iter().map(digest_of).collect::<Option<_>>()?;
+        let included = source.items("/status/includedArtifacts").iter().map(|artifact| &artifact["digest"]);
+        (!included.eq(&digests)).then(|| (source.id(), digests))
+    })
 }
 
 /// The owners whose variables have changed, or that have lost an object, since Flux last wrote their status.

@@ -24,6 +24,7 @@ use crate::rehearse::record::{Play, Premise};
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds;
 
+#[derive(Clone)]
 pub struct Script {
     pub premise: Premise,
     pub order: Order,

@@ -7,6 +7,8 @@ use crate::model::rehearsal::{Doubt, Gap, GapKind, Trigger, Unrehearsed};
 use crate::model::text::some_of;
 
 const SETTINGS: &str = ".fluxquake.yaml";
+const UNFETCHABLE: &str = "is not in git, is suspended, is a Bucket, has a `type` that does not fit its URL, or may be \
+                           made from the changed files";
 
 pub fn why(unrehearsed: &Unrehearsed) -> String {
     let reason = reason(unrehearsed);
@@ -17,22 +19,16 @@ pub fn why(unrehearsed: &Unrehearsed) -> String {
     }
 }
 
-fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
+fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
     let kind = object.qualified_kind();
     match doubt {
         Doubt::OtherCluster => "it applies to another cluster".into(),
-        Doubt::OtherSource { source } => {
-            format!(
-                "{source} was not fetched, since it is not in git, is suspended, is a Bucket or may be made from the \
-                 changed files. Pass --map {source}=DIR"
-            )
-        }
+        Doubt::OtherSource { source } if trigger.is_none() => format!("{source} was not fetched"),
+        Doubt::OtherSource { source } => format!("{source} {UNFETCHABLE}. Pass --map {source}=DIR"),
         Doubt::MappedSourceChanges { source } => {
             format!("it asks for other content from {source}, and the lab has one folder for both sides")
         }
-        Doubt::ChartNotPlayed => "its chart was not played, since its source is not in git, is suspended, is a Bucket \
-                                  or may be published from the changed files. Pass --map SOURCE=DIR"
-            .into(),
+        Doubt::ChartNotPlayed => format!("its chart was not played, since its source {UNFETCHABLE}. Pass --map SOURCE=DIR"),
         Doubt::RemoteChartDependency => {
             "its chart has a dependency that is neither in the repository nor at a URL. Put that into its `charts` folder"
                 .into()
@@ -64,7 +60,7 @@ fn reason(Unrehearsed { object, doubt, .. }: &Unrehearsed) -> String {
             "it has not followed git since {suspended} was suspended, and the history does not show when that was. \
              Fetch the whole history, or pass the last commit that it applied as --base"
         ),
-        Doubt::DependsOnPast => "it is harmed if the cluster is at the base, but Flux may have refused or passed \
+        Doubt::DependsOnPast => "the verdict depends on what the cluster holds, and Flux may have refused or passed \
                                  over an earlier commit. Pass the commit that the cluster is really at as --base"
             .into(),
         Doubt::Leftover { kind, name, removed_by: Some(commit) } => {
