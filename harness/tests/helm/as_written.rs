@@ -173,3 +173,21 @@ fn a_change_reaches_a_release_in_another_repository_and_one_of_the_same_name() {
     fleet.write("cluster/copy.yaml", &[&release_of("copy", "1.0.0", "releaseName: web")]);
     assert!(rehearse(&fleet, &[]).harms()["PersistentVolumeClaim/app/pages"].starts_with("data-loss"));
 }
+
+#[test]
+fn a_deleted_object_may_be_a_charts_too_and_a_hook_may_take_the_place_of_one() {
+    let (fleet, host) = fleet_and_host();
+    let account = object("v1", "ServiceAccount", "worker", "");
+    publish(&host, "db", "1.0.0", &[&account], "{}");
+    let hook = namespace("app").replace("metadata: {", "metadata: {annotations: {helm.sh/hook: pre-install}, ");
+    publish(&host, "web", "1.0.0", &[&hook], "{}");
+    fleet.app("db", "", &[&release_of("db", "1.0.0", "")]);
+    fleet.write("cluster/account.yaml", &[&account]);
+    fleet.commit();
+
+    fleet.remove("cluster/account.yaml");
+    fleet.app("web", "", &[&release_of("web", "1.0.0", "")]);
+    let report = rehearse(&fleet, &[]);
+    assert_eq!(report.harms(), harms([("ServiceAccount/app/worker", "wrong-delete")]));
+    assert_eq!(report.doubts(), harms([("HelmRelease/app/web", "skipped-hook")]));
+}

@@ -17,7 +17,7 @@ use crate::model::archive;
 use crate::model::text::sha256;
 use crate::rehearse::boundary::files::{Files, MAX_FILE_BYTES};
 use crate::rehearse::plan::bases;
-use crate::rehearse::plan::remote::{Download, Part, Pick, Remote};
+use crate::rehearse::plan::remote::{Download, Part, Remote};
 
 const FILE: Expected = Expected { media_types: "*/*", max_bytes: MAX_FILE_BYTES as usize };
 
@@ -101,7 +101,7 @@ impl Fetcher {
             }
             Part::Commit(pick) | Part::Base { pick, .. } => {
                 let found = git::find(&mut visit, &location, pick).await?;
-                let commit = Remote::new(&remote.url, Part::Commit(Pick::Id(found.id.clone())));
+                let commit = Remote::new(&remote.url, Part::Commit(found.pinned()));
                 let packed = found.packed(match self.cache.last_of(&commit) {
                     Some(cached) => cached.bytes,
                     None => found.fetch(&visit).await?,

@@ -44,6 +44,8 @@ pub struct Found {
     /// The ref, or the commit's id if no ref was named.
     name: String,
     pub id: String,
+    /// The tip of the ref, if the commit has to be looked for in its history.
+    history_of: Option<String>,
     server: Step,
 }
 
@@ -58,13 +60,12 @@ pub async fn find(visit: &mut Visit<'_>, location: &Url, pick: &Pick) -> Result<
     let refs: BTreeMap<_, _> = refs.map(|(_, [id, name])| (name.trim_end_matches("^{}"), id)).collect();
     ensure!(!refs.is_empty(), "{} lists no refs of git", reply.step.place());
 
+    let mut history_of = None;
     let (name, id) = match pick {
-        Pick::Id(id) => {
-            ensure!(
-                id.len() == 40 && id.bytes().all(|digit| digit.is_ascii_hexdigit()),
-                "`{id}` is not a whole commit id"
-            );
-            (id.as_str(), id.as_str())
+        Pick::Id(id) => (id.as_str(), id.as_str()),
+        Pick::Ancestor { id, of } => {
+            history_of = Some(refs.get(of.as_str()).with_context(|| format!("it has no {of}"))?.to_string());
+            (of.as_str(), id.as_str())
         }
         Pick::Name(name) => {
             let names = ["", "refs/tags/", "refs/heads/"].map(|prefix| format!("{prefix}{name}"));
@@ -77,16 +78,25 @@ pub async fn find(visit: &mut Visit<'_>, location: &Url, pick: &Pick) -> Result<
             newest.with_context(|| format!("it has no tag in the range {range}"))?
         }
     };
-    Ok(Found { name: name.into(), id: id.to_lowercase(), server: reply.step })
+    ensure!(id.len() == 40 && id.bytes().all(|digit| digit.is_ascii_hexdigit()), "`{id}` is not a whole commit id");
+    Ok(Found { name: name.into(), id: id.to_lowercase(), history_of, server: reply.step })
 }
 
 impl Found {
+    /// What its pack stands for, whichever ref leads there.
+    pub fn pinned(&self) -> Pick {
+        match &self.history_of {
+            Some(tip) => Pick::Ancestor { id: self.id.clone(), of: tip.clone() },
+            None => Pick::Id(self.id.clone()),
+        }
+    }
+
     pub fn packed(&self, bytes: Bytes) -> Packed {
         let version = self.name.trim_start_matches("refs/tags/").trim_start_matches("refs/heads/").into();
         Packed { version, digest: format!("sha1:{}", self.id), bytes }
     }
 
-    /// A pack with that one commit.
+    /// A pack with that commit.
     pub async fn fetch(&self, visit: &Visit<'_>) -> Result<Bytes> {
         let url = &self.server.url;
         let repository = url[..url::Position::AfterPath].strip_suffix("/info/refs");
@@ -107,7 +117,9 @@ impl Found {
 
         let folder = empty_repository().await?;
         let mut git = git_within(MAX_PACK_BYTES, folder.path());
-        git.args(["fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc", "--", repository, &self.name]);
+        // Only a shallow fetch refuses the dumb protocol, whose server could send git elsewhere.
+        let depth = if self.history_of.is_some() { "--depth=1000000" } else { "--depth=1" };
+        git.args(["fetch", "--quiet", depth, "--no-tags", "--no-auto-gc", "--", repository, &self.name]);
         git.envs([("GIT_ALLOW_PROTOCOL", "http:https"), ("GIT_TERMINAL_PROMPT", "0")]);
         if !is_loopback(url) {
             git.envs(INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
@@ -135,7 +147,7 @@ pub async fn files(packed: &Packed) -> Result<Files> {
     stdout_from(repository.git().args(["index-pack", "--stdin"]), &packed.bytes).await?;
     let mut list = git_within(MAX_LISTING_BYTES, folder.path());
     let listed = stdout(list.args(["ls-tree", "-r", "-t", "--name-only", commit])).await;
-    listed.ok().context("it has too many files, or its ref has just moved")?;
+    listed.ok().context("its ref does not have that commit, or the commit has too many files")?;
     let is_read = |path: &str| is_yaml(path) || [".json", ".tgz", ".tpl"].iter().any(|ending| path.ends_with(ending));
     Listing::of_commit(&repository, commit).await?.load(&repository, is_read).await
 }

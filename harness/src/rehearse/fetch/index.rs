@@ -28,12 +28,17 @@ pub struct Index {
 
 #[derive(Deserialize)]
 struct Listing {
+    /// Flux refuses an index without it.
+    #[serde(rename = "apiVersion")]
+    _api_version: String,
     entries: HashMap<String, Option<Vec<Option<Entry>>>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Entry {
+    /// Flux passes over an entry without it.
+    name: Option<String>,
     version: Option<String>,
     created: Option<String>,
     digest: Option<String>,
@@ -61,7 +66,8 @@ impl Index {
     /// A version that is listed as it is written wins over all that it would allow as a range.
     pub fn find(&self, name: &str, wanted: &str) -> Result<Listed> {
         let entries = self.entries.get(name).context("the repository has no such chart")?;
-        let entries = entries.iter().flatten().flatten().sorted_by_key(|entry| &entry.created).collect_vec();
+        let entries = entries.iter().flatten().flatten().filter(|entry| entry.name.is_some());
+        let entries = entries.sorted_by_key(|entry| &entry.created).collect_vec();
         let version_of = |entry: &&Entry| entry.version.clone().unwrap_or_default();
         let entry = match entries.iter().copied().rfind(|entry| version_of(entry) == wanted) {
             Some(exact) => Some(exact),

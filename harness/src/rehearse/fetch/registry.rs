@@ -24,6 +24,7 @@ const TAGS: Expected = Expected { media_types: "application/json", max_bytes: 4 
 const LAYER: Expected = Expected { media_types: "*/*", max_bytes: 64 << 20 };
 const MAX_PAGES: usize = 200;
 const CHART_TYPE: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
+const CHART_CONFIG_TYPE: &str = "application/vnd.cncf.helm.config.v1+json";
 const EARLIER_CHART_TYPE: &str = "application/tar+gzip";
 
 /// One repository of a registry.
@@ -44,10 +45,11 @@ impl<'v, 'w> Repository<'v, 'w> {
 
     pub async fn layer(&mut self, pick: &Pick, media_type: Option<&str>) -> Result<Packed> {
         let reference = match pick {
-            Pick::Id(reference) | Pick::Name(reference) => reference.clone(),
+            Pick::Id(reference) | Pick::Name(reference) | Pick::Ancestor { id: reference, .. } => reference.clone(),
             Pick::Newest { range, filter } => self.newest(range, filter, media_type == Some(CHART_TYPE)).await?,
         };
-        self.pull(&reference, media_type.as_slice(), LAYER).await
+        let manifest = self.get("manifests", &reference, MANIFEST).await?;
+        self.pull(&reference, &manifest, media_type.as_slice(), LAYER).await
     }
 
     /// A tag has `_` where the chart's version has `+`.
@@ -56,14 +58,18 @@ impl<'v, 'w> Repository<'v, 'w> {
             Some(_) => version.replace('+', "_"),
             None => self.newest(version, "", true).await?,
         };
-        let packed = self.pull(&tag, &[CHART_TYPE, EARLIER_CHART_TYPE], index::CHART).await?;
+        let manifest = self.get("manifests", &tag, MANIFEST).await?;
+        ensure!(
+            parse(&manifest)?.config.media_type == CHART_CONFIG_TYPE,
+            "it was not pushed as a chart, so Helm refuses it"
+        );
+        let packed = self.pull(&tag, &manifest, &[CHART_TYPE, EARLIER_CHART_TYPE], index::CHART).await?;
         Ok(Packed { version: tag.replace('_', "+"), ..packed })
     }
 
     /// Without `media_types`, any layer will do.
-    async fn pull(&mut self, reference: &str, media_types: &[&str], expected: Expected) -> Result<Packed> {
-        let body = self.get("manifests", reference, MANIFEST).await?;
-        let manifest: OciImageManifest = serde_json::from_slice(&body).context("it has no manifest with layers")?;
+    async fn pull(&mut self, reference: &str, body: &[u8], media_types: &[&str], expected: Expected) -> Result<Packed> {
+        let manifest = parse(body)?;
         let is_wanted = |media_type: &str| media_types.is_empty() || media_types.contains(&media_type);
         let layer = manifest.layers.iter().find(|layer| is_wanted(&layer.media_type));
         let layer =
@@ -73,7 +79,7 @@ impl<'v, 'w> Repository<'v, 'w> {
             Some(cached) => cached,
             None => self.get("blobs", &layer.digest, expected).await?,
         };
-        Ok(Packed { version: reference.into(), digest: format!("sha256:{}", sha256(&body)), bytes })
+        Ok(Packed { version: reference.into(), digest: format!("sha256:{}", sha256(body)), bytes })
     }
 
     /// What is asked for by its digest has to have that.
@@ -108,6 +114,10 @@ impl<'v, 'w> Repository<'v, 'w> {
         }
         anyhow::bail!("it has more than {MAX_PAGES} pages of tags")
     }
+}
+
+fn parse(manifest: &[u8]) -> Result<OciImageManifest> {
+    serde_json::from_slice(manifest).context("it has no manifest with layers")
 }
 
 fn next_page(reply: &Reply) -> Option<&str> {

@@ -132,6 +132,21 @@ async fn a_digest_a_commit_and_a_filter_pick_what_is_not_the_newest() {
 }
 
 #[tokio::test]
+async fn what_flux_would_refuse_is_not_fetched() {
+    let rig = Rig::new();
+    let older = rig.host.commit("db", "v1", &[("db/version", "1")]);
+    let newer = rig.host.commit("db", "v2", &[("db/version", "2")]);
+    let within = |id: &str, of: &str| commit(Pick::Ancestor { id: id.into(), of: of.into() });
+    assert_eq!(version_in(&rig.fetch(&within(&older, "refs/heads/main")).await), "1");
+    assert!(rig.error(&within(&newer, "refs/tags/v1")).await.contains("does not have that commit"));
+
+    rig.host.put("/charts/index.yaml", "entries: {db: [{name: db, version: 1.0.0, urls: [db.tgz]}]}");
+    assert!(rig.error(&public_chart("1.0.0")).await.contains("apiVersion"));
+    rig.host.push("charts/db", "1.0.0", &[("application/tar+gzip", &packed("1.0.0"))]);
+    assert!(rig.error(&chart(&format!("oci://{PUBLIC}/charts"), "1.0.0")).await.contains("not pushed as a chart"));
+}
+
+#[tokio::test]
 async fn a_login_is_sent_only_where_the_base_has_a_say() {
     let rig = Rig::with_login();
     for remote in publish_everywhere(&rig.host) {

@@ -6,6 +6,7 @@ use crate::flux::{self, FluxObject};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Doubt, StandIn, StandInKind};
 use crate::rehearse::boundary::fields;
+use crate::rehearse::plan::address::plain_url;
 use crate::rehearse::plan::{readers, standing};
 use crate::rehearse::sides::Sides;
 
@@ -30,7 +31,11 @@ pub fn find(view: &View, findings: &mut Findings) {
             if !Kind::FETCHED.iter().any(|kind| source.is(*kind)) {
                 continue;
             }
-            let fields = fields::untried_access(base, after);
+            let mut fields = fields::untried_access(base, after);
+            let is_new_address = base.is_none_or(|before| before["spec"]["url"] != after["spec"]["url"]);
+            if is_new_address && lacks_a_login(after, view) {
+                fields.push("secretRef".into());
+            }
             if !fields.is_empty() {
                 findings.doubt(&source, Doubt::UntriedFields { fields });
             } else if !after["spec"]["verify"].is_null() {
@@ -38,6 +43,20 @@ pub fn find(view: &View, findings: &mut Findings) {
             }
         }
     }
+}
+
+/// The fetch may have worked without Flux's means: over HTTPS in place of SSH, or with `--registry-config`.
+fn lacks_a_login(source: &Object, view: &View) -> bool {
+    let logs_in = |source: &Object| {
+        let spec = &source["spec"];
+        !spec["secretRef"].is_null()
+            || !spec["serviceAccountName"].is_null()
+            || !["", "generic"].contains(&source.text("/spec/provider"))
+    };
+    let url = plain_url(source.text("/spec/url"));
+    let mut others = Kind::FETCHED.iter().flat_map(|kind| view.written.base.of(*kind));
+    let is_private = others.any(|other| logs_in(other) && plain_url(other.text("/spec/url")) == url);
+    !logs_in(source) && (is_private || source.text("/spec/url").starts_with("ssh://"))
 }
 
 /// Those whose content the lab has served from a download.

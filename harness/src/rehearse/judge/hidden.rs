@@ -1,25 +1,35 @@
-//! A source that is not fetched may hold anything, such as a release that reads a ConfigMap of this repository. These
-//! are the changes that could reach such an object.
+//! A source that is not fetched may hold anything, such as a release that reads a ConfigMap of this repository, and an
+//! unplayed chart may have any object. These are the changes that could reach such a thing.
+
+use itertools::Itertools;
 
 use super::findings::Findings;
 use super::unplayed::{self, Unplayed};
 use super::view::View;
+use crate::flux::helm::Target;
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, Ownership};
-use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::json::texts;
+use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::Trigger;
-use crate::rehearse::marks;
 use crate::rehearse::plan::pin;
 
 /// The label by which Flux watches a ConfigMap or a Secret with values or variables.
 const WATCHED: &str = "reconcile.fluxcd.io/watch";
 
-/// The unplayed Kustomizations whose sources are worth fetching, though the change is not seen to reach them.
+/// The unplayed owners that are worth playing, though the change is not seen to reach them.
 pub fn witnesses(view: &View, unplayed: &Unplayed) -> Vec<ObjectId> {
-    if !view.written.base.all().any(|before| may_be_relied_on(before, view)) {
-        return Vec::new();
-    }
-    unplayed.keys().filter(|id| may_hide_anything(id, view)).cloned().collect()
+    let objects = view.written.both().into_iter().flat_map(World::all);
+    let changed =
+        objects.filter(|object| flux::owner_of(object).is_some() && view.content_differs(&object.id())).collect_vec();
+    let has_far_effects = changed.iter().any(|object| may_be_relied_on(object, view));
+    let is_a_witness = |id: &&ObjectId| match view.written.head.get(id) {
+        Some(release) if release.is(Kind::HELM_RELEASE) => {
+            changed.iter().any(|object| may_collide(object, release, view))
+        }
+        _ => has_far_effects && may_hide_anything(id, view),
+    };
+    unplayed.keys().filter(is_a_witness).cloned().collect()
 }
 
 pub fn find(view: &View, findings: &mut Findings) {
@@ -34,9 +44,11 @@ fn unread_values_for(id: &ObjectId, view: &View) -> Option<ObjectId> {
         return None;
     }
     let target = view.written.head.get(id)?.text("/spec/targetNamespace");
-    let is_mentioned = |name: &str| view.written.base.all().any(|other| other["spec"].to_string().contains(name));
-    let changed =
-        view.written.base.all().filter(|before| looks_like_values(before) && view.content_differs(&before.id()));
+    let is_mentioned = |name: &str| {
+        view.written.both().into_iter().flat_map(World::all).any(|other| other["spec"].to_string().contains(name))
+    };
+    let objects = view.written.both().into_iter().flat_map(World::all);
+    let changed = objects.filter(|object| looks_like_values(object) && view.content_differs(&object.id()));
     let mut near = changed.filter(|values| target.is_empty() || target == values.namespace());
     near.find(|values| !is_mentioned(values.name())).map(Object::id)
 }
@@ -49,17 +61,35 @@ fn may_hide_anything(id: &ObjectId, view: &View) -> bool {
     !is_built_whole && !Kustomizations.is_remote(kustomization) && !source.is_some_and(pin::installs_flux)
 }
 
-fn may_be_relied_on(before: &Object, view: &View) -> bool {
-    let id = before.id();
-    if flux::owner_of(before).is_none() || marks::is_stand_in(before) {
-        return false;
-    }
+fn may_be_relied_on(changed: &Object, view: &View) -> bool {
+    let id = changed.id();
     if id.is(Kind::CONFIG_MAP) || id.is(Kind::SECRET) {
-        let has_variables = || flux::owners(&view.written.base).any(|owner| owner.value_holders().contains(&id));
-        return view.content_differs(&id) && (looks_like_values(before) || has_variables());
+        return looks_like_values(changed)
+            || flux::owners(&view.written.base).any(|owner| owner.value_holders().contains(&id));
     }
     let is_shared = Kind::FETCHED.iter().chain([&Kind::CRD]).any(|kind| id.is(*kind));
-    view.is_lost(&id) || (is_shared && unplayed::input_differs(&id, view))
+    view.is_lost(&id) || (is_shared && view.written.base.get(&id).is_some() && unplayed::input_differs(&id, view))
+}
+
+/// Whether the release's chart may have the same object, or the same node port.
+fn may_collide(changed: &Object, release: &Object, view: &View) -> bool {
+    let (id, Target { name, namespace, .. }) = (changed.id(), Target::of(release));
+    let values = release["spec"]["values"].to_string();
+    let mut node_ports = changed.items("/spec/ports").iter().filter_map(|port| port["nodePort"].as_u64());
+    if node_ports.any(|port| values.contains(&port.to_string())) {
+        return true;
+    }
+    if flux::is_reconciled(&id) || !["", &namespace].contains(&id.namespace.as_str()) {
+        return false;
+    }
+    let is_named_for_it = id.name.starts_with(&name) || texts(&release["spec"]["values"]).contains(&id.name.as_str());
+    if view.is_lost(&id) {
+        // A generator's objects come and go with each change of their content.
+        let is_common = id.is(Kind::CONFIG_MAP) || id.is(Kind::SECRET) || id.namespace.is_empty();
+        return is_named_for_it || !is_common;
+    }
+    let has_fixed_fields = id.group == Kind::DEPLOYMENT.group || id.is(Kind::SERVICE) || id.is(Kind::CLAIM);
+    is_named_for_it && has_fixed_fields && view.written.base.get(&id).is_none()
 }
 
 fn looks_like_values(object: &Object) -> bool {

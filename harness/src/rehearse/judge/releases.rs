@@ -32,11 +32,14 @@ pub fn find(view: &View, findings: &mut Findings) {
         }
     }
     for id in view.live.head.of(Kind::HELM_RELEASE).filter(|release| marks::is_served(release)).map(Object::id) {
-        let Sides { base: Some(before), head: Some(after) } = view.versions(&id) else { continue };
-        if newest(before)["version"] != newest(after)["version"]
-            && let Some(doubt) = doubt_about_upgrade(before, after, view)
-        {
-            findings.doubt(&id, doubt);
+        let Sides { base, head: Some(after) } = view.versions(&id) else { continue };
+        if base.is_some_and(|before| newest(before) == newest(after)) {
+            continue;
+        }
+        if let Some(hook) = harmful_hook(after, view) {
+            findings.doubt(&id, Doubt::SkippedHook { hook });
+        } else if let Some(holder) = base.and_then(|before| unknown_values(before, after, view)) {
+            findings.doubt(&id, Doubt::UnknownValues { holder });
         }
     }
 }
@@ -55,26 +58,34 @@ fn newest(release: &Object) -> &Value {
     release.pointer(NEWEST).unwrap_or(&Value::Null)
 }
 
-fn doubt_about_upgrade(before: &Object, after: &Object, view: &View) -> Option<Doubt> {
+/// Helm deletes whatever has a hook's name before it creates the hook, and may delete the hook afterwards.
+fn harmful_hook(release: &Object, view: &View) -> Option<ObjectId> {
+    let action = release.text("/status/lastAttemptedReleaseAction");
     let may_hold_data = |id: &ObjectId| {
         let is_custom = id.group.contains('.') && !id.group.ends_with(".k8s.io");
         [Kind::CLAIM, Kind::VOLUME, Kind::NAMESPACE, Kind::STATEFUL_SET].iter().any(|kind| id.is(*kind))
             || (is_custom && !view.facts.is_data_free(id))
     };
-    let hooks = view.readings(&after.id()).head.into_iter().flat_map(|reading| &reading.hooks);
-    let mut of_upgrades = hooks.filter(|hook| hook.events.iter().any(|event| event.ends_with("-upgrade")));
-    if after["spec"]["upgrade"]["disableHooks"] != true
-        && let Some(hook) = of_upgrades.find(|hook| may_hold_data(&hook.object))
-    {
-        return Some(Doubt::SkippedHook { hook: hook.object.clone() });
+    let is_at_stake = |id: &ObjectId| {
+        // Helm's record has the release's namespace for a cluster-wide object too.
+        let cluster_wide = ObjectId { namespace: String::new(), ..id.clone() };
+        let is_anothers = [id, &cluster_wide].iter().any(|id| view.live.head.get(id).is_some()) && !id.is(Kind::CRD);
+        is_anothers || (action == "upgrade" && may_hold_data(id))
+    };
+    if release["spec"][action]["disableHooks"] == true {
+        return None;
     }
+    let hooks = view.readings(&release.id()).head?.hooks.iter();
+    let mut due = hooks.filter(|hook| hook.events.iter().any(|event| event.ends_with(action)));
+    due.find(|hook| is_at_stake(&hook.object)).map(|hook| hook.object.clone())
+}
 
+fn unknown_values(before: &Object, after: &Object, view: &View) -> Option<ObjectId> {
     if changes_only_images(before, after, view) {
         return None;
     }
     let sides = [(before, &view.written.base), (after, &view.written.head)];
-    let holder = sides.into_iter().find_map(|(release, written)| unknown_values_of(release, written, view))?;
-    Some(Doubt::UnknownValues { holder })
+    sides.into_iter().find_map(|(release, written)| unknown_values_of(release, written, view))
 }
 
 /// No other value can make a new image add or remove an object.

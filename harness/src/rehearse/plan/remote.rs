@@ -54,6 +54,8 @@ pub enum Part {
 pub enum Pick {
     /// A digest, or the id of a commit.
     Id(String),
+    /// A commit that has to be in the history of this ref.
+    Ancestor { id: String, of: String },
     /// A tag or a ref.
     Name(String),
     /// The newest tag in the range, among those that match the regular expression.
@@ -83,7 +85,14 @@ impl Remote {
         let part = if source.is(Kind::GIT_REPOSITORY) {
             let tag = given("tag").map(|tag| format!("refs/tags/{tag}"));
             let branch = format!("refs/heads/{}", given("branch").as_deref().unwrap_or("master"));
-            let pick = given("commit").map(Pick::Id).or(given("name").map(Pick::Name)).or(newest);
+            let commit = given("commit").map(|id| match given("branch") {
+                Some(_) => Pick::Ancestor { id, of: branch.clone() },
+                None => Pick::Id(id),
+            });
+            // Flux takes a name only in full, and finds no ref for a short one.
+            let name = given("name")
+                .map(|name| if name.starts_with("refs/") || name == "HEAD" { name } else { format!("refs/{name}") });
+            let pick = commit.or(name.map(Pick::Name)).or(newest);
             Part::Commit(pick.unwrap_or(Pick::Name(tag.unwrap_or(branch))))
         } else if source.is(Kind::OCI_REPOSITORY) {
             let tag = Pick::Name(given("tag").unwrap_or("latest".into()));

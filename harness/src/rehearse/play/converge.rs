@@ -47,9 +47,11 @@ impl Converger<'_> {
             if self.controllers.follow(self.lab, &world).await? || self.play_late_releases(&world).await? {
                 continue;
             }
-            let mut due = outdated(&self.lab.lab.journal().read().history, &world);
             let stale = stale_includes(&world).filter(|stale| tried_includes.insert(stale.clone()));
-            due.extend(stale.map(|(source, _)| source));
+            if self.refresh(stale.map(|(source, _)| source).collect(), &world).await? {
+                continue;
+            }
+            let mut due = outdated(&self.lab.lab.journal().read().history, &world);
             // A failure may be over once anything has come, gone or become Ready.
             let progress =
                 Some(world.all().map(|object| (object.uid().to_owned(), object.holds("Ready"))).collect_vec());
@@ -67,6 +69,20 @@ impl Converger<'_> {
 
     pub fn is_flux_down(&self, world: &World) -> bool {
         standing::is_flux_down(&self.vital, Sides { base: &self.base, head: world })
+    }
+
+    /// What a source includes is no part of its revision, so its users notice that only at their next interval. Returns
+    /// whether there was any source.
+    async fn refresh(&self, sources: Vec<ObjectId>, world: &World) -> Result<bool> {
+        if sources.is_empty() {
+            return Ok(false);
+        }
+        self.lab.wake(sources.clone()).await?;
+        self.lab.settle().await?;
+        let users = world.of(Kind::KUSTOMIZATION).chain(world.of(Kind::HELM_CHART));
+        let reads_one = |user: &&Object| sources.contains(&flux::referent(&user["spec"]["sourceRef"], user));
+        self.lab.wake(users.filter(reads_one).map(Object::id).collect_vec()).await?;
+        Ok(true)
     }
 
     /// A HelmRelease may have been applied before its source or its HelmChart was. Returns whether there was such a one.
@@ -201,7 +217,9 @@ fn outdated(history: &History, world: &World) -> BTreeSet<ObjectId> {
         }
     }
     let is_outdated = |owner: &Owner| {
-        let lost = owner.inventory().into_iter().filter(|id| world.get(id).is_none());
+        // Helm puts nothing back. Two HelmReleases for one release would only take it from each other for ever.
+        let restores = owner.is(Kind::KUSTOMIZATION);
+        let lost = owner.inventory().into_iter().filter(|id| restores && world.get(id).is_none());
         owner.value_holders().into_iter().chain(lost).any(|id| changed.get(&id) > reconciled.get(&owner.id()))
     };
     active(world).filter(is_outdated).map(|owner| owner.id()).collect()

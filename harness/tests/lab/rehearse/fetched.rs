@@ -118,3 +118,18 @@ fn a_release_has_no_verdict_where_helm_controller_cannot_be_installed() {
     assert_eq!(report.doubts(), harms([("HelmRelease/app/db", "no-helm-controller")]));
     assert_eq!(report.json["fetched"][0]["version"], "1.0.0");
 }
+
+#[test]
+fn a_new_version_of_an_included_repository_reaches_its_users() {
+    let (fleet, host) = (Fleet::bootstrapped(), Host::start());
+    host.commit("outer", "v1", &[("kustomization.yaml", "resources: [inner/all.yaml]")]);
+    host.commit("inner", "v1", &[("all.yaml", &claim("data", "fast"))]);
+    host.commit("inner", "v2", &[("all.yaml", &config_map("data"))]);
+    let source = |name, more| flux("GitRepository", name, &format!("url: '{}/{name}', {more}", host.url("/git")));
+    let outer = source("outer", "ref: {branch: main}, include: [{repository: {name: inner}}]");
+    let user = flux("Kustomization", "user", "prune: true, sourceRef: {kind: GitRepository, name: outer}");
+    fleet.write("cluster/user.yaml", &[&source("inner", "ref: {tag: v1}"), &outer, &user]);
+    fleet.commit();
+    fleet.edit("cluster/user.yaml", "tag: v1", "tag: v2");
+    assert_eq!(lost(&fleet.rehearse(&[])), ["data"]);
+}

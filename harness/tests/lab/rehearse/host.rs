@@ -96,7 +96,8 @@ impl Host {
         self.list(name, json!({"version": version, "urls": [file], "digest": sha256(archive)}));
     }
 
-    pub fn list(&self, name: &str, entry: Value) {
+    pub fn list(&self, name: &str, mut entry: Value) {
+        entry["name"] = name.into();
         let mut state = self.state.lock().unwrap();
         state.charts.entry(name.into()).or_default().push(entry);
         let index = json!({"apiVersion": "v1", "entries": state.charts}).to_string();
@@ -116,7 +117,9 @@ impl Host {
             store(format!("POST {blobs}/uploads/?digest={digest}"), format!("{blobs}/{digest}"), content);
             json!({"mediaType": media_type, "digest": digest, "size": content.len()})
         };
-        let (config, layers) = (describe(&("application/json", b"{}")), Vec::from_iter(layers.iter().map(describe)));
+        let is_a_chart = layers.iter().any(|(media_type, _)| *media_type == CHART);
+        let config_type = if is_a_chart { "application/vnd.cncf.helm.config.v1+json" } else { "application/json" };
+        let (config, layers) = (describe(&(config_type, b"{}")), Vec::from_iter(layers.iter().map(describe)));
         let manifest = json!({"schemaVersion": 2, "config": config, "layers": layers}).to_string();
         let digest = format!("sha256:{}", sha256(manifest.as_bytes()));
         for reference in [tag, &digest] {
