@@ -27,7 +27,12 @@ pub fn witnesses(view: &View, unplayed: &Unplayed) -> Vec<ObjectId> {
         Some(release) if release.is(Kind::HELM_RELEASE) => {
             changed.iter().any(|object| may_collide(object, release, view))
         }
-        _ => has_far_effects && may_hide_anything(id, view),
+        Some(kustomization) => {
+            let namespaces = [kustomization.namespace(), kustomization.text("/spec/targetNamespace")];
+            let is_near = |object: &&Object| can_hold_values(object) && namespaces.contains(&object.namespace());
+            may_hide_anything(id, view) && (has_far_effects || changed.iter().any(is_near))
+        }
+        None => false,
     };
     unplayed.keys().filter(is_a_witness).cloned().collect()
 }
@@ -63,7 +68,7 @@ fn may_hide_anything(id: &ObjectId, view: &View) -> bool {
 
 fn may_be_relied_on(changed: &Object, view: &View) -> bool {
     let id = changed.id();
-    if id.is(Kind::CONFIG_MAP) || id.is(Kind::SECRET) {
+    if can_hold_values(changed) {
         return looks_like_values(changed)
             || flux::owners(&view.written.base).any(|owner| owner.value_holders().contains(&id));
     }
@@ -85,15 +90,19 @@ fn may_collide(changed: &Object, release: &Object, view: &View) -> bool {
     let is_named_for_it = id.name.starts_with(&name) || texts(&release["spec"]["values"]).contains(&id.name.as_str());
     if view.is_lost(&id) {
         // A generator's objects come and go with each change of their content.
-        let is_common = id.is(Kind::CONFIG_MAP) || id.is(Kind::SECRET) || id.namespace.is_empty();
+        let is_common = can_hold_values(changed) || id.namespace.is_empty();
         return is_named_for_it || !is_common;
     }
     let has_fixed_fields = id.group == Kind::DEPLOYMENT.group || id.is(Kind::SERVICE) || id.is(Kind::CLAIM);
     is_named_for_it && has_fixed_fields && view.written.base.get(&id).is_none()
 }
 
+fn can_hold_values(object: &Object) -> bool {
+    object.is(Kind::CONFIG_MAP) || object.is(Kind::SECRET)
+}
+
 fn looks_like_values(object: &Object) -> bool {
     let mut keys = object["data"].as_object().into_iter().flat_map(|data| data.keys());
-    let is_from_git = (object.is(Kind::CONFIG_MAP) || object.is(Kind::SECRET)) && flux::owner_of(object).is_some();
+    let is_from_git = can_hold_values(object) && flux::owner_of(object).is_some();
     is_from_git && (object.label(WATCHED).is_some() || keys.any(|key| key.contains("values")))
 }
