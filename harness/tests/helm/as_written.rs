@@ -191,3 +191,24 @@ fn a_deleted_object_may_be_a_charts_too_and_a_hook_may_take_the_place_of_one() {
     assert_eq!(report.harms(), harms([("ServiceAccount/app/worker", "wrong-delete")]));
     assert_eq!(report.doubts(), harms([("HelmRelease/app/web", "skipped-hook")]));
 }
+
+#[test]
+fn a_new_version_of_a_chart_in_git_releases_what_an_earlier_tag_has_changed() {
+    let (fleet, host) = fleet_and_host();
+    let data = format!("#\n{}", claim("data", "fast").replace('}', " }"));
+    for (tag, version, template) in [("v1", "1.0.0", &*data), ("v2", "1.0.0", ""), ("v3", "1.0.1", "")] {
+        let description = format!("{{apiVersion: v2, name: db, version: {version}}}");
+        host.commit("charts", tag, &[("redis/Chart.yaml", &description), ("redis/templates/data.yaml", template)]);
+    }
+    let source = flux("GitRepository", "charts", &format!("url: '{}', ref: {{tag: v1}}", host.url("/git/charts")));
+    fleet.app(
+        "db",
+        "",
+        &[&source.replace("flux-system", "app"), &release("db", "").replace("HelmRepository", "GitRepository")],
+    );
+    for (old, new) in [("tag: v1", "tag: v2"), ("tag: v2", "tag: v3")] {
+        fleet.commit();
+        fleet.edit("apps/db/all.yaml", old, new);
+    }
+    assert_eq!(rehearse(&fleet, &[]).harms(), harms([(CLAIM, "data-loss")]));
+}

@@ -69,6 +69,9 @@ pub struct Inquiry {
     broken_paths: BTreeSet<String>,
     /// The names of the owners, their sources, and the ConfigMaps and Secrets with their variables.
     names: BTreeSet<String>,
+    /// The files of the charts in git, and the names of their sources. Flux releases those only with a chart's next version.
+    chart_files: BTreeSet<String>,
+    chart_sources: BTreeSet<String>,
     /// Such an object keeps the labels of its first owner, and no later one prunes it.
     loses_a_skipped_object: bool,
 }
@@ -89,7 +92,12 @@ impl Inquiry {
         let base = written.base;
         let mut owners: BTreeSet<_> =
             standing::with_dependencies(concerned.iter().cloned(), base).into_iter().collect();
-        let inputs = owners.iter().filter_map(|id| Owner::find(id, base)).flat_map(inputs_of).collect_vec();
+        let mut inputs = owners.iter().filter_map(|id| Owner::find(id, base)).flat_map(inputs_of).collect_vec();
+        let releases =
+            concerned.iter().filter(|id| id.is(Kind::HELM_RELEASE)).filter_map(|id| base.get(id)).collect_vec();
+        let sources = releases.iter().map(|release| readers::source_of(release, base));
+        let chart_sources = sources.filter(|source| source.is(Kind::GIT_REPOSITORY)).collect_vec();
+        inputs.extend(releases.iter().map(|release| readers::source_of(release, base)));
         let classes = base.of(Kind::STORAGE_CLASS).map(Object::id).collect_vec();
         owners.extend(inputs.iter().chain(&classes).filter_map(|id| flux::owner_of(base.get(id)?)));
         let ancestors = owners.iter().flat_map(|id| flux::lineage(id, base)).map(|owner| owner.id()).collect_vec();
@@ -99,6 +107,8 @@ impl Inquiry {
             names: owners.iter().chain(&inputs).map(|id| id.name.clone()).collect(),
             paths: BTreeSet::new(),
             broken_paths: BTreeSet::new(),
+            chart_files: releases.iter().flat_map(|release| readers::files_of(release, base, plan)).collect(),
+            chart_sources: chart_sources.into_iter().map(|source| source.name).collect(),
             loses_a_skipped_object: base
                 .all()
                 .any(|object| flux::hands_off(object).is_some() && is_lost(&object.id(), written)),
@@ -141,7 +151,12 @@ impl Inquiry {
             |paths: &BTreeSet<String>, edit: &Edit| paths.iter().any(|path| below(path, &edit.path).is_some());
         let edits = edits.iter().filter(|edit| is_among(&self.paths, edit)).collect_vec();
         let breakage = edits.iter().any(|edit| is_among(&self.broken_paths, edit)).then_some(Risk::Breakage);
-        let of_files = edits.iter().any(|edit| changes_many_objects(edit)).then_some(Risk::Refusal);
+        let of_files = edits
+            .iter()
+            .any(|edit| {
+                changes_many_objects(edit) || (edit.content.base.is_some() && self.chart_files.contains(&edit.path))
+            })
+            .then_some(Risk::Refusal);
 
         let old = edits.iter().flat_map(|edit| edit.manifests().base).collect_vec();
         let new = edits.iter().flat_map(|edit| edit.manifests().head).collect_vec();
@@ -171,7 +186,9 @@ impl Inquiry {
         let differs_at = |pointer: &&str| before.pointer(pointer) != after.pointer(pointer);
         let immutable = IMMUTABLE.iter().filter(|(kind, _)| after["kind"] == *kind).flat_map(|(_, fields)| *fields);
         let decides_for_others = is_concerned && (after.is(Kind::KUSTOMIZATION) || after.is(Kind::CONFIG_MAP));
+        let has_a_chart = after.is(Kind::GIT_REPOSITORY) && self.chart_sources.contains(after.name());
         let is_risky = decides_for_others
+            || (has_a_chart && differs_at(&"/spec/ref"))
             || immutable.into_iter().any(differs_at)
             || before["immutable"] == true
             || after.is(Kind::CRD) && (differs_at(&"/spec/scope") || versions_of(before) != versions_of(after))

@@ -47,7 +47,7 @@ impl Converger<'_> {
             if self.controllers.follow(self.lab, &world).await? || self.play_late_releases(&world).await? {
                 continue;
             }
-            let stale = stale_includes(&world).filter(|stale| tried_includes.insert(stale.clone()));
+            let stale = includers(&world).filter(|stale| tried_includes.insert(stale.clone()));
             if self.refresh(stale.map(|(source, _)| source).collect(), &world).await? {
                 continue;
             }
@@ -193,14 +193,13 @@ fn failing(world: &World) -> impl Iterator<Item = Owner<'_>> {
     active(world).filter(|owner| !owner.holds("Ready") && !standing::waits_for_a_dependency(owner))
 }
 
-/// The GitRepositories whose artifact lacks what they include, each with the digests of that. They do not watch it.
-fn stale_includes(world: &World) -> impl Iterator<Item = (ObjectId, Vec<String>)> {
+/// The GitRepositories that include others, each with the digests of those. They do not watch them.
+fn includers(world: &World) -> impl Iterator<Item = (ObjectId, Vec<String>)> {
     let sources = world.of(Kind::GIT_REPOSITORY).filter(|source| marks::is_served(source) && !source.is_suspended());
     sources.filter_map(|source| {
         let digest_of = |id: &ObjectId| Some(world.get(id)?.pointer("/status/artifact/digest")?.as_str()?.to_owned());
         let digests: Vec<_> = standing::included_by(source).iter().map(digest_of).collect::<Option<_>>()?;
-        let included = source.items("/status/includedArtifacts").iter().map(|artifact| &artifact["digest"]);
-        (!included.eq(&digests)).then(|| (source.id(), digests))
+        (!digests.is_empty()).then(|| (source.id(), digests))
     })
 }
 
