@@ -66,6 +66,9 @@ pub struct Play {
     /// The sources and the releases that got fetched content.
     #[serde(default)]
     pub fetched_for: BTreeSet<ObjectId>,
+    /// Whether a chart or a manifest changes that no played Kustomization reads.
+    #[serde(default)]
+    pub has_unread_changes: bool,
     /// The objects that differ only in values which a chart makes up anew for each release.
     #[serde(default)]
     pub changed_by_chance: BTreeSet<ObjectId>,

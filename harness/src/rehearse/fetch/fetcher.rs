@@ -132,7 +132,7 @@ async fn unpack(remote: &Remote, packed: Packed) -> Result<Download> {
             files.tree = archive::unpack(&packed.bytes).context("its archive cannot be used")?;
         }
         Part::Commit(_) => files = git::files(&packed).await?,
-        Part::Base { folder, .. } => files = bases::read_for(folder, git::files(&packed).await?),
+        Part::Base { folder, .. } => files = bases::read_for(folder, git::files(&packed).await?)?,
         Part::File => files.tree.insert(bases::FILE, packed.bytes.clone()),
     }
     let Packed { version, digest, bytes } = packed;

@@ -22,7 +22,7 @@ pub fn witnesses(view: &View, unplayed: &Unplayed) -> Vec<ObjectId> {
     let objects = view.written.both().into_iter().flat_map(World::all);
     let changed =
         objects.filter(|object| flux::owner_of(object).is_some() && view.content_differs(&object.id())).collect_vec();
-    let has_far_effects = changed.iter().any(|object| may_be_relied_on(object, view));
+    let has_far_effects = view.play.has_unread_changes || changed.iter().any(|object| may_be_relied_on(object, view));
     let is_a_witness = |id: &&ObjectId| match view.written.head.get(id) {
         Some(release) if release.is(Kind::HELM_RELEASE) => {
             changed.iter().any(|object| may_collide(object, release, view))
@@ -76,7 +76,7 @@ fn may_be_relied_on(changed: &Object, view: &View) -> bool {
     view.is_lost(&id) || (is_shared && view.written.base.get(&id).is_some() && unplayed::input_differs(&id, view))
 }
 
-/// Whether the release's chart may have the same object, or the same node port.
+/// Whether the release's chart may have the same object or the same node port, or may use the changed source.
 fn may_collide(changed: &Object, release: &Object, view: &View) -> bool {
     let (id, Target { name, namespace, .. }) = (changed.id(), Target::of(release));
     let values = release["spec"]["values"].to_string();
@@ -84,10 +84,15 @@ fn may_collide(changed: &Object, release: &Object, view: &View) -> bool {
     if node_ports.any(|port| values.contains(&port.to_string())) {
         return true;
     }
-    if flux::is_reconciled(&id) || !["", &namespace].contains(&id.namespace.as_str()) {
+    let is_in_its_values = texts(&release["spec"]["values"]).contains(&id.name.as_str());
+    if flux::is_reconciled(&id) {
+        // Its chart may make releases or Kustomizations, which then use that source.
+        return is_in_its_values && !flux::is_owner(&id);
+    }
+    if !["", &namespace].contains(&id.namespace.as_str()) {
         return false;
     }
-    let is_named_for_it = id.name.starts_with(&name) || texts(&release["spec"]["values"]).contains(&id.name.as_str());
+    let is_named_for_it = id.name.starts_with(&name) || is_in_its_values;
     if view.is_lost(&id) {
         // A generator's objects come and go with each change of their content.
         let is_common = can_hold_values(changed) || id.namespace.is_empty();

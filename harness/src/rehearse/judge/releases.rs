@@ -6,7 +6,7 @@ use super::findings::Findings;
 use super::view::View;
 use crate::flux::helm::Target;
 use crate::flux::helm::storage::Hook;
-use crate::flux::{self, FluxObject};
+use crate::flux::{self, FluxObject, dependencies};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Cause, Doubt, StandIn, StandInKind};
 use crate::rehearse::marks::{self, CIPHERTEXT};
@@ -33,12 +33,12 @@ pub fn find(view: &View, findings: &mut Findings) {
     }
     for id in view.live.head.of(Kind::HELM_RELEASE).filter(|release| marks::is_served(release)).map(Object::id) {
         let Sides { base, head: Some(after) } = view.versions(&id) else { continue };
-        if base.is_some_and(|before| newest(before) == newest(after)) {
-            continue;
-        }
-        if let Some(hook) = harmful_hook(after, view) {
+        let has_acted = base.is_none_or(|before| newest(before) != newest(after));
+        if waits_for_a_suspended_one(base, after, view) {
+            findings.doubt(&id, Doubt::DependsOnPast);
+        } else if has_acted && let Some(hook) = harmful_hook(after, view) {
             findings.doubt(&id, Doubt::SkippedHook { hook });
-        } else if let Some(holder) = base.and_then(|before| unknown_values(before, after, view)) {
+        } else if has_acted && let Some(holder) = base.and_then(|before| unknown_values(before, after, view)) {
             findings.doubt(&id, Doubt::UnknownValues { holder });
         }
     }
@@ -56,6 +56,14 @@ pub fn new_version(release: &ObjectId, view: &View) -> Option<(String, String, S
 
 fn newest(release: &Object) -> &Value {
     release.pointer(NEWEST).unwrap_or(&Value::Null)
+}
+
+/// Nothing shows whether a suspended release was Ready when it stopped.
+fn waits_for_a_suspended_one(before: Option<&Object>, after: &Object, view: &View) -> bool {
+    let was_awaited =
+        |id: &ObjectId| before.is_some_and(|before| dependencies::of(before).any(|(other, _)| other == *id));
+    let mut added = dependencies::of(after).map(|(id, _)| id).filter(|id| !was_awaited(id));
+    !after.is_suspended() && added.any(|id| view.written.head.get(&id).is_some_and(FluxObject::is_suspended))
 }
 
 /// Helm deletes whatever has a hook's name before it creates the hook, and may delete the hook afterwards.

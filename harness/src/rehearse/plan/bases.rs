@@ -1,12 +1,14 @@
 //! The remote bases and files of a kustomization.yaml. Each that is fetched is put into the folder which names it.
 
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::reach::Reach;
 use super::remote::{Downloads, Part, Pick, Remote};
 use super::revision::Revision;
+use crate::model::json::texts;
 use crate::model::text::decode_lossy;
-use crate::model::tree::{Tree, join};
+use crate::model::tree::{Tree, below, join};
 use crate::model::yaml;
 use crate::rehearse::boundary::files::{Files, MAX_FILES};
 use crate::render::overlay;
@@ -51,7 +53,7 @@ pub fn graft(files: &mut Files, downloads: &Downloads) {
 }
 
 /// The part of a repository that a build of `folder` reads. kustomize does not obey `.sourceignore`.
-pub fn read_for(folder: &str, repository: Files) -> Files {
+pub fn read_for(folder: &str, repository: Files) -> Result<Files> {
     let revision = Revision::new(repository, None);
     let mut part = Files::default();
     for path in Reach::of_path(folder, &revision).files.iter().filter(|path| !path.ends_with(".sourceignore")) {
@@ -60,7 +62,18 @@ pub fn read_for(folder: &str, repository: Files) -> Files {
             part.gaps.extend(revision.gap_at(path).map(|gap| (path.clone(), gap.clone())));
         }
     }
-    part
+    part.tree.files().try_for_each(|(path, _)| require_files_within(path, &part.tree))?;
+    Ok(part)
+}
+
+/// kustomize asks this of a remote base, and Flux lifts the rule only for local folders.
+fn require_files_within(path: &str, tree: &Tree) -> Result<()> {
+    let (kustomization, folder) = (read(path, tree).unwrap_or_default(), join(path, ".."));
+    for named in texts(&kustomization).into_iter().map(|text| join(&folder, text.rsplit('=').next().unwrap_or(text))) {
+        let is_outside = tree.file(&named).is_some() && below(&folder, &named).is_none();
+        ensure!(!is_outside, "{path} reads {named}, and kustomize refuses a file outside the folder of a remote base");
+    }
+    Ok(())
 }
 
 fn read(path: &str, tree: &Tree) -> Option<Value> {
@@ -150,6 +163,20 @@ mod tests {
         let remote = remote_of(entry).unwrap();
         assert_eq!(remote.to_string(), place);
         assert!(format!("{:?}", remote.part).contains(pick), "{remote:?}");
+    }
+
+    #[rstest]
+    #[case("../common", Some(3))]
+    #[case("../common/a.yaml", None)]
+    fn a_base_may_read_another_folder_but_no_file_outside_its_own(#[case] entry: &str, #[case] files: Option<usize>) {
+        let tree = Tree::of(&[
+            ("deploy/kustomization.yaml", &format!("resources: [{entry}]")),
+            ("common/kustomization.yaml", "resources: [a.yaml]"),
+            ("common/a.yaml", ""),
+            ("unread.yaml", ""),
+        ]);
+        let read = read_for("deploy", Files { tree, ..Files::default() });
+        assert_eq!(read.ok().map(|part| part.tree.files().count()), files);
     }
 
     #[test]

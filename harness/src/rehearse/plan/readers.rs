@@ -30,6 +30,35 @@ const TEMPLATE: &str = "<<";
 
 /// `written` are the objects of each side as the user wrote them.
 pub fn readings(plan: &ClusterPlan, written: Sides<&World>) -> Sides<Vec<Reading>> {
+    let reencrypted = plan.repositories.values().flat_map(|served| {
+        let keys = served.changed.iter().flat_map(|path| served.reencrypted_keys(path));
+        // The settings can give the value of a new key, but would be out of date for one that changes.
+        let is_old = |key: &str| served.encrypted.base.values().any(|file| file.ciphertexts.contains_key(key));
+        keys.filter(move |key| is_old(key) || !plan.facts.variable(key).is_known())
+    });
+    let shared = Shared {
+        plan,
+        unread: unread(plan, written),
+        reencrypted: reencrypted.collect(),
+        variables_at_base: variables::used_at_base(plan),
+        recipients_at_base: recipients_at_base(plan),
+    };
+    let read =
+        |world: &World, is_head| world.all().filter_map(|object| shared.reading(object, world, is_head)).collect();
+    Sides { base: read(written.base, false), head: read(written.head, true) }
+}
+
+/// Whether a chart or a manifest changes that no played Kustomization reads. An object in another repository may.
+pub fn has_unread_changes(plan: &ClusterPlan, written: Sides<&World>) -> bool {
+    let is_usable = |path: &str, side: &Revision| {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        could_be_built(path, side) || folders.any(|folder| side.tree().file(&join(folder, "Chart.yaml")).is_some())
+    };
+    let sides = plan.own().revisions.both();
+    unread(plan, written).iter().any(|path| sides.iter().any(|side| is_usable(path, side)))
+}
+
+fn unread(plan: &ClusterPlan, written: Sides<&World>) -> BTreeSet<String> {
     let own = plan.own();
     let mut unread = own.changed.clone();
     for world in written.both() {
@@ -40,22 +69,7 @@ pub fn readings(plan: &ClusterPlan, written: Sides<&World>) -> Sides<Vec<Reading
             }
         }
     }
-    let reencrypted = plan.repositories.values().flat_map(|served| {
-        let keys = served.changed.iter().flat_map(|path| served.reencrypted_keys(path));
-        // The settings can give the value of a new key, but would be out of date for one that changes.
-        let is_old = |key: &str| served.encrypted.base.values().any(|file| file.ciphertexts.contains_key(key));
-        keys.filter(move |key| is_old(key) || !plan.facts.variable(key).is_known())
-    });
-    let shared = Shared {
-        plan,
-        unread,
-        reencrypted: reencrypted.collect(),
-        variables_at_base: variables::used_at_base(plan),
-        recipients_at_base: recipients_at_base(plan),
-    };
-    let read =
-        |world: &World, is_head| world.all().filter_map(|object| shared.reading(object, world, is_head)).collect();
-    Sides { base: read(written.base, false), head: read(written.head, true) }
+    unread
 }
 
 /// The repository that the lab serves for a source.
@@ -309,14 +323,6 @@ impl Shared<'_> {
 
     /// The changed files that nothing played reads, and that some build of kustomize could.
     fn unread_manifests(&self) -> BTreeSet<String> {
-        let could_be_built = |path: &str, side: &Revision| {
-            let has_manifests = side.documents_in(path).iter().any(|document| document["apiVersion"].is_string());
-            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]).chain([""]);
-            let builds_it = |folder| {
-                overlay::file_in(side.tree(), folder).is_some() && Reach::of_path(folder, side).files.contains(path)
-            };
-            has_manifests || folders.any(builds_it)
-        };
         let sides = self.plan.own().revisions.both();
         self.unread.iter().filter(|path| sides.iter().any(|side| could_be_built(path, side))).cloned().collect()
     }
@@ -343,6 +349,14 @@ pub fn published_as(source: &ObjectId, spec: &Value, written: &World, plan: &Clu
 /// The source with the files of a Kustomization or of a release, past any HelmChart.
 pub fn source_of(owner: &Object, written: &World) -> ObjectId {
     if owner.is(Kind::HELM_RELEASE) { chart_of(owner, written).0 } else { Kustomizations.source(owner) }
+}
+
+fn could_be_built(path: &str, side: &Revision) -> bool {
+    let has_manifests = side.documents_in(path).iter().any(|document| document["apiVersion"].is_string());
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]).chain([""]);
+    let builds_it =
+        |folder| overlay::file_in(side.tree(), folder).is_some() && Reach::of_path(folder, side).files.contains(path);
+    has_manifests || folders.any(builds_it)
 }
 
 fn chart_files(source: &ObjectId, spec: &Value, revision: &Revision) -> BTreeSet<String> {

@@ -94,10 +94,9 @@ impl<'a> Follower<'a> {
             Controller::Source => SERVED.into(),
             Controller::Helm => format!("{SERVED},!{HELD}"),
         };
-        if controller == Controller::Kustomize {
-            if self.tolerates_unset_variables && !flags.iter().any(|flag| flag.starts_with(STRICT)) {
-                flags.push(format!("{STRICT}=false"));
-            }
+        let sets_strictness = flags.iter().any(|flag| flag.starts_with(STRICT));
+        if controller == Controller::Kustomize && self.tolerates_unset_variables && !sets_strictness {
+            flags.push(format!("{STRICT}=false"));
         }
         if controller != Controller::Source {
             flags.push("--requeue-dependency=500ms".into());

@@ -227,6 +227,7 @@ impl Performance<'_> {
         let live = Sides { base: &self.converger.base, head: &head };
         let written = worlds::both_as_written(live, &lab.stand_ins().ledger.lock().originals, self.play.settled);
         self.play.readings = readers::readings(plan, written.as_ref());
+        self.play.has_unread_changes = readers::has_unread_changes(plan, written.as_ref());
         self.play.fetched_for = plan.fetched.keys().cloned().collect();
         self.play.changed_by_chance = chance::changed_by_chance(lab, written.as_ref(), &head).await?;
         Ok(())

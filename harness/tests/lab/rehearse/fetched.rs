@@ -17,8 +17,9 @@ fn publish(host: &Host) {
         });
         host.push("team/db", version, &[("text/plain", b"A signature"), (CONTENT, &archive(&[("a.yaml", &artifact)]))]);
         host.put(&format!("/{version}/all.yaml"), file);
-        let overlay = ("overlay/kustomization.yaml", "resources: [../base.yaml]");
-        host.commit("db", version, &[("deploy/a.yaml", &repository), ("base.yaml", &base), overlay]);
+        let overlay = ("overlay/kustomization.yaml", "resources: [../base]");
+        let listing = ("base/kustomization.yaml", "resources: [a.yaml]");
+        host.commit("db", version, &[("deploy/a.yaml", &repository), ("base/a.yaml", &base), listing, overlay]);
     }
 }
 
