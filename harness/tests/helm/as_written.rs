@@ -108,6 +108,7 @@ fn random_values_are_no_change_and_hooks_are_named() {
         "<< if not (.Capabilities.APIVersions.Has \"example.com/v1/Crate\") >><< fail \"no Crate\" >><< end >>";
     publish(&host, "db", "1.0.0", &[&password, &settings, needs_a_kind, &hook(config_map("migration"))], "{}");
     publish(&host, "db", "2.0.0", &[&hook(claim("data", "fast"))], "{}");
+    publish(&host, "db", "3.0.0", &[&config_map("migration")], "{}");
     fleet.write(".fluxquake.yaml", &["{format: 1, crds: {Crate.example.com: Namespaced}}"]);
     fleet.app("db", "", &[&release_of("db", "1.0.0", "values: {size: 1}")]);
     fleet.commit();
@@ -117,8 +118,10 @@ fn random_values_are_no_change_and_hooks_are_named() {
     let changed = Vec::from_iter(report.changes().map(|change| change["object"].as_str().unwrap()));
     assert_eq!((report.exit, changed), (0, vec!["ConfigMap/app/settings", RELEASE]));
     assert!(report.json["standIns"].to_string().contains("ConfigMap/app/migration (pre-upgrade)"));
-    fleet.edit("apps/db/all.yaml", "1.0.0", "2.0.0");
-    assert_eq!(rehearse(&fleet, &[]).doubts(), harms([(RELEASE, "skipped-hook")]));
+    for (old, new) in [("1.0.0", "2.0.0"), ("2.0.0", "3.0.0")] {
+        fleet.edit("apps/db/all.yaml", old, new);
+        assert_eq!(rehearse(&fleet, &[]).doubts(), harms([(RELEASE, "skipped-hook")]));
+    }
 }
 
 #[test]

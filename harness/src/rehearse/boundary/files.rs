@@ -15,6 +15,8 @@ use crate::render::overlay;
 
 pub const MAX_FILES: usize = 100_000;
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
+/// The name of a file or a folder that has been fetched into a repository has this in it.
+pub const GRAFTED: &str = "fetched-";
 /// The file that stands for a submodule, in its folder.
 pub const SUBMODULE_FILE: &str = "fluxquake-submodule.yaml";
 

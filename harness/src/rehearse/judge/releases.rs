@@ -83,7 +83,13 @@ fn harmful_hook(release: &Object, view: &View) -> Option<ObjectId> {
     if release["spec"][action]["disableHooks"] == true {
         return None;
     }
-    let hooks = view.readings(&release.id()).head?.hooks.iter();
+    let readings = view.readings(&release.id());
+    // The real cluster may still have an earlier hook, and refuse to turn it into an ordinary object.
+    let mut earlier = readings.base.into_iter().flat_map(|reading| &reading.hooks).map(|hook| &hook.object);
+    if let Some(kept) = earlier.find(|id| view.tracked.head.contains_key(id) && !view.tracked.base.contains_key(id)) {
+        return Some(kept.clone());
+    }
+    let hooks = readings.head?.hooks.iter();
     let mut due = hooks.filter(|hook| hook.events.iter().any(|event| event.ends_with(action)));
     due.find(|hook| is_at_stake(&hook.object)).map(|hook| hook.object.clone())
 }

@@ -6,6 +6,7 @@ use crate::flux::{self, Owner};
 use crate::judge::deletions::{self, Deletion};
 use crate::model::history::{ControllerChange, Event, Request};
 use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::rehearse::boundary::files::{GRAFTED, SUBMODULE_FILE};
 use crate::rehearse::facts::Facts;
 use crate::rehearse::plan::{kinds, standing};
 use crate::rehearse::record::{Play, Reading, Record};
@@ -91,7 +92,9 @@ impl<'a> View<'a> {
 
     pub fn changed_file_of(&self, id: &ObjectId) -> Option<&'a String> {
         let Sides { base, head } = self.readings(id);
-        head.into_iter().chain(base).find_map(|reading| reading.changed.first())
+        let changed = head.into_iter().chain(base).flat_map(|reading| &reading.changed);
+        // The user knows only the files that they have written.
+        changed.min_by_key(|path| path.contains(GRAFTED) || path.ends_with(SUBMODULE_FILE))
     }
 
     pub fn deletion_of(&self, object: &Object) -> Option<&Deletion<'a>> {

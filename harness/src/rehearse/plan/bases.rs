@@ -10,7 +10,7 @@ use crate::model::json::texts;
 use crate::model::text::decode_lossy;
 use crate::model::tree::{Tree, below, join};
 use crate::model::yaml;
-use crate::rehearse::boundary::files::{Files, MAX_FILES};
+use crate::rehearse::boundary::files::{Files, GRAFTED, MAX_FILES};
 use crate::render::overlay;
 
 /// The only file of a download that is one file.
@@ -40,7 +40,7 @@ pub fn graft(files: &mut Files, downloads: &Downloads) {
             let Some(left) = room.checked_sub(download.files.tree.files().count()) else { continue };
             room = left;
 
-            let name = format!("fetched-{:.12}", remote.key());
+            let name = format!("{GRAFTED}{:.12}", remote.key());
             let place = join(&path, &format!("../{name}"));
             files.graft(&download.files, "", &place);
             unread.extend(download.files.tree.files().map(|(inside, _)| (join(&place, inside), depth + 1)));

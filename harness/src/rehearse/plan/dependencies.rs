@@ -8,6 +8,7 @@ use crate::model::text::decode_lossy;
 use crate::model::tree::{Tree, join};
 use crate::model::yaml;
 use crate::rehearse::boundary::charts::DESCRIPTIONS;
+use crate::rehearse::boundary::files::GRAFTED;
 
 /// Those that are neither in the chart's `charts` folder nor at a `file://` path.
 pub fn missing(folder: &str, tree: &Tree) -> Vec<Remote> {
@@ -25,7 +26,7 @@ pub fn graft(tree: &mut Tree, downloads: &Downloads) {
             let Some(remote) = remote_of(dependency, &folder, tree) else { continue };
             let Some(download) = downloads.get(&remote) else { continue };
             // Helm passes over a name that begins with `_`, so the archive is loaded once, under its alias.
-            let file = format!("charts/_fetched-{:.12}.tgz", remote.key());
+            let file = format!("charts/_{GRAFTED}{:.12}.tgz", remote.key());
             tree.insert(&join(&folder, &file), download.bytes.clone());
             dependency["repository"] = format!("file://{file}").into();
             has_changed = true;

@@ -43,7 +43,7 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         }
         Doubt::LaterHelmField { field } => format!("its `{field}` needs helm-controller v1.6 or later. Pass --helm"),
         Doubt::SkippedHook { hook } => {
-            format!("Helm may delete {hook} before it runs the hook of that name, and no hook runs in the lab")
+            format!("{hook} is a hook, which may hold data or clash with an object of that name, and no hook runs in the lab")
         }
         Doubt::UnknownValues { holder } => format!(
             "it takes values from {holder}, which git does not show in plain text. Give those that are no secret under \
