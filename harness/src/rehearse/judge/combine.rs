@@ -51,7 +51,11 @@ pub fn with_past(mut findings: Findings, from_base: &View, mut replayed: Finding
     let disputed = findings.harmed().filter(|change| is_harmless_in_replay(&change.object)).cloned().collect_vec();
     for change in disputed {
         let id = &change.object;
-        if change.harm.iter().eq(&[HarmKind::Breaks]) {
+        let specs = [from_base, replay].map(|view| view.written.head.get(id).map(|object| &object["spec"]));
+        if id.is(Kind::HELM_RELEASE) && specs[0] != specs[1] && is_behind(id, from_base, replay) {
+            // The replay has never given the release its new spec, and so cannot clear it.
+            findings.turn_into_doubt(id, Doubt::DependsOnPast);
+        } else if change.harm.iter().eq(&[HarmKind::Breaks]) {
             if flux::is_owner(id) && replay.live.head.get(id).is_some_and(|owner| owner.holds("Ready")) {
                 findings.acquit(id);
                 if change.action == Action::Update && !differs(id, from_base.live.as_ref()) {

@@ -25,7 +25,7 @@ pub fn witnesses(view: &View, unplayed: &Unplayed) -> Vec<ObjectId> {
     let has_far_effects = view.play.has_unread_changes || changed.iter().any(|object| may_be_relied_on(object, view));
     let is_a_witness = |id: &&ObjectId| match view.written.head.get(id) {
         Some(release) if release.is(Kind::HELM_RELEASE) => {
-            changed.iter().any(|object| may_collide(object, release, view))
+            may_bring_a_new_kind(release, view) || changed.iter().any(|object| may_collide(object, release, view))
         }
         Some(kustomization) => {
             let namespaces = [kustomization.namespace(), kustomization.text("/spec/targetNamespace")];
@@ -74,6 +74,14 @@ fn may_be_relied_on(changed: &Object, view: &View) -> bool {
     }
     let is_shared = Kind::FETCHED.iter().chain([&Kind::CRD]).any(|kind| id.is(*kind));
     view.is_lost(&id) || (is_shared && view.written.base.get(&id).is_some() && unplayed::input_differs(&id, view))
+}
+
+/// Whether its name suggests that it installs the CRD of a kind which the head is the first to use.
+fn may_bring_a_new_kind(release: &Object, view: &View) -> bool {
+    let name = format!("{} {}", release.name(), release.text("/spec/chart/spec/chart"));
+    let mut unknown = view.play.ledger.first_uses.iter().filter(|first| !view.facts.has_kind(&first.object).is_known());
+    unknown
+        .any(|first| name.contains("crd") || first.object.group.rsplit('.').skip(1).any(|label| name.contains(label)))
 }
 
 /// Whether the release's chart may have the same object or the same node port, or may use the changed source.
