@@ -87,7 +87,7 @@ impl Web {
                 return Ok(Step { url, is_private: previous.is_private, peer });
             }
             Some(previous) if is_private && (!previous.is_private || peer.addresses.iter().any(is_link_local)) => {
-                bail!("{} leads to {}, which is a private address", previous.url.authority(), host_of(&url));
+                bail!("{} leads to {}, which is a private address", host_of(&previous.url), host_of(&url));
             }
             _ => {}
         }
@@ -254,5 +254,13 @@ mod tests {
     #[tokio::test]
     async fn other_steps_are_judged_by_their_addresses(#[case] from: &str, #[case] to: &str, #[case] expected: bool) {
         assert_eq!(may_lead(from, to).await, expected);
+    }
+
+    #[tokio::test]
+    async fn a_refusal_does_not_show_the_login_in_a_url() {
+        let mut web = Web::new(Vec::new());
+        let first = web.step(&"https://reader:open-sesame@192.0.2.1".parse().unwrap(), None).await.unwrap();
+        let refusal = web.step(&"https://10.0.0.1".parse().unwrap(), Some(&first)).await.err().unwrap();
+        assert_eq!(refusal.to_string(), "192.0.2.1 leads to 10.0.0.1, which is a private address");
     }
 }
