@@ -3,7 +3,7 @@
 use super::findings::Findings;
 use super::view::View;
 use crate::flux::{self, FluxObject};
-use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::rehearsal::{Doubt, StandIn, StandInKind};
 use crate::rehearse::boundary::fields;
 use crate::rehearse::plan::address::plain_url;
@@ -16,7 +16,7 @@ pub fn find(view: &View, findings: &mut Findings) {
             findings.doubt(&owner.id(), Doubt::DependsOnPast);
         }
     }
-    for owner in flux::owners(&view.written.head).filter(|owner| is_fetched_for(owner, &view.written.head, view)) {
+    for owner in flux::owners(&view.written.head).filter(|owner| view.is_fetched_for(owner, &view.written.head)) {
         let id = owner.id();
         if view.readings(&id).head.is_some_and(|reading| reading.asks_for_another_version) {
             findings.doubt(&id, Doubt::DependsOnPast);
@@ -63,13 +63,8 @@ fn lacks_a_login(source: &Object, view: &View) -> bool {
 pub fn sources(view: &View) -> Vec<ObjectId> {
     let sides = view.written.both().into_iter();
     let owners = sides.flat_map(|world| flux::owners(world).map(move |owner| (owner, world)));
-    let supplied = owners.filter(|(owner, world)| is_fetched_for(owner, world, view));
+    let supplied = owners.filter(|(owner, world)| view.is_fetched_for(owner, world));
     supplied.map(|(owner, world)| readers::source_of(&owner, world)).collect()
-}
-
-fn is_fetched_for(owner: &Object, written: &World, view: &View) -> bool {
-    let is_fetched = |id: &ObjectId| view.play.fetched_for.contains(id);
-    is_fetched(&owner.id()) || is_fetched(&readers::source_of(owner, written))
 }
 
 /// Whether the cluster may be at an earlier version, which was not fetched.

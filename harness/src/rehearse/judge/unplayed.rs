@@ -228,7 +228,6 @@ fn changed_mapped_source(id: &ObjectId, view: &View) -> Option<ObjectId> {
     let Sides { base: Some(before), head: Some(after) } = view.versions(id) else { return None };
     let source = readers::source_of(after, &view.written.head);
     let [old, new] = [chart_of(before, &view.written.base), chart_of(after, &view.written.head)];
-    let is_fetched = view.play.fetched_for.contains(id) || view.play.fetched_for.contains(&source);
-    let is_mapped = !source.is(Kind::GIT_REPOSITORY) && !is_fetched;
+    let is_mapped = !source.is(Kind::GIT_REPOSITORY) && !view.is_fetched_for(after, &view.written.head);
     (is_mapped && (input_differs(&source, view) || old.1["version"] != new.1["version"])).then_some(source)
 }

@@ -8,7 +8,7 @@ use crate::model::history::{ControllerChange, Event, Request};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::rehearse::boundary::files::{GRAFTED, SUBMODULE_FILE};
 use crate::rehearse::facts::Facts;
-use crate::rehearse::plan::{kinds, standing};
+use crate::rehearse::plan::{kinds, readers, standing};
 use crate::rehearse::record::{Play, Reading, Record};
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds;
@@ -88,6 +88,12 @@ impl<'a> View<'a> {
 
     pub fn readings(&self, id: &ObjectId) -> Sides<Option<&'a Reading>> {
         self.readings.map(|all| all.get(id).copied())
+    }
+
+    /// Whether the owner or its source got fetched content.
+    pub fn is_fetched_for(&self, owner: &Object, written: &World) -> bool {
+        let fetched_for = &self.play.fetched_for;
+        fetched_for.contains(&owner.id()) || fetched_for.contains(&readers::source_of(owner, written))
     }
 
     pub fn changed_file_of(&self, id: &ObjectId) -> Option<&'a String> {

@@ -1,5 +1,6 @@
 //! The custom kinds whose CRDs the real cluster got from a chart or a person, and the CRDs that stand in for those.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
@@ -83,6 +84,8 @@ pub fn adjust_for_charts(usage: &mut BTreeMap<ObjectId, Usage>, plan: &ClusterPl
     let texts = contents.iter().map(|content| decode_lossy(content)).collect_vec();
 
     let in_use: BTreeSet<_> = usage.values().flat_map(|usage| usage.at_base.clone()).collect();
+    let in_git: LazyCell<BTreeSet<_>, _> =
+        LazyCell::new(|| plan.manifests().both().into_iter().flatten().filter_map(|crd| defined_by(crd)).collect());
     for asked in texts.iter().flat_map(|text| CAPABILITY.captures_iter(text)) {
         let (group, api_version) = (&asked["group"], &asked["api_version"]);
         let mut names = plan.facts.kinds_in(group).collect_vec();
@@ -93,9 +96,7 @@ pub fn adjust_for_charts(usage: &mut BTreeMap<ObjectId, Usage>, plan: &ClusterPl
         for name in names {
             let kind =
                 ObjectId { kind: name.into(), group: group.into(), namespace: String::new(), name: String::new() };
-            let is_in_git =
-                plan.manifests().both().into_iter().flatten().any(|crd| defined_by(crd).as_ref() == Some(&kind));
-            if !is_in_git {
+            if !in_git.contains(&kind) {
                 usage.entry(kind).or_default().api_versions.insert(api_version.into());
             }
         }
