@@ -12,11 +12,11 @@ inputs:
     default: ""
 
   rehearse:
-    description: Whether to rehearse the pull request. `args` then has the further flags of `fluxquake rehearse`.
+    description: Whether to rehearse the pull request, the merge group or the push. `args` then has the further flags of `fluxquake rehearse`.
     required: false
     default: "false"
   token:
-    description: Keeps one comment on the pull request up to date. Left empty, the rehearsal is only in the job's summary.
+    description: Keeps one comment for each job up to date on the pull request. Left empty, the rehearsal is only in the job's summary.
     required: false
     default: ${{ github.token }}
 
@@ -25,26 +25,31 @@ runs:
   steps:
     - id: source
       shell: bash
-      env:
-        REPOSITORY: ${{ github.action_repository }}
-        REF: ${{ github.action_ref }}
       run: |
-        if [[ $REF =~ ^v[0-9]+\.[0-9]+\.[0-9]+ ]]; then
-          "$GITHUB_ACTION_PATH/ci/download.sh" "$GITHUB_SERVER_URL/$REPOSITORY/releases/download/$REF" "$RUNNER_TEMP/fluxquake/bin"
+        # Inside another composite action, `github.action_ref` is not this action's. Its path always is.
+        if [[ $GITHUB_ACTION_PATH =~ /_actions/([^/]+/[^/]+)/(v[0-9]+\.[0-9]+\.[0-9]+[^/]*)/?$ ]]; then
+          release=$GITHUB_SERVER_URL/${BASH_REMATCH[1]}/releases/download/${BASH_REMATCH[2]}
+          "$GITHUB_ACTION_PATH/ci/download.sh" "$release" "$RUNNER_TEMP/fluxquake/bin"
           exit
         fi
         cd "$GITHUB_ACTION_PATH"
         digest=$(find Cargo.* harness scenarios -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "digest=${digest:0:32}" >>"$GITHUB_OUTPUT"
+    # actions/cache saves only after a job that passes, and its last step loses its inputs in a nested action.
     - id: program
       if: steps.source.outputs.digest != ''
-      uses: actions/cache@v4
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/fluxquake
         key: fluxquake-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
     - if: steps.source.outputs.digest != '' && steps.program.outputs.cache-hit != 'true'
       shell: bash
-      run: cargo install --locked --path "$GITHUB_ACTION_PATH/harness" --root "$RUNNER_TEMP/fluxquake"
+      run: '"$GITHUB_ACTION_PATH/ci/build.sh" "$RUNNER_TEMP/fluxquake"'
+    - if: steps.source.outputs.digest != '' && steps.program.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/fluxquake
+        key: ${{ steps.program.outputs.cache-primary-key }}
     - shell: bash
       run: |
         echo "$RUNNER_TEMP/fluxquake/bin" >>"$GITHUB_PATH"
@@ -73,7 +78,11 @@ runs:
       env:
         ARGS: ${{ inputs.args }}
         TOKEN: ${{ inputs.token }}
+        JOB: ${{ github.workflow }} ${{ github.job }} ${{ toJSON(matrix) }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
+        PUSHED_BRANCH: ${{ github.event_name == 'push' && github.ref_name != github.event.repository.default_branch && github.ref_name || '' }}
+        EVENT_HEAD: ${{ github.event.pull_request.head.sha }}
+        EVENT_BASE: ${{ github.event.merge_group.base_sha || github.event.before }}
       run: '"$GITHUB_ACTION_PATH/ci/rehearse.sh"'
     # A harmful change fails the job, and its next commit needs the same charts.
     - if: always() && steps.restored.outputs.cache-primary-key != ''

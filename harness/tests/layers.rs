@@ -26,8 +26,8 @@ const LAYERS: [&str; 15] = [
     "cli",
 ];
 const PURE: [&str; 4] = ["model", "flux", "judge", "report"];
-/// The parts of `rehearse`. Each may use only those before it, and only the last six do I/O.
-const PARTS: [&str; 14] = [
+/// The parts of `rehearse`. Each may use only those before it, and only the last seven do I/O.
+const PARTS: [&str; 16] = [
     "sides",
     "marks",
     "facts",
@@ -35,11 +35,13 @@ const PARTS: [&str; 14] = [
     "worlds",
     "boundary",
     "plan",
+    "diff",
     "judge",
     "repository",
     "fetch",
     "play",
     "rounds",
+    "cluster",
     "saved",
     "session",
 ];
@@ -60,7 +62,7 @@ fn violations(path: &Path, source: &str) -> Vec<String> {
             PARTS.iter().position(|name| Path::new(part).file_stem().unwrap() == *name).unwrap_or(PARTS.len());
         let later = PARTS.iter().skip(position + 1);
         rules.extend(later.map(|name| format!(r"\b(crate::rehearse::|(super::){{{}}}){name}\b", depth - 1)));
-        rules.extend((position < PARTS.len() - 6).then(|| INPUT_AND_OUTPUT.into()));
+        rules.extend((position < PARTS.len() - 7).then(|| INPUT_AND_OUTPUT.into()));
     }
     // A method that a later layer adds to these could be called from an earlier one, with no import to show it.
     rules.extend((layer != "model").then(|| r"\bimpl (Object|ObjectId|World|History|Request|Event) \{".into()));

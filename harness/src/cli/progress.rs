@@ -67,7 +67,7 @@ impl Observer for Progress {
         let logs_steps = self.logs_steps && bar.is_hidden();
         Box::new(move |step| {
             if logs_steps {
-                remark(format_args!("{:>3}s  {step}", bar.elapsed().as_secs()));
+                remark(format_args!("{:>3}s  {}: {step}", bar.elapsed().as_secs(), bar.prefix()));
             }
             bar.set_message(printable(step).replace('\n', " "));
         })

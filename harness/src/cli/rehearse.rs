@@ -30,15 +30,24 @@ pub struct Args {
     /// What is to be merged. Default: the work tree, with all that `git add --all` would stage.
     #[arg(long, value_name = "REV")]
     head: Option<String>,
-    /// The folder that the root Kustomization reconciles, as in `flux bootstrap`. Default: found in the repository.
+    /// The folder that the root Kustomization reconciles, as in `flux bootstrap`. Default: every cluster of the repository that the change reaches.
     #[arg(long, value_name = "DIR", conflicts_with = "root")]
     path: Option<PathBuf>,
     /// The file or the folder that holds the root Kustomizations and their source.
     #[arg(long, value_name = "FILE")]
     root: Option<PathBuf>,
+    /// Play only the cluster of this name.
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["path", "root"])]
+    cluster: Option<String>,
+    /// Play every Kustomization of every cluster, and not only those that the change reaches.
+    #[arg(long)]
+    full: bool,
     /// Accept the harm to this object, or that it was not rehearsed, such as PersistentVolumeClaim/app/cache. `*` stands for any characters.
     #[arg(long, value_name = "OBJECT")]
     allow: Vec<ObjectPattern>,
+    /// Disregard `Fluxquake-Allow: OBJECT` in the messages of the change's commits, which otherwise counts as `--allow`.
+    #[arg(long)]
+    ignore_trailers: bool,
     /// Serve a local folder for another source, such as GitRepository/team/apps=../apps.
     #[arg(long, value_name = "SOURCE=DIR", value_parser = mapping)]
     map: Vec<(ObjectId, PathBuf)>,
@@ -103,9 +112,9 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         (Component::Helm, args.helm),
         (Component::Kubernetes, args.kubernetes),
     ];
-    let Args { repo, base, head, path, root, map, .. } = args;
+    let Args { repo, base, head, path, root, cluster, map, .. } = args;
     let request = Request {
-        location: Location { folder: repo, base, head, path, root, mapped: map },
+        location: Location { folder: repo, base, head, path, root, cluster, mapped: map },
         sources: Sources {
             is_offline: args.offline,
             hosts: args.fetch_host,
@@ -113,6 +122,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             registry_config: args.registry_config,
         },
         allowed: args.allow,
+        ignores_trailers: args.ignore_trailers,
+        plays_all: args.full,
         versions: versions.into_iter().filter_map(|(component, spec)| Some((component, spec?))).collect(),
         timeout: args.timeout.0,
         keep: args.keep,

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::flux;
 use crate::model::object::Object;
 
-const PREFIX: &str = "fluxquake.invalid/";
+pub const PREFIX: &str = "fluxquake.invalid/";
 
 /// source-controller and helm-controller see only what has this label. Its value names the lab's repository.
 pub const SERVED: &str = "fluxquake.invalid/served";

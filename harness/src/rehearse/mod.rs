@@ -1,6 +1,6 @@
 //! Plays a change to a user's repository on the real controllers, from its base to its head.
 //!
-//! Each part uses only those above it, and only the last six do I/O. `tests/layers.rs` checks both.
+//! Each part uses only those above it, and only the last seven do I/O. `tests/layers.rs` checks both.
 
 mod sides;
 
@@ -16,6 +16,8 @@ mod boundary;
 
 mod plan;
 
+mod diff;
+
 mod judge;
 
 mod repository;
@@ -25,6 +27,8 @@ mod fetch;
 mod play;
 
 mod rounds;
+
+mod cluster;
 
 mod saved;
 

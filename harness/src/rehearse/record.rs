@@ -9,33 +9,37 @@ use super::sides::Sides;
 use crate::flux::helm::storage::Hook;
 use crate::model::format::Format;
 use crate::model::history::History;
-use crate::model::object::{Object, ObjectId, ObjectPattern};
-use crate::model::rehearsal::{Doubt, Fetched, Gap, Note, Order, StandIn, Unrehearsed};
+use crate::model::object::{Object, ObjectId};
+use crate::model::rehearsal::{Allowance, Cluster, Doubt, Fetched, Field, Gap, Note, Order, StandIn, Unrehearsed};
 use crate::model::version::{Controller, Versions};
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Record {
     pub format: Format,
     /// What the user calls the two sides.
     pub names: Sides<String>,
-    /// The flag that chooses the entry point.
-    pub entry: String,
-    pub allowed: Vec<ObjectPattern>,
+    pub allowances: Vec<Allowance>,
+    /// Those about the repository as a whole.
+    pub notes: Vec<Note>,
+    pub clusters: Vec<ClusterRecord>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClusterRecord {
+    pub cluster: Cluster,
+    /// Why no play could begin.
+    pub error: Option<String>,
     pub facts: Facts,
     /// The names of the variables whose real values the settings give.
     pub given_variables: BTreeSet<String>,
-    pub has_changed_files: bool,
     /// What reading the repository has shown, before any lab started.
     pub notes: Vec<Note>,
     pub doubts: Vec<Unrehearsed>,
-    #[serde(default)]
     pub fetched: BTreeSet<Fetched>,
     /// The owners that the change reaches and that stay unplayed, for a failed fetch or for want of helm-controller.
-    #[serde(default)]
     pub obstacles: Vec<(ObjectId, Doubt)>,
     /// The owners that were replayed without something that they fetched at an earlier commit.
-    #[serde(default)]
     pub unfetched_past: BTreeSet<ObjectId>,
     /// Whether every earlier commit that may have left the cluster behind git has been replayed.
     pub has_whole_past: bool,
@@ -60,17 +64,18 @@ pub struct Play {
     /// Where the last round of reconciles began, in which every Kustomization has its new spec.
     pub closing: usize,
     pub roots: Vec<ObjectId>,
+    /// The Kustomizations that their parents have applied, and that Flux was never shown.
+    pub asleep: BTreeSet<ObjectId>,
+    /// What changes in each object that both sides have. No value from a Secret is in it.
+    pub fields: Vec<(ObjectId, Vec<Field>)>,
     /// The last commit of each of the lab's repositories.
     pub commits: BTreeMap<String, String>,
     pub readings: Sides<Vec<Reading>>,
     /// The sources and the releases that got fetched content.
-    #[serde(default)]
     pub fetched_for: BTreeSet<ObjectId>,
     /// Whether a chart or a manifest changes that no played Kustomization reads.
-    #[serde(default)]
     pub has_unread_changes: bool,
     /// The objects that differ only in values which a chart makes up anew for each release.
-    #[serde(default)]
     pub changed_by_chance: BTreeSet<ObjectId>,
     /// The repository's flags that the lab's controllers did not get.
     pub unfollowed_flags: Sides<BTreeMap<Controller, BTreeSet<String>>>,
@@ -130,43 +135,31 @@ pub struct FirstUse {
 pub struct Reading {
     pub reader: ObjectId,
     /// The changed files that it reads, or may read.
-    #[serde(default)]
     pub changed: BTreeSet<String>,
     /// The first of its files that the lab lacks.
     pub gap: Option<Gap>,
-    #[serde(default)]
     pub reads_ciphertext: bool,
-    #[serde(default)]
     pub reads_changed_ciphertext: bool,
     /// Whether it builds from an encrypted file that is no manifest, as a generator does.
-    #[serde(default)]
     pub generates_from_ciphertext: bool,
     /// The first of its encrypted files that the cluster's key may not open.
     pub may_not_decrypt: Option<String>,
     /// The variables that it uses, and whose encrypted values change.
-    #[serde(default)]
     pub reencrypted_variables: Vec<String>,
     /// The variables that it uses, and that neither the base nor the settings have.
-    #[serde(default)]
     pub new_variables: Vec<String>,
     /// The variables that it uses without a default, and that nothing sets.
-    #[serde(default)]
     pub unset_variables: Vec<String>,
     /// Of a HelmRelease whose chart is in the repository.
     pub chart_name: Option<String>,
     /// Whether it asks for other content than was fetched for this side.
-    #[serde(default)]
     pub asks_for_another_version: bool,
     /// Whether the head names a remote base that the base does not, and that the lab lacks.
-    #[serde(default)]
     pub lacks_a_new_base: bool,
-    #[serde(default)]
     pub has_loosened_schema: bool,
     /// Those in the newest revision of a release.
-    #[serde(default)]
     pub hooks: Vec<Hook>,
     /// Whether the lab has done the work of this ArtifactGenerator.
-    #[serde(default)]
     pub is_emulated: bool,
 }
 

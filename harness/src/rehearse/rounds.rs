@@ -1,31 +1,34 @@
 //! Only a play shows what a change reaches, and which versions that asks for, since patches, variables and charts all
-//! have a say in it. So a script is played again whenever it has shown a need that can be met.
+//! have a say in it. So a script is played again whenever it has shown a need that can be met, be that something to
+//! fetch or a Kustomization to wake.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use tokio_util::sync::CancellationToken;
+use futures::future::OptionFuture;
 
+use super::facts::Facts;
 use super::fetch::supplier::Supplier;
-use super::plan::bases;
 use super::plan::cluster::{Checkout, ClusterPlan};
+use super::plan::sleep::{self, Scope};
 use super::plan::wants::Survey;
+use super::plan::{bases, turns};
 use super::play::labs::{Labs, Played};
-use super::play::runtime::{self, Runtime};
+use super::play::runtime;
 use super::play::script::Script;
-use super::record::{Play, Record};
+use super::record::{ClusterRecord, Play};
 use super::sides::Sides;
 use super::{judge, worlds};
 use crate::judge::redact::Redaction;
 use crate::model::object::{Kind, ObjectId, World};
 use crate::model::rehearsal::{Doubt, Fetched, Order};
-use crate::model::version::{Component, Spec};
 use crate::run::unless_interrupted;
-use crate::tools::Tools;
 
 /// Each further one follows a release that a release makes, or a source in a source.
-const MAX_ROUNDS: usize = 6;
+const MAX_FETCHES: usize = 5;
+/// After this many plays that had too few awake, the next has all.
+const MAX_WIDENINGS: usize = 2;
 
 pub struct Rounds<'a> {
     pub labs: Labs<'a>,
@@ -38,30 +41,64 @@ pub struct Rounds<'a> {
     pub reached: BTreeSet<ObjectId>,
     /// Whether the base's objects are free of variables that the change adds, which could name any host.
     pub trusts_variables: bool,
-    pub chosen: &'a [(Component, Spec)],
-    pub tools: &'a Tools,
-    pub interrupt: &'a CancellationToken,
+    /// That of the next play.
+    pub scope: Scope,
+}
+
+/// The plays from the base.
+pub struct Opening {
+    /// With parents first.
+    pub first: Played,
+    /// It has run beside the first if the files suggested that it would be needed.
+    pub reverse: Option<Played>,
 }
 
 impl Rounds<'_> {
-    /// Plays from the base, with parents first. Returns the last round.
-    pub async fn play_first(&mut self, record: &mut Record) -> Result<Played> {
-        let mut round = 1;
+    /// Returns the last round.
+    pub async fn open(&mut self, record: &mut ClusterRecord) -> Result<Opening> {
+        let plays_both_orders = turns::order_seems_to_matter(&self.plan);
+        let (mut fetches, mut widenings) = (0, 0);
         loop {
-            let played = self.labs.play(Script::from_the_base(self.plan.clone(), Order::ParentsFirst)).await?;
+            let script = Script::new(self.plan.clone(), self.scope.clone());
+            let reverse =
+                plays_both_orders.then(|| self.labs.play(Script { order: Order::ChildrenFirst, ..script.clone() }));
+            let (first, reverse) = tokio::join!(self.labs.play(script), OptionFuture::from(reverse));
+            let (first, reverse) = (first?, reverse.transpose()?);
+
+            let overlooked = sleep::overlooked(&first.play, &self.plan);
             let mut has_more = false;
-            if played.play.error.is_none() && round < MAX_ROUNDS {
-                self.reached.extend(judge::worth_playing(record, &played.play));
-                has_more = unless_interrupted(self.interrupt, self.provide_for_the_change(&played.play)).await?;
+            if first.play.error.is_none() && fetches < MAX_FETCHES {
+                self.reached.extend(judge::worth_playing(record, &first.play));
+                has_more =
+                    unless_interrupted(self.labs.host.interrupt, self.provide_for_the_change(&first.play)).await?;
+                fetches += usize::from(has_more);
             }
-            if !has_more {
-                record.fetched = self.fetched(&played.redaction);
-                record.obstacles = self.obstacles(&played.redaction);
-                return Ok(played);
+            record.fetched = self.fetched(&first.redaction);
+            record.obstacles = self.obstacles(&first.redaction);
+            if let Scope::AtLeast(awake) = &mut self.scope
+                && !overlooked.is_empty()
+            {
+                widenings += 1;
+                let is_all = overlooked == first.play.asleep || widenings > MAX_WIDENINGS;
+                awake.extend(overlooked);
+                if is_all {
+                    self.scope = Scope::ALL;
+                }
+            } else if !has_more {
+                if first.play.asleep.is_empty() || judge::is_plain(record, &first.play) {
+                    return Ok(Opening { first, reverse });
+                }
+                self.scope = Scope::ALL;
             }
-            played.discard().await;
-            round += 1;
+            for played in reverse.into_iter().chain([first]) {
+                played.discard().await;
+            }
         }
+    }
+
+    /// Whether a play with nothing asleep would have shown the same.
+    pub fn could_let_sleep(&self, record: &ClusterRecord, play: &Play) -> bool {
+        play.asleep.is_empty() || (judge::is_plain(record, play) && sleep::overlooked(play, &self.plan).is_empty())
     }
 
     /// Replays earlier commits, each with the versions that it asks for. `checkouts` are those of the script's stages.
@@ -69,12 +106,12 @@ impl Rounds<'_> {
         &mut self,
         mut script: Script,
         checkouts: Vec<Checkout>,
-        record: &mut Record,
+        record: &mut ClusterRecord,
     ) -> Result<Played> {
         let played = self.labs.play(script.clone()).await?;
         let (play, owners) = (&played.play, &self.reached & &script.traced);
-        let (interrupt, mut has_more) = (self.interrupt, false);
-        self.supplier.obstacles.clear();
+        let (interrupt, mut has_more) = (self.labs.host.interrupt, false);
+        let obstacles = std::mem::take(&mut self.supplier.obstacles);
         for ((position, stage), mut checkout) in play.stages.iter().zip(&mut script.stages).zip(checkouts) {
             let world = worlds::as_written(&worlds::live_at(play, *position), &play.ledger.originals, *position);
             self.supplier.supply.rewind_to(&checkout.supply);
@@ -82,7 +119,8 @@ impl Rounds<'_> {
             has_more |= !unless_interrupted(interrupt, provided).await?.is_empty();
         }
         record.fetched = self.fetched(&played.redaction);
-        record.unfetched_past = self.supplier.obstacles.keys().cloned().collect();
+        record.unfetched_past = std::mem::replace(&mut self.supplier.obstacles, obstacles).into_keys().collect();
+        self.supplier.supply.deliveries.clone_from(&self.checkout.supply.deliveries);
         if !has_more {
             return Ok(played);
         }
@@ -108,7 +146,7 @@ impl Rounds<'_> {
             }
             gainers.extend(more);
             checkout.supply = self.supplier.supply.clone();
-            *plan = self.replan(checkout, plan)?;
+            *plan = self.replan(checkout, plan, plan.facts.clone())?;
         }
         Ok(gainers)
     }
@@ -133,7 +171,7 @@ impl Rounds<'_> {
             return Ok(false);
         }
         // The manifests of Flux itself have helm-controller's in them now.
-        self.plan = if has_started_helm { self.replan(&checkout, &plan)? } else { plan };
+        self.plan = if has_started_helm { self.replan(&checkout, &plan, plan.facts.clone())? } else { plan };
         self.checkout = checkout;
         Ok(true)
     }
@@ -153,7 +191,7 @@ impl Rounds<'_> {
         if waiting.is_empty() || self.labs.runtime.versions.base.helm.is_some() {
             return false;
         }
-        match Runtime::install(plan, self.chosen, true, self.tools).await {
+        match self.labs.host.install(plan, true).await {
             Ok(runtime) => {
                 self.labs.runtime = runtime;
                 true
@@ -166,8 +204,8 @@ impl Rounds<'_> {
         }
     }
 
-    pub fn replan(&self, checkout: &Checkout, earlier: &ClusterPlan) -> Result<Arc<ClusterPlan>> {
-        let mut plan = ClusterPlan::new(checkout, earlier.facts.clone(), Some(earlier))?;
+    pub fn replan(&self, checkout: &Checkout, earlier: &ClusterPlan, facts: Facts) -> Result<Arc<ClusterPlan>> {
+        let mut plan = earlier.again(checkout, facts)?;
         plan.fill_components(&self.labs.runtime.flux_manifests);
         Ok(Arc::new(plan))
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::cluster::Remains;
 use super::judge;
 use super::record::Record;
 use crate::lab::Lab;
@@ -20,9 +21,9 @@ const HISTORY: &str = "history.json";
 /// A rehearsal that has played what it could. All of it is redacted.
 pub struct Finished {
     pub rehearsal: Rehearsal,
-    pub(super) record: Record,
+    record: Record,
     /// For each play, the name and the text of each log.
-    pub(super) logs: Vec<Vec<(String, String)>>,
+    logs: Vec<Vec<(String, String)>>,
     /// The labs that are still up, each with its label.
     pub kept: Vec<(String, Arc<Lab>)>,
 }
@@ -34,6 +35,11 @@ struct Findings {
 }
 
 impl Finished {
+    pub(super) fn new(rehearsal: Rehearsal, record: Record, remains: Vec<Remains>) -> Self {
+        let (logs, kept): (Vec<_>, Vec<_>) = remains.into_iter().map(|left| (left.logs, left.kept)).unzip();
+        Self { rehearsal, record, logs: logs.concat(), kept: kept.concat() }
+    }
+
     pub fn save(&self, store: &Store) -> Result<()> {
         for (position, logs) in self.logs.iter().enumerate() {
             let folder = store.root().join(format!("play-{}", position + 1));

@@ -1,6 +1,7 @@
 //! Measures what docs/speed.md states, side by side in one run.
 
 mod first_release;
+mod fleet;
 mod kept;
 pub mod peer;
 mod rehearsal;
@@ -26,6 +27,9 @@ pub struct Options {
     /// An etcd 3.5, which the part `etcd` compares with conda-forge's 3.4.
     #[arg(long, value_name = "PATH")]
     etcd: Option<PathBuf>,
+    /// The program that the part `flux-local` compares with. It needs flux and kustomize on the PATH.
+    #[arg(long, value_name = "PATH")]
+    flux_local: Option<PathBuf>,
     #[command(flatten)]
     engine: Engine,
 }
@@ -44,12 +48,15 @@ enum Part {
     Overhead,
     Growth,
     Rehearsal,
+    RehearsalOfAMove,
+    FluxLocal,
     RehearsalGrowth,
 }
 
-pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, engine }: &Options) -> Result<()> {
+pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, flux_local, engine }: &Options) -> Result<()> {
     let parts = if only.is_empty() { Part::value_variants() } else { only };
     ensure!(etcd.is_some() || !parts.contains(&Part::Etcd), "pass an etcd 3.5 with --etcd, or name the other parts");
+    ensure!(flux_local.is_some() || !parts.contains(&Part::FluxLocal), "pass --flux-local, or name the other parts");
     warm_up(shell, fluxquake)?;
     println!("| What | Measured | Target | |\n|---|---|---|---|");
     let measure = |part: &Part| match part {
@@ -64,7 +71,9 @@ pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, engine }: &Opt
         Part::Explore => runs::explore(shell, fluxquake, &first_release::program(shell)?),
         Part::Overhead => scale::overhead(shell, fluxquake),
         Part::Growth => scale::growth(shell, fluxquake),
-        Part::Rehearsal => rehearsal::against_flux(shell, fluxquake),
+        Part::Rehearsal => rehearsal::small_changes(shell, fluxquake),
+        Part::RehearsalOfAMove => rehearsal::large_change(shell, fluxquake),
+        Part::FluxLocal => rehearsal::against_flux_local(shell, fluxquake, flux_local.as_deref().context("no flux-local")?),
         Part::RehearsalGrowth => rehearsal::growth(shell, fluxquake),
     };
     // The whole takes over an hour, so a part that fails does not cost the rows after it.

@@ -1,6 +1,6 @@
-//! What a rehearsal costs, against Flux alone syncing the same two commits.
+//! What a rehearsal costs: against playing everything, against Flux alone, and against a tool that only renders.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -10,110 +10,141 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use xshell::{Shell, cmd};
 
+use super::fleet::{self, Files, Fleet};
 use super::kept::{Kept, Owned, Usage};
-use super::{growth_row, medians, row, timed};
+use super::{faster_row, growth_row, median, medians, row, timed};
 
-pub fn against_flux(shell: &Shell, fluxquake: &Path) -> Result<()> {
-    let [own, flux] = medians(3, || Ok([rehearse(shell, fluxquake, 100, 100)?.0, flux_alone(shell, fluxquake, 100)?]))?;
-    let measured = format!("{own:.1} s against {flux:.1} s: {:.2}×", own / flux);
-    row("A rehearsal of 100 Kustomizations, against Flux alone", &measured, "1.5×", own <= flux * 1.5);
+const SIZE: usize = 100;
+const MOVED: usize = 80;
+
+struct Rehearsed {
+    seconds: f64,
+    usage: Option<Usage>,
+    report: Value,
+}
+
+pub fn small_changes(shell: &Shell, fluxquake: &Path) -> Result<()> {
+    let [small, medium, large] = [30, SIZE, 300].map(|size| Fleet::new(shell, &fleet::base(size), &fleet::new_image()));
+    let (small, medium, large) = (small?, medium?, large?);
+    let time = |fleet, flags| new_image(shell, fluxquake, fleet, flags).map(|rehearsed| rehearsed.seconds);
+    let [small, medium, large, full] =
+        medians(3, || Ok([time(&small, &[])?, time(&medium, &[])?, time(&large, &[])?, time(&medium, &["--full"])?]))?;
+    faster_row("A new image tag among 100 Kustomizations", medium, full, 4.0, "`--full`");
+    times_row("The same among 300, against 30", large, small, 2.0);
+
+    let readme = Fleet::new(shell, &fleet::base(SIZE), &[("README.md".into(), "Hello.".into())].into())?;
+    let seconds = median(5, || {
+        let Rehearsed { seconds, report, .. } = rehearse(shell, fluxquake, &readme, &[])?;
+        ensure!(report["clusters"][0]["played"] == false, "a change to the README was played");
+        Ok(seconds)
+    })?;
+    row("A change that no cluster reads", &format!("{seconds:.2} s"), "1 s", seconds < 1.0);
+    Ok(())
+}
+
+pub fn large_change(shell: &Shell, fluxquake: &Path) -> Result<()> {
+    let fleet = Fleet::new(shell, &fleet::base(SIZE), &fleet::moved(MOVED))?;
+    let for_each_order = || {
+        let Rehearsed { seconds, report, .. } = rehearse(shell, fluxquake, &fleet, &[])?;
+        let replaced = report["objects"].as_array().into_iter().flatten().filter(|it| it["action"] == "replace");
+        ensure!(replaced.count() == MOVED * 5, "the rehearsal is wrong");
+        Ok(seconds / report["orders"].as_array().map_or(1, Vec::len) as f64)
+    };
+    let [own, flux] = medians(3, || Ok([for_each_order()?, flux_alone(shell, fluxquake)?]))?;
+    times_row("Moving 80 of 100 Kustomizations, for each order, against Flux alone", own, flux, 1.5);
+    Ok(())
+}
+
+pub fn against_flux_local(shell: &Shell, fluxquake: &Path, flux_local: &Path) -> Result<()> {
+    let fleet = Fleet::new(shell, &fleet::base(SIZE), &fleet::new_image())?;
+    let render = || {
+        let _inside = shell.push_dir(fleet.repository());
+        let diff = cmd!(shell, "{flux_local} diff ks -A --path cluster --branch-orig main --sources apps").quiet().read()?;
+        ensure!(diff.contains("example.invalid/app:2"), "flux-local shows no new image");
+        Ok(())
+    };
+    let [own, other] = medians(3, || Ok([new_image(shell, fluxquake, &fleet, &[])?.seconds, timed(render)?]))?;
+    faster_row("That new image tag", own, other, 2.0, "`flux-local diff ks -A`");
     Ok(())
 }
 
 pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
-    let [small, padded, large] = [(100, 100), (100, 1000), (1000, 1000)]
-        .map(|(size, padded_size)| rehearse(shell, fluxquake, size, padded_size).map(|(_, usage)| usage));
-    let (small, padded, large) = (small?, padded?, large?);
-    growth_row("With 1,000: the harness's processor time", "s", small.processor, large.processor);
-    // Flux unpacks every file for each Kustomization, so only with the same files does it send requests at one pace.
-    growth_row("The same, against 100 in a repository of the same size", "s", padded.processor, large.processor);
-    growth_row("With 1,000: its peak memory", "MiB", small.mebibytes, large.mebibytes);
+    let [small, large] = [SIZE, 10 * SIZE].map(|size| {
+        let fleet = Fleet::new(shell, &fleet::base(size), &fleet::new_image())?;
+        new_image(shell, fluxquake, &fleet, &["--full"])?.usage.context("the kernel reports no peak memory")
+    });
+    let (small, large) = (small?, large?);
+    growth_row("With `--full` and 1,000: the harness's processor time", "s", small.processor, large.processor);
+    growth_row("With `--full` and 1,000: its peak memory", "MiB", small.mebibytes, large.mebibytes);
     Ok(())
 }
 
-fn kustomization(name: &str, path: &str) -> String {
-    let spec =
-        json!({"interval": "24h", "path": path, "prune": true, "sourceRef": {"kind": "GitRepository", "name": "apps"}});
-    let metadata = json!({"name": name, "namespace": "flux-system"});
-    json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": metadata, "spec": spec})
-        .to_string()
+fn times_row(what: &str, own: f64, other: f64, times: f64) {
+    let measured = format!("{own:.1} s against {other:.1} s: {:.2}×", own / other);
+    row(what, &measured, &format!("{times}× as long"), own <= other * times);
 }
 
-/// Five ConfigMaps with this value.
-fn app(number: usize, value: &str) -> (String, String) {
-    let metadata = |part| json!({"name": format!("app-{number}-{part}"), "namespace": "app"});
-    let map = |part| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata(part), "data": {"a": value}});
-    (format!("apps/{number}/all.yaml"), (0..5).map(|part| format!("{}\n---\n", map(part))).collect())
+fn new_image(shell: &Shell, fluxquake: &Path, fleet: &Fleet, flags: &[&str]) -> Result<Rehearsed> {
+    let rehearsed = rehearse(shell, fluxquake, fleet, flags)?;
+    let objects = &rehearsed.report["objects"];
+    ensure!(objects[0]["fields"][0]["after"] == "example.invalid/app:2" && objects[1].is_null(), "the rehearsal is wrong");
+    Ok(rehearsed)
 }
 
-fn child(number: usize) -> (String, String) {
-    (format!("cluster/{number}.yaml"), kustomization(&format!("app-{number}"), &format!("apps/{number}")))
-}
-
-/// A root with its children. The head changes the first app.
-fn base(size: usize) -> BTreeMap<String, String> {
-    let root = ("root.yaml".into(), kustomization("root", "cluster"));
-    (1..size).flat_map(|number| [child(number), app(number, "base")]).chain([root]).collect()
-}
-
-/// With the seconds that it took. The files are those of a fleet of `padded_size`, of which Flux applies `size`.
-fn rehearse(shell: &Shell, fluxquake: &Path, size: usize, padded_size: usize) -> Result<(f64, Usage)> {
-    let folder = shell.create_temp_dir()?;
-    let (repository, _inside) = (folder.path().join("fleet"), shell.push_dir(folder.path()));
-    let padding = (size..padded_size).flat_map(|number| [app(number, "base"), child(number)]);
-    let mut files = padding.map(|(path, text)| (format!("unused/{path}.txt"), text)).chain(base(size));
-    files.try_for_each(|(path, text)| shell.write_file(repository.join(path), text))?;
-    for git in ["init --initial-branch=main", "add --all", "commit --message=base"] {
-        let command = cmd!(shell, "git -C fleet -c user.name=bench -c user.email=bench@example.invalid");
-        command.args(git.split(' ')).env("GIT_CONFIG_GLOBAL", "/dev/null").quiet().read()?;
-    }
-    let (path, text) = app(1, "head");
-    shell.write_file(repository.join(path), text)?;
-
-    let mut command = Command::from(cmd!(shell, "{fluxquake} rehearse fleet --output=json"));
-    command.stdout(std::fs::File::create(folder.path().join("result.json"))?).stderr(Stdio::null());
+fn rehearse(shell: &Shell, fluxquake: &Path, fleet: &Fleet, flags: &[&str]) -> Result<Rehearsed> {
+    let (repository, printed) = (fleet.repository(), fleet.repository().with_file_name("report.json"));
+    let mut command = Command::from(cmd!(shell, "{fluxquake} rehearse {repository} --output=json {flags...}"));
+    command.stdout(std::fs::File::create(&printed)?).stderr(Stdio::null());
     let (began, mut harness, mut usage) = (Instant::now(), command.spawn()?, None);
     while let Some(latest) = Usage::of(&harness) {
         usage = Some(latest);
-        std::thread::sleep(Duration::from_millis(50));
+        std::thread::sleep(Duration::from_millis(20));
     }
-    let (status, seconds) = (harness.wait()?, began.elapsed().as_secs_f64());
-    let result: Value = serde_json::from_str(&shell.read_file("result.json")?).context("the rehearsal broke off")?;
-    let changed = result["objects"].as_array().map(Vec::len);
-    ensure!(status.success() && changed == Some(5) && result["kustomizations"] == size, "the rehearsal is wrong");
-    Ok((seconds, usage.context("the kernel reports no peak memory")?))
+    harness.wait()?;
+    let seconds = began.elapsed().as_secs_f64();
+    let report = serde_json::from_str(&shell.read_file(printed)?).context("the rehearsal broke off")?;
+    Ok(Rehearsed { seconds, usage, report })
 }
 
-/// From the root's creation until each Kustomization has applied the head. The lab's start is left out.
-fn flux_alone(shell: &Shell, fluxquake: &Path, size: usize) -> Result<f64> {
+/// From the root's creation until each Kustomization has applied the move. The lab's start is left out.
+fn flux_alone(shell: &Shell, fluxquake: &Path) -> Result<f64> {
+    let (base, moved) = (fleet::base(SIZE), fleet::moved(MOVED));
     let steps = json!([
-        {"commit": base(size)},
+        {"commit": base},
         {"tag": "base"},
-        {"commit": BTreeMap::from([app(1, "head")])},
+        {"commit": moved},
         {"tag": "head"},
         {"source": {"name": "apps", "spec": {"ref": {"tag": "base"}}}},
         {"kill": "kustomize"},
     ]);
     let lab = Kept::start(shell, fluxquake, &steps)?;
     let _controller = lab.start_unproxied_controller(shell, fluxquake)?;
-    let columns = "--output=custom-columns=NAME:.metadata.name,APPLIED:.status.lastAppliedRevision";
-    let mut watch = Command::from(lab.kubectl(shell, "get kustomizations --watch").arg(columns));
+    let columns = "--output=custom-columns=IN:.metadata.namespace,NAME:.metadata.name,AT:.status.lastAppliedRevision";
+    let mut watch = Command::from(lab.kubectl(shell, "get kustomizations --all-namespaces --watch").arg(columns));
     let mut watch = Owned(watch.stdout(Stdio::piped()).spawn()?);
     let mut lines = BufReader::new(watch.0.stdout.take().context("no output")?).lines().map_while(Result::ok);
-    let mut until_all_have = |tag: &str| {
-        let mut done = HashSet::new();
+    let mut until_applied = |tag: &str, files: &Files| {
+        let mut awaited = kustomizations_in(files);
         for line in lines.by_ref().filter(|line| line.contains(tag)) {
-            done.extend(line.split(' ').next().map(String::from));
-            if done.len() == size {
+            awaited.remove(&line.split_whitespace().take(2).collect::<Vec<_>>().join("/"));
+            if awaited.is_empty() {
                 return Ok(());
             }
         }
         bail!("the watch of the Kustomizations has ended")
     };
     timed(|| {
-        lab.kubectl(shell, "apply -f -").stdin(kustomization("root", "cluster")).read()?;
-        until_all_have("base@")?;
+        lab.kubectl(shell, "apply -f -").stdin(&base["root.yaml"]).read()?;
+        until_applied("base@", &base)?;
         lab.kubectl(shell, r#"patch gitrepository apps --type=merge -p {"spec":{"ref":{"tag":"head"}}}"#).read()?;
-        until_all_have("head@")
+        until_applied("head@", &base.clone().into_iter().chain(moved.clone()).collect())
     })
+}
+
+/// Each as `namespace/name`.
+fn kustomizations_in(files: &Files) -> HashSet<String> {
+    let name = |manifest: Value| {
+        Some(format!("{}/{}", manifest["metadata"]["namespace"].as_str()?, manifest["metadata"]["name"].as_str()?))
+    };
+    files.values().filter_map(|text| name(serde_json::from_str(text).ok()?)).collect()
 }

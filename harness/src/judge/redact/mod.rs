@@ -15,6 +15,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use self::fields::{Field, sorter, walk, walk_mut};
+pub use self::finder::DISTINCTIVE;
 use self::finder::Finder;
 use crate::model::history::{ControllerChange, Event, FaultChange, History};
 use crate::model::object::{Kind, Object};

@@ -35,6 +35,12 @@ impl ObjectPattern {
     }
 }
 
+impl PartialEq for ObjectPattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
 impl FromStr for ObjectPattern {
     type Err = anyhow::Error;
 

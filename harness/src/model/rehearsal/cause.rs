@@ -104,6 +104,10 @@ pub enum Cause {
         reason: String,
         message: String,
     },
+    /// The dependency at the end of its chain of waiting.
+    HeldBack {
+        by: ObjectId,
+    },
     NeverFinalized {
         message: String,
     },
@@ -133,7 +137,7 @@ pub enum Cause {
     Unwatched,
 }
 
-/// It has to be merged by itself, since Flux deletes by what is live and not by what the same commit says.
+/// Most have to be merged by themselves, since Flux deletes by what is live and not by what the same commit says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "fix", rename_all = "kebab-case")]
 pub enum Fix {
@@ -141,4 +145,8 @@ pub enum Fix {
     PruneFalse { owner: ObjectId },
     OrphanOnDeletion { owner: ObjectId },
     KeepInChart { object: ObjectId },
+    RetainWhenScaled { set: ObjectId },
+    DoNotForce { object: ObjectId },
+    KeepAccount { account: ObjectId, owner: ObjectId },
+    MoveInSteps { root: ObjectId, from: String },
 }

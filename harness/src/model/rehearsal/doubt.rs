@@ -153,6 +153,10 @@ pub enum Doubt {
         reference: String,
     },
     RootChanges,
+    /// Nothing in git says what applies this object, whose manifest lies with the root Kustomizations.
+    BesideTheRoots {
+        object: ObjectId,
+    },
     MergeConflict {
         target: String,
         files: Vec<String>,

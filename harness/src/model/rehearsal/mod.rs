@@ -4,6 +4,7 @@
 
 mod cause;
 mod doubt;
+mod field;
 mod note;
 
 use std::collections::BTreeSet;
@@ -12,30 +13,89 @@ use serde::{Deserialize, Serialize};
 
 pub use self::cause::{Cause, Fix};
 pub use self::doubt::{Doubt, Gap, GapKind, Trigger};
+pub use self::field::Field;
 pub use self::note::{Note, StandIn, StandInKind};
-use super::object::ObjectId;
+use super::object::{ObjectId, ObjectPattern};
 use super::verdict::Exit;
 use super::version::Versions;
 
+/// A line of a commit's message that begins with this and a colon counts as `--allow`.
+pub const TRAILER: &str = "Fluxquake-Allow";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Rehearsal {
     pub base: String,
     pub head: String,
+    /// All that the repository has, also those that were not played.
+    pub clusters: Vec<ClusterResult>,
+    /// Each allowance that has accepted something, with those objects.
+    pub accepted: Vec<(Allowance, Vec<ObjectId>)>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClusterResult {
+    pub cluster: Cluster,
     /// Those that synced the base.
-    pub versions: Versions,
+    pub versions: Option<Versions>,
     pub kustomizations: usize,
+    /// How many of those were left asleep, since the change cannot matter to them.
+    pub asleep: usize,
     pub orders: Vec<Order>,
     /// The gravest first.
     pub objects: Vec<Changed>,
     /// Those that the change reaches come first.
     pub unrehearsed: Vec<Unrehearsed>,
+    pub dangling: Vec<Dangling>,
+    /// Those that bear on the change.
     pub stand_ins: BTreeSet<StandIn>,
-    #[serde(default)]
+    pub other_stand_ins: BTreeSet<StandIn>,
     pub fetched: BTreeSet<Fetched>,
     pub notes: Vec<Note>,
-    /// Why the rehearsal did not reach its end.
+    /// Why its rehearsal did not reach its end.
     pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cluster {
+    pub name: String,
+    /// The folder or the file at which Flux starts.
+    pub entry: String,
+    pub role: Role,
+}
+
+/// What a cluster has to do with the change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    #[default]
+    Played,
+    /// It reads none of the changed files.
+    NotReached,
+    /// It may read a changed file, and a flag has chosen another cluster.
+    NotChosen,
+}
+
+/// Someone's word that the harm to these objects is intended, or that they need no rehearsal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Allowance {
+    pub objects: ObjectPattern,
+    /// `None` for `--allow`.
+    pub trailer: Option<Signature>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    pub commit: String,
+    pub author: String,
+}
+
+/// A workload still names an object that the change takes away. Its next pod will not start.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dangling {
+    pub workload: ObjectId,
+    pub lost: ObjectId,
 }
 
 /// A chart, an artifact, a commit or a file from outside the repository.
@@ -65,6 +125,8 @@ pub struct Changed {
     /// Beginning with the first.
     pub causes: Vec<Cause>,
     pub fix: Option<Fix>,
+    /// Images and chart versions come first.
+    pub fields: Vec<Field>,
     /// The only order that does this harm.
     pub race: Option<Order>,
     pub allowed: bool,
@@ -104,6 +166,12 @@ pub struct Unrehearsed {
 
 impl Rehearsal {
     pub fn exit(&self) -> Exit {
+        self.clusters.iter().map(ClusterResult::exit).fold(Exit::Success, Exit::and)
+    }
+}
+
+impl ClusterResult {
+    pub fn exit(&self) -> Exit {
         if self.objects.iter().any(Changed::fails) {
             Exit::Failure
         } else if self.error.is_some() || self.unrehearsed.iter().any(Unrehearsed::blocks) {
@@ -116,7 +184,8 @@ impl Rehearsal {
 
 impl Changed {
     pub fn new(object: ObjectId, action: Action) -> Self {
-        Self { object, action, harm: BTreeSet::new(), causes: Vec::new(), fix: None, race: None, allowed: false }
+        let (harm, causes, fields) = Default::default();
+        Self { object, action, harm, causes, fix: None, fields, race: None, allowed: false }
     }
 
     pub fn add_harm(&mut self, harm: HarmKind, cause: Cause) {

@@ -2,18 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Allowance;
 use crate::model::object::ObjectId;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "note", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Note {
     NoFileDiffers,
-    NothingReached { entry: String },
+    UnreadManifests { files: Vec<String> },
+    NewCluster { entry: String },
     Merged { target: String },
     SettingsWaitForMerge,
     BaseSettingsUnreadable,
     UnusedKind { kind: String },
-    UnusedAllowance { pattern: String },
+    UnusedAllowance { allowance: Allowance },
+    BadTrailer { commit: String, why: String },
     PinDidNotRun { pin: String, why: String },
     Upgraded { controller: String, to: String },
     FlagsNotFollowed { controller: String, flags: Vec<String> },

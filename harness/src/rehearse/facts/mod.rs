@@ -32,6 +32,13 @@ impl<T> Answer<T> {
         value
     }
 
+    pub fn known(self) -> Option<T> {
+        match self {
+            Self::Known(value) => Some(value),
+            Self::Guessed(_) => None,
+        }
+    }
+
     pub fn is_known(&self) -> bool {
         matches!(self, Self::Known(_))
     }

@@ -15,7 +15,8 @@ const OTHER_SPELLING: &str = ".fluxquake.yml";
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Settings {
-    pub format: Format,
+    /// The file has to say it, and an entry of `clusters` need not.
+    pub format: Option<Format>,
     /// They stand for the values of Secrets, so they are not saved with a rehearsal.
     #[serde(default, skip_serializing)]
     pub variables: BTreeMap<String, String>,
@@ -33,6 +34,14 @@ pub struct Settings {
     pub kubernetes: ApiServer,
     #[serde(default)]
     pub fetch: Fetch,
+    /// By their names. What each says is added to the settings around it.
+    #[serde(default, skip_serializing)]
+    pub clusters: BTreeMap<String, Settings>,
+    /// An entry of `clusters` has one of these two, which mean the same as the flags.
+    #[serde(default, skip_serializing)]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing)]
+    pub root: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -77,24 +86,58 @@ impl Settings {
     fn parse(content: &[u8]) -> Result<Self> {
         let text = yaml::decode(content.to_vec()).map_err(anyhow::Error::msg)?;
         let mut settings: Self = yaml::parse(&text)?;
-        settings.fetch.hosts = settings.fetch.hosts.iter().map(|text| host(text)).collect::<Result<_>>()?;
-        if let Some(range) = &settings.kubernetes.node_port_range {
+        ensure!(settings.format.is_some(), "it lacks `format: 1`");
+        ensure!(
+            settings.path.is_none() && settings.root.is_none(),
+            "`path` and `root` belong to an entry of `clusters`"
+        );
+        settings.check()?;
+        for (name, cluster) in &mut settings.clusters {
+            ensure!(cluster.clusters.is_empty(), "the cluster {name} cannot have `clusters` of its own");
+            ensure!(
+                cluster.path.is_some() != cluster.root.is_some(),
+                "give the cluster {name} either `path` or `root`"
+            );
+            cluster.check().with_context(|| format!("in the cluster {name}"))?;
+        }
+        Ok(settings)
+    }
+
+    fn check(&mut self) -> Result<()> {
+        self.fetch.hosts = self.fetch.hosts.iter().map(|text| host(text)).collect::<Result<_>>()?;
+        if let Some(range) = &self.kubernetes.node_port_range {
             let ends = range.split_once('-').and_then(|(low, high)| low.parse::<u16>().ok().zip(high.parse().ok()));
             ensure!(
                 ends.is_some_and(|(low, high)| low <= high),
                 "write nodePortRange as 20000-32767, not as `{range}`"
             );
         }
-        for gate in settings.kubernetes.feature_gates.keys() {
+        for gate in self.kubernetes.feature_gates.keys() {
             ensure!(gate.chars().all(char::is_alphanumeric), "`{gate}` is not the name of a feature gate");
         }
-        for kind in settings.crds.keys() {
+        for kind in self.crds.keys() {
             ensure!(kind.contains('.') && !kind.contains('/'), "write `{kind}` under crds as Kind.group");
         }
-        for kind in settings.data_kinds.iter().chain(&settings.data_free_kinds) {
+        for kind in self.data_kinds.iter().chain(&self.data_free_kinds) {
             ensure!(!kind.contains(['/', ' ']), "write `{kind}` as Kind.group, without a version");
         }
-        Ok(settings)
+        Ok(())
+    }
+
+    /// Those of the top level, with what one cluster's entry adds to them or replaces.
+    #[must_use]
+    pub fn for_cluster(&self, own: Option<&Self>) -> Self {
+        let mut all = Self { format: None, clusters: BTreeMap::new(), ..self.clone() };
+        let Some(own) = own.cloned() else { return all };
+        all.variables.extend(own.variables);
+        all.crds.extend(own.crds);
+        all.reclaim_policies.extend(own.reclaim_policies);
+        all.data_kinds.extend(own.data_kinds);
+        all.data_free_kinds.extend(own.data_free_kinds);
+        all.kubernetes.node_port_range = own.kubernetes.node_port_range.or(all.kubernetes.node_port_range);
+        all.kubernetes.feature_gates.extend(own.kubernetes.feature_gates);
+        all.fetch.hosts.extend(own.fetch.hosts);
+        all
     }
 
     /// The base's settings, with what a change may add to them before it is merged.

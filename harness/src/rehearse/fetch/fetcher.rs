@@ -91,12 +91,10 @@ impl Fetcher {
                 if listed.url.scheme() != "oci" {
                     return listed.fetch(&mut visit, &self.cache).await;
                 }
-                // The login for the index is not for the registry that it points to.
                 let registry = Remote::new(listed.url.as_str(), Part::File).location()?;
                 let registry = self.registry_at(registry)?;
-                self.web.step(&registry, Some(&listed.named_by)).await?;
                 let (path, tag) = registry.path().split_once(':').unwrap_or((registry.path(), &listed.version));
-                let mut visit = Visit::new(&mut self.web, &registry, None).await?;
+                let mut visit = Visit::referred(&mut self.web, &registry, &listed.named_by).await?;
                 Repository::new(&mut visit, &self.cache, &registry, path)?.chart(tag).await
             }
             Part::Commit(pick) | Part::Base { pick, .. } => {

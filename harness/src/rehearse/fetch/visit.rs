@@ -37,6 +37,12 @@ impl<'a> Visit<'a> {
         Ok(Self { web, home, login, scope: None, authorization: None })
     }
 
+    /// To a repository that another has pointed to. It gets no login, and may lead only where that one may.
+    pub async fn referred(web: &'a mut Web, location: &Url, named_by: &Step) -> Result<Self> {
+        let home = web.step(location, Some(named_by)).await?;
+        Ok(Self { web, home, login: None, scope: None, authorization: None })
+    }
+
     /// Something that the repository has.
     pub async fn get(&mut self, url: &Url, expected: Expected) -> Result<Reply> {
         self.follow(url, &self.home.clone(), expected).await

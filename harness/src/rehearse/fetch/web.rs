@@ -115,11 +115,15 @@ impl Web {
     }
 
     pub fn has_mirror_for(&self, url: &Url) -> bool {
-        self.mirrors.iter().any(|mirror| mirror.host == url.authority())
+        self.mirror_for(url).is_some()
+    }
+
+    fn mirror_for(&self, url: &Url) -> Option<&Mirror> {
+        self.mirrors.iter().rfind(|mirror| mirror.host == host_of(url))
     }
 
     fn mirrored(&self, url: &Url) -> Result<Option<Url>> {
-        let Some(mirror) = self.mirrors.iter().rfind(|mirror| mirror.host == url.authority()) else { return Ok(None) };
+        let Some(mirror) = self.mirror_for(url) else { return Ok(None) };
         let rest = &url[url::Position::BeforePath..];
         Ok(Some(format!("{}{rest}", mirror.url.as_str().trim_end_matches('/')).parse()?))
     }

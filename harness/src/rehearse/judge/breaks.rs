@@ -19,8 +19,10 @@ pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
         match failure {
             Err(doubt) => findings.doubt(&id, doubt),
             Ok(failure) => {
-                let cause = failure.or_else(|| lack_of(after, unplayed, view));
-                cause.into_iter().for_each(|cause| findings.harm(&id, HarmKind::Breaks, cause));
+                let Some(cause) = failure.or_else(|| lack_of(after, unplayed, view)) else { continue };
+                for cause in [cause].into_iter().chain(what_holds_back(after, view)) {
+                    findings.harm(&id, HarmKind::Breaks, cause);
+                }
             }
         }
     }
@@ -57,6 +59,14 @@ fn failure_of(owner: Owner, view: &View) -> Result<Option<Cause>, Doubt> {
     } else {
         Ok(Some(Cause::NotReady { reason, message }))
     }
+}
+
+fn what_holds_back(waiting: &Object, view: &View) -> Option<Cause> {
+    let fails_itself = |id: &ObjectId| {
+        view.live.head.get(id).is_some_and(|other| !other.holds("Ready") && !standing::waits_for_a_dependency(other))
+    };
+    let by = standing::with_dependencies([waiting.id()], &view.live.head).into_iter().find(fails_itself)?;
+    standing::waits_for_a_dependency(waiting).then_some(Cause::HeldBack { by })
 }
 
 /// What the object needs and the change takes away. That shows without playing it.

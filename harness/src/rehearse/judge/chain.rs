@@ -56,7 +56,7 @@ pub fn fix(deletion: &Deletion, view: &View) -> Option<Fix> {
     let order = deletion.order.by_flux.as_ref()?;
     let object = deletion.order.request.object.clone();
     if order.replacing.is_some() {
-        return None;
+        return Some(Fix::DoNotForce { object });
     }
     if order.rules.controller() == Controller::Helm {
         return Some(Fix::KeepInChart { object });

@@ -4,6 +4,7 @@
 //! Each difference has to be accounted for. One that is not becomes a doubt, which takes the verdict away.
 
 mod admission;
+mod allowances;
 mod breaks;
 mod chain;
 mod changes;
@@ -11,10 +12,12 @@ mod combine;
 mod contents;
 mod controllers;
 mod credentials;
+mod dangling;
 mod decryption;
 mod deleted;
 mod fetched;
 mod findings;
+mod fixes;
 mod guesses;
 mod health;
 mod hidden;
@@ -22,6 +25,7 @@ mod installation;
 mod releases;
 mod rights;
 mod sources;
+mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod two_owners;
@@ -34,24 +38,42 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use self::findings::Findings;
+use self::stand_ins::Bearing;
 use self::view::View;
-use super::record::{Play, Premise, Record};
+use super::record::{ClusterRecord, Play, Premise, Record};
 use crate::model::object::{Kind, ObjectId};
-use crate::model::rehearsal::{Changed, HarmKind, Note, Order, Rehearsal, StandIn, StandInKind};
+use crate::model::rehearsal::{
+    Action, Changed, ClusterResult, Doubt, HarmKind, Order, Rehearsal, Role, StandIn, StandInKind,
+};
 
 pub fn verdict(record: &Record) -> Rehearsal {
     let mut rehearsal = Rehearsal {
         base: record.names.base.clone(),
         head: record.names.head.clone(),
-        error: record.plays.iter().find_map(|play| play.error.clone()),
+        clusters: record.clusters.iter().map(of_cluster).collect(),
+        accepted: Vec::new(),
+        notes: record.notes.clone(),
+    };
+    allowances::apply(&record.allowances, &mut rehearsal);
+    rehearsal
+}
+
+/// Nothing in it is allowed yet.
+pub fn of_cluster(record: &ClusterRecord) -> ClusterResult {
+    let mut result = ClusterResult {
+        cluster: record.cluster.clone(),
+        error: record.error.clone().or(record.plays.iter().find_map(|play| play.error.clone())),
+        unrehearsed: record.doubts.clone(),
         fetched: record.fetched.clone(),
         notes: record.notes.clone(),
-        ..Rehearsal::default()
+        ..ClusterResult::default()
     };
     let mut finished = record.plays.iter().filter(|play| play.error.is_none());
     let Some(first) = finished.next() else {
-        rehearsal.error.get_or_insert("nothing was played".into());
-        return rehearsal;
+        if record.cluster.role == Role::Played {
+            result.error.get_or_insert("nothing was played".into());
+        }
+        return result;
     };
     let view = View::new(record, first);
     let mut findings = findings_of(&view);
@@ -64,34 +86,39 @@ pub fn verdict(record: &Record) -> Rehearsal {
         };
     }
 
-    rehearsal.versions = first.versions.base.clone();
-    rehearsal.kustomizations = view.live.base.of(Kind::KUSTOMIZATION).count();
-    rehearsal.orders =
+    result.versions = Some(first.versions.base.clone());
+    result.kustomizations = view.live.base.of(Kind::KUSTOMIZATION).count();
+    result.asleep = first.asleep.iter().filter(|id| view.live.base.get(id).is_some()).count();
+    result.orders =
         [Order::ParentsFirst, Order::ChildrenFirst].into_iter().filter(|order| was_played(*order, record)).collect();
-    rehearsal.stand_ins = &first.ledger.stand_ins | &findings.stand_ins;
-    for source in fetched::sources(&view) {
-        rehearsal.stand_ins.remove(&StandIn::new(StandInKind::UnfetchedSource, source));
-    }
-    // A replay can show that a volume is older than its class.
-    for erased in findings.harmed().filter(|change| change.harm.contains(&HarmKind::DataLoss)) {
-        rehearsal.stand_ins.remove(&StandIn::new(StandInKind::KeptVolume, &erased.object));
-    }
-    rehearsal.objects = findings.changes.into_values().sorted_by_key(Changed::gravity).collect();
-    let doubts = record.doubts.iter().cloned().chain(findings.unrehearsed);
+    let stand_ins = stand_ins_of(&view, &findings);
+    result.objects = findings.changes.into_values().map(|change| with_fields(change, record)).collect();
+    result.objects.sort_by_key(Changed::gravity);
+    let doubts = result.unrehearsed.drain(..).chain(findings.unrehearsed);
     let reached_first = doubts.sorted_by_key(|doubt| doubt.trigger.is_none());
-    rehearsal.unrehearsed = reached_first.unique_by(|doubt| doubt.object.clone()).collect();
-    rehearsal.notes.extend(findings.notes);
-    if !record.has_changed_files {
-        rehearsal.notes.push(Note::NoFileDiffers);
-    } else if rehearsal.objects.is_empty() && !reads_a_changed_file(first) {
-        rehearsal.notes.push(Note::NothingReached { entry: record.entry.clone() });
+    result.unrehearsed = reached_first.unique_by(|doubt| doubt.object.clone()).collect();
+    result.dangling = dangling::find(&view);
+    result.notes.extend(findings.notes);
+    let bearing = Bearing::of(&result, &view);
+    (result.stand_ins, result.other_stand_ins) = stand_ins.into_iter().partition(|stand_in| bearing.has(stand_in));
+    result
+}
+
+/// Whether the play finds no harm, and no doubt but for a fetch or a program that it could not have.
+pub fn is_plain(record: &ClusterRecord, play: &Play) -> bool {
+    if play.error.is_some() {
+        return false;
     }
-    allow(&mut rehearsal, record);
-    rehearsal
+    let findings = findings_of(&View::new(record, play));
+    let is_beyond_the_lab = |doubt: &Doubt| {
+        matches!(doubt, Doubt::NotCached { .. } | Doubt::FetchFailed { .. } | Doubt::NoHelmController { .. })
+    };
+    findings.harmed().next().is_none()
+        && findings.unrehearsed.iter().all(|unrehearsed| !unrehearsed.blocks() || is_beyond_the_lab(&unrehearsed.doubt))
 }
 
 /// The unplayed owners that stand between this play and a verdict.
-pub fn worth_playing(record: &Record, play: &Play) -> BTreeSet<ObjectId> {
+pub fn worth_playing(record: &ClusterRecord, play: &Play) -> BTreeSet<ObjectId> {
     let view = View::new(record, play);
     let unplayed = unplayed::all(&view);
     let reached = unplayed.keys().filter(|id| unplayed::trigger(id, &view).is_some()).cloned();
@@ -123,28 +150,30 @@ fn findings_of(view: &View) -> Findings {
         installation::find(view, &mut findings);
         controllers::find(view, &mut findings);
     }
+    fixes::add(view, &mut findings);
     findings
 }
 
-fn was_played(order: Order, record: &Record) -> bool {
+fn was_played(order: Order, record: &ClusterRecord) -> bool {
     record.plays.iter().any(|play| play.order == order && play.error.is_none())
 }
 
-fn reads_a_changed_file(play: &Play) -> bool {
-    play.readings.both().into_iter().flatten().any(|reading| !reading.changed.is_empty())
+fn stand_ins_of(view: &View, findings: &Findings) -> BTreeSet<StandIn> {
+    let mut stand_ins = &view.play.ledger.stand_ins | &findings.stand_ins;
+    for source in fetched::sources(view) {
+        stand_ins.remove(&StandIn::new(StandInKind::UnfetchedSource, source));
+    }
+    // A replay can show that a volume is older than its class.
+    for erased in findings.harmed().filter(|change| change.harm.contains(&HarmKind::DataLoss)) {
+        stand_ins.remove(&StandIn::new(StandInKind::KeptVolume, &erased.object));
+    }
+    stand_ins
 }
 
-fn allow(rehearsal: &mut Rehearsal, record: &Record) {
-    let is_allowed = |id: &ObjectId| record.allowed.iter().any(|pattern| pattern.matches(id));
-    let mut accepted = Vec::new();
-    for change in rehearsal.objects.iter_mut().filter(|change| change.fails() && is_allowed(&change.object)) {
-        change.allowed = true;
-        accepted.push(change.object.clone());
+fn with_fields(change: Changed, record: &ClusterRecord) -> Changed {
+    let compared = record.plays.iter().flat_map(|play| &play.fields).find(|(id, _)| *id == change.object);
+    match compared {
+        Some((_, fields)) if change.action != Action::Delete => Changed { fields: fields.clone(), ..change },
+        _ => change,
     }
-    for doubt in rehearsal.unrehearsed.iter_mut().filter(|doubt| doubt.blocks() && is_allowed(&doubt.object)) {
-        doubt.allowed = true;
-        accepted.push(doubt.object.clone());
-    }
-    let unused = record.allowed.iter().filter(|pattern| !accepted.iter().any(|id| pattern.matches(id)));
-    rehearsal.notes.extend(unused.map(|pattern| Note::UnusedAllowance { pattern: pattern.to_string() }));
 }

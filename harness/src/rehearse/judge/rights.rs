@@ -10,8 +10,8 @@ use crate::flux::{self, Flags};
 use crate::model::json::texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::rehearse::plan::flags;
+use crate::rehearse::plan::outline::RBAC;
 
-const RBAC: &str = "rbac.authorization.k8s.io";
 const EVERYTHING: &str = "ClusterRole cluster-admin";
 
 /// Each right with the namespace that it holds in, which is empty for all. The value is the binding that gives it.
@@ -29,7 +29,7 @@ pub fn namespaces_of(owner: &Object, world: &World, view: &View) -> Option<BTree
     (!namespaces.is_empty() && !namespaces.contains("")).then_some(namespaces)
 }
 
-fn identity_of(owner: &Object, view: &View) -> Option<ObjectId> {
+pub fn identity_of(owner: &Object, view: &View) -> Option<ObjectId> {
     let Some(rules) = flux::ownerships().find(|rules| owner.is(rules.kind())) else {
         return Some(Kind::SERVICE_ACCOUNT.id(owner.namespace(), owner["spec"]["serviceAccountName"].as_str()?));
     };

@@ -38,7 +38,8 @@ pub fn report(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
             findings.unrehearsed.push(Unrehearsed::new(id.clone(), doubt.clone(), trigger));
         }
     }
-    for owner in flux::owners(&view.live.base).filter(|owner| !unplayed.contains_key(&owner.id())) {
+    let is_played = |id: ObjectId| !unplayed.contains_key(&id) && !view.play.asleep.contains(&id);
+    for owner in flux::owners(&view.live.base).filter(|owner| is_played(owner.id())) {
         check_played(owner, view, findings);
     }
 }
@@ -54,6 +55,9 @@ pub fn lacks_only_files(doubt: &Doubt) -> bool {
 fn obstacle(id: &ObjectId, view: &View) -> Option<Doubt> {
     let readings = view.readings(id);
     let mut readings = readings.both().into_iter().flatten();
+    if view.play.asleep.contains(id) {
+        return None;
+    }
     if !flux::is_owner(id) {
         let is_emulated = id.is(artifacts::GENERATOR) && readings.all(|reading| reading.is_emulated);
         return (!is_emulated).then_some(Doubt::NoController);

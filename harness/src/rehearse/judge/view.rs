@@ -9,12 +9,12 @@ use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::rehearse::boundary::files::{GRAFTED, SUBMODULE_FILE};
 use crate::rehearse::facts::Facts;
 use crate::rehearse::plan::{kinds, readers, standing};
-use crate::rehearse::record::{Play, Reading, Record};
+use crate::rehearse::record::{ClusterRecord, Play, Reading};
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds;
 
 pub struct View<'a> {
-    pub record: &'a Record,
+    pub record: &'a ClusterRecord,
     pub play: &'a Play,
     pub facts: &'a Facts,
     pub live: Sides<World>,
@@ -33,7 +33,7 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(record: &'a Record, play: &'a Play) -> Self {
+    pub fn new(record: &'a ClusterRecord, play: &'a Play) -> Self {
         let mut live = play.settled.map(|position| worlds::live_at(play, *position));
         let mut written = worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
         for sides in [&mut live, &mut written] {

@@ -37,6 +37,12 @@ pub fn files(spec: &Value, revision: &Revision) -> BTreeSet<String> {
     revision.tree().files().map(|(path, _)| path).filter(is_read).map(String::from).collect()
 }
 
+/// Whether the file is a packaged chart, or lies in the folder of a chart.
+pub fn is_part_of_one(path: &str, tree: &Tree) -> bool {
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]).chain([""]);
+    path.ends_with(".tgz") || folders.any(|folder| tree.file(&join(folder, DESCRIPTION)).is_some())
+}
+
 /// The name in its Chart.yaml.
 pub fn name(spec: &Value, revision: &Revision) -> Option<String> {
     let description = revision.documents_in(&join(&folder_of(spec), DESCRIPTION)).first()?;

@@ -28,11 +28,10 @@ use crate::render::ignore;
 
 const COMPONENTS_FILE: &str = "flux-system/gotk-components.yaml";
 
-/// The user's repository, and what they have said about it.
+/// The user's repository, and the files that are served beside it.
 #[derive(Clone, Default)]
 pub struct Checkout {
     pub files: Sides<Files>,
-    pub entry: Option<Entry>,
     /// The URLs of its git remotes.
     pub remotes: Vec<String>,
     /// The sources of `--map`, each with the files of its folder.
@@ -61,17 +60,35 @@ pub struct ClusterPlan {
     pub stand_ins: BTreeSet<StandIn>,
 }
 
+impl Checkout {
+    /// These files with all that has been fetched for them. What `other` has too is not parsed again.
+    pub fn serve(&self, files: &Sides<Files>, facts: &Facts, other: Option<&Served>) -> Served {
+        let parsed = other.map(|served| &served.revisions.base);
+        Served::new(files.map(|files| self.supply.complete(files)).as_ref(), facts, parsed)
+    }
+}
+
 impl ClusterPlan {
-    /// Files that `other` has too are not parsed again.
-    pub fn new(checkout: &Checkout, facts: Facts, other: Option<&Self>) -> Result<Self> {
+    /// `own` is what `Checkout::serve` makes of the checkout with these facts.
+    pub fn new(checkout: &Checkout, own: Served, entry: Entry, facts: Facts) -> Result<Self> {
+        Self::assemble(checkout, own, entry, facts, None)
+    }
+
+    /// The same cluster with other files or facts. What this plan has too is not parsed again.
+    pub fn again(&self, checkout: &Checkout, facts: Facts) -> Result<Self> {
+        let own = checkout.serve(&checkout.files, &facts, Some(self.own()));
+        Self::assemble(checkout, own, self.entry.clone(), facts, Some(self))
+    }
+
+    fn assemble(
+        checkout: &Checkout,
+        mut own: Served,
+        entry: Entry,
+        facts: Facts,
+        other: Option<&Self>,
+    ) -> Result<Self> {
         let serve = |name: &str, files: &Sides<Files>, facts: &Facts| {
-            let parsed = other.and_then(|plan| plan.repositories.get(name)).map(|served| &served.revisions.base);
-            Served::new(files.map(|files| checkout.supply.complete(files)).as_ref(), facts, parsed)
-        };
-        let mut own = serve(FIRST, &checkout.files, &facts);
-        let entry = match &checkout.entry {
-            Some(given) => given.clone(),
-            None => Entry::find(&own.revisions.base)?,
+            checkout.serve(files, facts, other.and_then(|plan| plan.repositories.get(name)))
         };
         let mut stand_ins = BTreeSet::new();
         if let Entry::Path(path) = &entry

@@ -1,23 +1,21 @@
-//! Finds where Flux starts in a repository: its root Kustomizations, and their source.
+//! Where Flux starts for one cluster: its root Kustomizations, and their source.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::instance;
 use super::reach::{Reach, path_of};
 use super::revision::Revision;
+use super::{instance, parts};
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, Ownership};
 use crate::model::object::{Kind, Object};
 use crate::model::text::shell_word;
-use crate::model::tree::{below, join};
+use crate::model::tree::below;
 
 pub const SYNC_FILE: &str = "flux-system/gotk-sync.yaml";
-const SHOWN: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Entry {
@@ -38,24 +36,14 @@ impl fmt::Display for Entry {
 }
 
 impl Entry {
-    pub fn find(revision: &Revision) -> Result<Self> {
-        let tree = revision.tree();
-        let bootstrapped = tree.files().filter_map(|(path, _)| path.strip_suffix(SYNC_FILE));
-        let synced = instances(revision).filter_map(instance::synced_path);
-        let folders = bootstrapped.map(|folder| join("", folder)).chain(synced);
-        let declared = folders.filter(|folder| tree.has_folder(folder)).map(Self::Path).sorted().dedup().collect_vec();
-        let found = if declared.is_empty() { unowned(revision) } else { declared };
-        match &found[..] {
-            [only] => Ok(only.clone()),
-            [] => bail!(
-                "found no gotk-sync.yaml, no FluxInstance and no root Kustomization. Pass --path with the folder that \
-                 Flux reconciles, or --root with the file that holds the root Kustomizations"
-            ),
-            several => {
-                let lines = several.iter().take(SHOWN).map(|entry| format!("\n  {entry}")).join("");
-                bail!("found {} entry points. Pass one of them:{lines}", several.len())
-            }
-        }
+    pub fn path(&self) -> &str {
+        let (Self::Path(path) | Self::Root(path)) = self;
+        path
+    }
+
+    /// Whether one of the two lies within the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        below(self.path(), other.path()).or(below(other.path(), self.path())).is_some()
     }
 
     /// What someone applied to start Flux on this revision.
@@ -68,8 +56,7 @@ impl Entry {
             }
             _ => bail!("the base has nothing at {self}. Give a path from the top of the repository, or another --base"),
         };
-        let kinds = [Kind::KUSTOMIZATION, Kind::CONFIG_MAP, Kind::GIT_REPOSITORY, Kind::OCI_REPOSITORY];
-        manifests.retain(|manifest| kinds.iter().any(|kind| manifest.is(*kind)));
+        manifests.retain(is_applied_with_the_roots);
         let roots = manifests.iter().filter(|manifest| manifest.is(Kind::KUSTOMIZATION));
         let sources = roots.map(|root| Kustomizations.source(root)).unique().collect_vec();
         ensure!(!sources.is_empty(), "{self} holds no Kustomization of Flux's, or is not YAML");
@@ -110,28 +97,43 @@ impl Entry {
         if let Some(settings) = self.instance(revision) {
             return instance::roots(settings).into();
         }
-        let candidates = revision.documents().filter(|(_, root)| root.is(Kind::KUSTOMIZATION) && path_of(root) == path);
-        let Some((file, root)) = candidates.max_by_key(|(file, _)| below(path, file).is_some()) else {
+        let is_root = |root: &Object| {
+            root.is(Kind::KUSTOMIZATION) && path_of(root) == path && root["spec"]["sourceRef"].is_object()
+        };
+        let candidates = revision.documents().filter(|(_, root)| is_root(root));
+        let nearest = candidates.max_by_key(|(file, _)| below(path, file).is_some());
+        let is_inside = nearest.is_some_and(|(file, _)| below(path, file).is_some());
+        if !is_inside && let Some(patched) = patched_root(path, revision) {
+            return vec![patched];
+        }
+        let Some((file, root)) = nearest else {
             let [root, _source] = bootstrapped(path);
             return vec![root];
         };
-        if root["spec"]["sourceRef"].is_null()
-            && let Some(whole) = patched_by(root, path, revision)
-        {
-            return vec![whole];
-        }
         let sources =
             revision.documents_in(file).iter().filter(|other| other["kind"] == root["spec"]["sourceRef"]["kind"]);
         sources.chain([root]).map(in_flux_namespace).collect()
     }
 }
 
-/// Where clusters share one root Kustomization, only a patch names the folder of each.
-fn patched_by(patch: &Object, folder: &str, revision: &Revision) -> Option<Object> {
-    let mut manifests = Reach::of_path(folder, revision).manifests.into_iter().map(in_flux_namespace);
-    let shared = manifests.find(|manifest| manifest.id() == in_flux_namespace(patch).id())?;
-    let mut root = Value::clone(&shared);
-    json_patch::merge(&mut root, patch);
+pub fn is_applied_with_the_roots(manifest: &Object) -> bool {
+    [Kind::KUSTOMIZATION, Kind::CONFIG_MAP, Kind::GIT_REPOSITORY, Kind::OCI_REPOSITORY]
+        .iter()
+        .any(|kind| manifest.is(*kind))
+}
+
+/// Where clusters share one root Kustomization, only a patch in the build of each folder makes it reconcile that.
+pub fn patched_root(folder: &str, revision: &Revision) -> Option<Object> {
+    let build = Reach::of_path(folder, revision);
+    let shared = build.manifests.iter().filter(|manifest| manifest.is(Kind::KUSTOMIZATION)).collect_vec();
+    let is_for_the_folder = |patch: &Object| patch["spec"]["path"].is_string() && path_of(patch) == folder;
+    let parts = parts::of_files(&build.files, revision);
+    let patch = parts.iter().find(|part| !build.manifests.contains(part) && is_for_the_folder(part))?;
+
+    let named = |name: &str| shared.iter().find(|root| root.name() == name);
+    let root = named(patch.name()).or(named(flux::NAMESPACE)).or(shared.iter().exactly_one().ok())?;
+    let mut root = Value::clone(&in_flux_namespace(root));
+    json_patch::merge(&mut root["spec"], &patch["spec"]);
     Some(root.into())
 }
 
@@ -140,29 +142,8 @@ pub fn bootstrapped(path: &str) -> [Object; 2] {
     instance::roots(&json!({"sync": {"path": path}}))
 }
 
-fn instances(revision: &Revision) -> impl Iterator<Item = &Value> {
+pub fn instances(revision: &Revision) -> impl Iterator<Item = &Value> {
     revision.documents().filter_map(|(_, document)| instance::settings_in(document))
-}
-
-/// The files whose Kustomizations no others apply, with those that reach the most first. Neighbours count as one.
-fn unowned(revision: &Revision) -> Vec<Entry> {
-    let is_local =
-        |manifest: &Object| manifest.is(Kind::KUSTOMIZATION) && revision.tree().has_folder(&path_of(manifest));
-    let all = revision.documents().filter(|(_, manifest)| is_local(manifest)).collect_vec();
-    let mut owned = BTreeSet::new();
-    for (file, parent) in &all {
-        if !path_of(parent).is_empty() || parent.text("/spec/sourceRef/kind") == Kind::GIT_REPOSITORY.kind {
-            owned.extend(Reach::of(parent, revision).files.into_iter().filter(|other| other != file));
-        }
-    }
-
-    let mut by_folder = BTreeMap::<_, BTreeSet<_>>::new();
-    for (file, _) in all.iter().filter(|(file, _)| !owned.contains(*file)) {
-        by_folder.entry(file.rsplit_once('/').unwrap_or_default().0).or_default().insert(*file);
-    }
-    let places = by_folder.into_iter().map(|(folder, files)| files.into_iter().exactly_one().unwrap_or(folder));
-    let size = |place: &&str| Reach::of_path(place, revision).with_children().files.len();
-    places.sorted_by_cached_key(size).rev().map(|place| Entry::Root(place.into())).collect()
 }
 
 pub fn in_flux_namespace(manifest: &Object) -> Object {

@@ -7,17 +7,19 @@ use serde_json::Value;
 use super::revision::Revision;
 use crate::model::json::texts;
 use crate::model::object::{Kind, Object};
+use crate::model::text::decode_lossy;
 use crate::model::tree::join;
-use crate::rehearse::boundary::files::SUBMODULE_FILE;
 use crate::render::overlay;
-
-const IGNORE_FILE: &str = ".sourceignore";
 
 pub struct Reach<'a> {
     revision: &'a Revision,
     pub files: BTreeSet<String>,
     pub manifests: Vec<&'a Object>,
+    /// Whether it reads a resource whose manifests cannot be told, so that `manifests` may lack some.
+    pub has_unknown_manifests: bool,
     visited: HashSet<String>,
+    /// How many of the manifests have been searched for children.
+    followed: usize,
 }
 
 impl<'a> Reach<'a> {
@@ -46,9 +48,8 @@ impl<'a> Reach<'a> {
     /// Adds what the Kustomizations among its manifests read, and so on.
     #[must_use]
     pub fn with_children(mut self) -> Self {
-        let mut followed = 0;
-        while let Some(&manifest) = self.manifests.get(followed) {
-            followed += 1;
+        while let Some(&manifest) = self.manifests.get(self.followed) {
+            self.followed += 1;
             // A child with an empty `spec.path` usually points at another repository, and here would match every file.
             if manifest.is(Kind::KUSTOMIZATION) && !path_of(manifest).is_empty() {
                 self.enter(manifest);
@@ -58,7 +59,8 @@ impl<'a> Reach<'a> {
     }
 
     fn empty(revision: &'a Revision) -> Self {
-        Self { revision, files: BTreeSet::new(), manifests: Vec::new(), visited: HashSet::new() }
+        let (files, manifests, visited) = Default::default();
+        Self { revision, files, manifests, has_unknown_manifests: false, visited, followed: 0 }
     }
 
     fn enter(&mut self, kustomization: &Object) {
@@ -69,14 +71,17 @@ impl<'a> Reach<'a> {
         self.visit(folder);
     }
 
-    fn visit(&mut self, path: String) {
+    /// Adds what a build of this file or folder reads.
+    pub fn visit(&mut self, path: String) {
         if !self.visited.insert(path.clone()) {
             return;
         }
         let tree = self.revision.tree();
         self.add_if_file(&path);
-        if tree.file(&path).is_some() {
-            self.manifests.extend(self.revision.documents_in(&path));
+        if let Some(content) = tree.file(&path) {
+            let documents = self.revision.documents_in(&path);
+            self.has_unknown_manifests |= documents.is_empty() && !is_blank(&decode_lossy(content));
+            self.manifests.extend(documents);
         } else if tree.has_folder(&path) {
             self.visit_folder(&path);
         }
@@ -89,10 +94,14 @@ impl<'a> Reach<'a> {
             Ok(Some(own)) => own,
             Ok(None) => overlay::generate(tree, folder),
             Err(_) => {
-                self.files.extend(tree.files_in(folder).map(|inside| join(folder, inside)));
-                return;
+                self.has_unknown_manifests = true;
+                return self.add_all_in(folder);
             }
         };
+        // Git has a folder only while that has a file, such as `.gitkeep`, and Flux fails without the folder.
+        if overlay::file_in(tree, folder).is_none() && texts(&kustomization["resources"]).is_empty() {
+            self.add_all_in(folder);
+        }
         for (key, value) in &kustomization {
             for text in texts(value) {
                 if ["resources", "bases", "components"].contains(&key.as_str()) {
@@ -102,6 +111,10 @@ impl<'a> Reach<'a> {
                 }
             }
         }
+    }
+
+    fn add_all_in(&mut self, folder: &str) {
+        self.files.extend(self.revision.tree().files_in(folder).map(|inside| join(folder, inside)));
     }
 
     /// Any text may name a file, a generator's may begin with `KEY=`, and a plugin's file may name further files.
@@ -114,16 +127,17 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// Also adds the files that decide whether Flux gets this one: ignore files, and a submodule that it may be in.
     fn add_if_file(&mut self, path: &str) {
-        let tree = self.revision.tree();
-        let folders = [""].into_iter().chain(path.match_indices('/').map(|(end, _)| &path[..end])).chain([path]);
-        let deciding = folders.flat_map(|folder| [IGNORE_FILE, SUBMODULE_FILE].map(|name| join(folder, name)));
-        self.files.extend(deciding.chain([path.to_owned()]).filter(|file| tree.file(file).is_some()));
+        let own = self.revision.tree().file(path).map(|_| path);
+        self.files.extend(self.revision.files_that_decide_on(path).chain(own).map(String::from));
     }
 }
 
 /// The folder that a Kustomization builds.
 pub fn path_of(kustomization: &Object) -> String {
     join("", kustomization.text("/spec/path"))
+}
+
+fn is_blank(text: &str) -> bool {
+    text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#') || line == "---")
 }

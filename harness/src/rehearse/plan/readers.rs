@@ -20,6 +20,7 @@ use crate::model::json::keyed_texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Gap, GapKind};
 use crate::model::tree::{below, join};
+use crate::rehearse::facts::Facts;
 use crate::rehearse::record::Reading;
 use crate::rehearse::sides::Sides;
 use crate::render::overlay;
@@ -50,12 +51,24 @@ pub fn readings(plan: &ClusterPlan, written: Sides<&World>) -> Sides<Vec<Reading
 
 /// Whether a chart or a manifest changes that no played Kustomization reads. An object in another repository may.
 pub fn has_unread_changes(plan: &ClusterPlan, written: Sides<&World>) -> bool {
-    let is_usable = |path: &str, side: &Revision| {
-        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        could_be_built(path, side) || folders.any(|folder| side.tree().file(&join(folder, "Chart.yaml")).is_some())
-    };
     let sides = plan.own().revisions.both();
     unread(plan, written).iter().any(|path| sides.iter().any(|side| is_usable(path, side)))
+}
+
+/// Whether some Kustomization or release, in any repository, could read the file.
+pub fn is_usable(path: &str, side: &Revision) -> bool {
+    charts::is_part_of_one(path, side.tree()) || could_be_built(path, side)
+}
+
+/// Whether this is another controller's object that takes one of Flux's sources, such as one of Terraform.
+pub fn is_foreign_reader(object: &Object, facts: &Facts) -> bool {
+    let id = object.id();
+    object["spec"]["sourceRef"].is_object() && !flux::is_reconciled(&id) && !facts.is_data_free(&id)
+}
+
+pub fn reads_a_changed_file(owner: &Object, written: &World, plan: &ClusterPlan) -> bool {
+    let served = served_for(&source_of(owner, written), written, plan);
+    served.is_some_and(|served| !served.changed.is_disjoint(&files_of(owner, written, plan)))
 }
 
 fn unread(plan: &ClusterPlan, written: Sides<&World>) -> BTreeSet<String> {
@@ -64,7 +77,7 @@ fn unread(plan: &ClusterPlan, written: Sides<&World>) -> BTreeSet<String> {
     for world in written.both() {
         for kustomization in world.of(Kind::KUSTOMIZATION) {
             let served = served_for(&Kustomizations.source(kustomization), world, plan);
-            if served.is_some_and(|served| std::ptr::eq(served, own)) {
+            if !unread.is_empty() && served.is_some_and(|served| std::ptr::eq(served, own)) {
                 unread = &unread - &on_both_sides(own, |side| Reach::of(kustomization, side).files);
             }
         }
@@ -112,7 +125,7 @@ impl Shared<'_> {
             reading.is_emulated = self.plan.emulated_generators.contains(&object["spec"]);
             reading.changed =
                 artifacts::prefixes(object).iter().flat_map(|prefix| self.changed_under(prefix)).collect();
-        } else if self.reads_a_source(object) {
+        } else if is_foreign_reader(object, &self.plan.facts) {
             let source = flux::referent(&object["spec"]["sourceRef"], object);
             if served_for(&source, written, self.plan).is_some() {
                 reading.changed = self.read_by_a_foreign_tool(&path_of(object));
@@ -128,12 +141,6 @@ impl Shared<'_> {
             reading.asks_for_another_version = wanted.is_some_and(|(fetched, wanted)| *fetched != wanted);
         }
         Some(reading)
-    }
-
-    /// Other controllers take Flux's sources too, such as that of Terraform.
-    fn reads_a_source(&self, object: &Object) -> bool {
-        let id = object.id();
-        object["spec"]["sourceRef"].is_object() && !flux::is_reconciled(&id) && !self.plan.facts.is_data_free(&id)
     }
 
     fn read_kustomization(&self, kustomization: &Object, written: &World, is_head: bool, reading: &mut Reading) {

@@ -7,17 +7,21 @@ use crate::model::json::texts;
 use crate::model::object::Object;
 use crate::model::rehearsal::{Gap, GapKind};
 use crate::model::text::decode_lossy;
-use crate::model::tree::Tree;
+use crate::model::tree::{Tree, below};
 use crate::model::yaml;
-use crate::rehearse::boundary::files::Files;
+use crate::rehearse::boundary::files::{Files, SUBMODULE_FILE};
 
+pub const IGNORE_FILE: &str = ".sourceignore";
 /// With fewer aliases than this, no file expands to much.
 const FEW_ALIASES: usize = 12;
 
+#[derive(Clone)]
 pub struct Revision {
     files: Files,
     /// Of each YAML or JSON file that can be read.
     documents: BTreeMap<String, Arc<[Object]>>,
+    /// The ignore files, and those that stand for submodules.
+    deciding: Vec<String>,
 }
 
 impl Revision {
@@ -40,7 +44,9 @@ impl Revision {
                 None => files.leave_out(path, GapKind::TooComplex, &crate::model::text::sha256(content)),
             }
         }
-        Self { files, documents }
+        let decides = |path: &&str| [IGNORE_FILE, SUBMODULE_FILE].contains(&path.rsplit('/').next().unwrap_or(path));
+        let deciding = files.tree.files().map(|(path, _)| path).filter(decides).map(String::from).collect();
+        Self { files, documents, deciding }
     }
 
     /// The same, with one file replaced.
@@ -52,6 +58,12 @@ impl Revision {
 
     pub fn tree(&self) -> &Tree {
         &self.files.tree
+    }
+
+    /// Those that decide whether Flux gets this path: ignore files above it, and a submodule that it may be in.
+    pub fn files_that_decide_on(&self, path: &str) -> impl Iterator<Item = &str> {
+        let is_above = move |file: &&str| below(file.rsplit_once('/').unwrap_or_default().0, path).is_some();
+        self.deciding.iter().map(String::as_str).filter(is_above)
     }
 
     pub fn gap_at(&self, path: &str) -> Option<&Gap> {

@@ -12,6 +12,7 @@ use crate::rehearse::boundary::files::Files;
 use crate::rehearse::facts::Facts;
 use crate::rehearse::sides::Sides;
 
+#[derive(Clone)]
 pub struct Served {
     pub revisions: Sides<Revision>,
     /// The same files, before the boundary has taken out what they would fetch.

@@ -6,28 +6,42 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::cluster::ClusterPlan;
+use super::entry::Entry;
 use super::variables;
 use crate::model::object::ObjectId;
 use crate::model::rehearsal::Note;
-use crate::model::tree::Tree;
+use crate::model::tree::{Tree, join};
 use crate::rehearse::facts::settings::{FILE, Scope, Settings};
 use crate::rehearse::facts::{Facts, names_kind};
 use crate::rehearse::sides::Sides;
 
+/// The settings file of each side.
+pub struct Written {
+    pub sides: Sides<Settings>,
+    pub note: Option<Note>,
+}
+
+/// The settings of one cluster.
 pub struct Choice {
     pub written: Sides<Settings>,
     pub in_force: Settings,
-    pub notes: Vec<Note>,
+    pub note: Option<Note>,
 }
 
-impl Choice {
+impl Written {
     pub fn read(trees: Sides<&Tree>) -> Result<Self> {
         let head = Settings::read(trees.head)?;
-        let mut notes = Vec::new();
         // Otherwise no change could repair the file.
-        let base = Settings::read(trees.base).unwrap_or_else(|_| {
-            notes.push(Note::BaseSettingsUnreadable);
-            Settings::default()
+        let base = Settings::read(trees.base).ok();
+        let note = base.is_none().then_some(Note::BaseSettingsUnreadable);
+        Ok(Self { sides: Sides { base: base.unwrap_or_default(), head }, note })
+    }
+
+    /// A cluster is known by its entry point, so a change cannot give it the settings of another by renaming it.
+    pub fn choose(&self, entry: Option<&Entry>) -> Choice {
+        let Sides { base, head } = self.sides.map(|side| {
+            let own = listed(side).find(|(_, listed, _)| Some(listed) == entry);
+            side.for_cluster(own.map(|(.., own)| own))
         });
         let mut in_force = base.clone().with_additions_of(&head);
         // To call a kind cluster-wide would hide that one of its objects moves to another namespace.
@@ -38,12 +52,12 @@ impl Choice {
                 *scope = facts.scope(&id).value();
             }
         }
-        if base.clone().with_additions_of(&head) != head {
-            notes.push(Note::SettingsWaitForMerge);
-        }
-        Ok(Self { written: Sides { base, head }, in_force, notes })
+        let note = (base.clone().with_additions_of(&head) != head).then_some(Note::SettingsWaitForMerge);
+        Choice { written: Sides { base, head }, in_force, note }
     }
+}
 
+impl Choice {
     /// The settings without the variables that the head adds, if any of those could change what the base holds.
     pub fn without_new_variables(&self, plan: &ClusterPlan) -> Option<Settings> {
         let Sides { base, head } = &self.written;
@@ -76,6 +90,14 @@ impl Choice {
         }
         Ok(notes)
     }
+}
+
+/// The entries of `clusters`, each with its name and its entry point.
+pub fn listed(settings: &Settings) -> impl Iterator<Item = (&str, Entry, &Settings)> {
+    settings.clusters.iter().filter_map(|(name, own)| {
+        let path = own.path.as_ref().map(|path| Entry::Path(join("", path)));
+        Some((name.as_str(), path.or(own.root.as_ref().map(|root| Entry::Root(join("", root))))?, own))
+    })
 }
 
 fn is_slip_for(entry: &str, kind: &str) -> bool {

@@ -120,18 +120,19 @@ pub fn exists(id: &ObjectId, live: &World) -> bool {
 
 /// The custom object whose operator most likely makes this Secret or ConfigMap, such as an ExternalSecret.
 pub fn maker_of<'w>(id: &ObjectId, world: &'w World) -> Option<&'w Object> {
-    let makes_it = |object: &&Object| {
-        let named = ["/spec/target/name", "/spec/secretName", "/spec/destination/name"].map(|field| object.text(field));
-        let sounds_like_a_maker = ["Secret", "OnePasswordItem"].iter().any(|word| object.text("/kind").contains(word));
-        let takes_its_name = sounds_like_a_maker && named.iter().all(|name| name.is_empty());
-        named.contains(&id.name.as_str()) || (takes_its_name && object.name() == id.name)
-    };
-    let is_custom = |object: &&Object| object.text("/apiVersion").contains('.');
-    world
-        .all()
-        .filter(|object| [id.namespace.as_str(), ""].contains(&object.namespace()))
-        .filter(is_custom)
-        .find(makes_it)
+    let mut near = world.all().filter(|object| [id.namespace.as_str(), ""].contains(&object.namespace()));
+    near.find(|object| names_made_by(object).contains(&id.name.as_str()))
+}
+
+/// Those of the Secrets or ConfigMaps that the operator of a custom object most likely makes.
+pub fn names_made_by(object: &Object) -> Vec<&str> {
+    if !object.text("/apiVersion").contains('.') {
+        return Vec::new();
+    }
+    let fields = ["/spec/target/name", "/spec/secretName", "/spec/destination/name"];
+    let named: Vec<_> = fields.iter().map(|field| object.text(field)).filter(|name| !name.is_empty()).collect();
+    let sounds_like_a_maker = ["Secret", "OnePasswordItem"].iter().any(|word| object.text("/kind").contains(word));
+    if named.is_empty() && sounds_like_a_maker { vec![object.name()] } else { named }
 }
 
 /// The objects without any one of which Flux cannot do all its work.

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use regex::Regex;
+use itertools::Itertools;
+use regex::{Captures, Regex};
 
 use super::cluster::ClusterPlan;
 use super::reach::Reach;
@@ -18,6 +19,29 @@ use crate::rehearse::marks;
 #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?<escapes>\$*)\$\{(?<name>[A-Za-z_][A-Za-z0-9_]*)(?<default>:?=|:-)?").unwrap());
+
+#[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
+static WHOLE_USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{(?<inside>[^}]*)\}+").unwrap());
+/// With more combinations of values than this, each variable stands for anything.
+const MAX_EXPANSIONS: usize = 64;
+
+/// The text with the value of each variable in its place, or with `*` where that is not known.
+pub fn as_pattern(text: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
+    let known = |found: &Captures| value_of(&found["inside"]).filter(|value| !value.contains('$'));
+    WHOLE_USE.replace_all(text, |found: &Captures| known(found).unwrap_or("*".into())).into()
+}
+
+/// The patterns for each combination of the values that its variables may have.
+pub fn expansions(text: &str, values: &BTreeMap<String, BTreeSet<String>>) -> Vec<String> {
+    let used = WHOLE_USE.captures_iter(text).filter_map(|found| values.get_key_value(&found["inside"]));
+    let choices = used.unique().map(|(name, values)| values.iter().map(move |value| (name.as_str(), value)));
+    let combinations =
+        choices.multi_cartesian_product().take(MAX_EXPANSIONS + 1).map(BTreeMap::from_iter).collect_vec();
+    if combinations.len() > MAX_EXPANSIONS {
+        return vec![as_pattern(text, |_| None)];
+    }
+    combinations.iter().map(|chosen| as_pattern(text, |name| chosen.get(name).copied().cloned())).collect()
+}
 
 /// Each with whether all its uses have a default.
 pub fn used_by(kustomization: &Object, revision: &Revision) -> BTreeMap<String, bool> {

@@ -30,8 +30,7 @@ pub async fn changed_by_chance(lab: &SealedLab, written: Sides<&World>, live: &W
     }
 
     lab.force(releases).await?;
-    let again = lab.settle().await?;
-    let again = worlds::as_written(&again, &lab.stand_ins().ledger.lock().originals, usize::MAX);
+    let again = lab.as_written(&lab.settle().await?);
     let changes_again = |(fields, id): &(BTreeSet<String>, ObjectId)| {
         written.head.get(id).zip(again.get(id)).is_some_and(|(once, twice)| fields.is_subset(&differences(once, twice)))
     };

@@ -47,6 +47,9 @@ impl Converger<'_> {
             if self.controllers.follow(self.lab, &world).await? || self.play_late_releases(&world).await? {
                 continue;
             }
+            if self.lab.rouse_needed(&world).await? {
+                continue;
+            }
             let stale = includers(&world).filter(|stale| tried_includes.insert(stale.clone()));
             if self.refresh(stale.map(|(source, _)| source).collect(), &world).await? {
                 continue;

@@ -4,27 +4,45 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::controllers::Follower;
 use super::runtime::Runtime;
 use super::script::Script;
 use super::sealed::SealedLab;
-use crate::judge::redact::Redaction;
+use crate::judge::redact::{DISTINCTIVE, Redaction};
 use crate::lab::{Activity, Lab};
+use crate::model::backend::Backend;
 use crate::model::rehearsal::{Gap, GapKind};
+use crate::model::version::{Component, Spec};
+use crate::rehearse::diff::mask::{self, Mask};
+use crate::rehearse::plan::cluster::ClusterPlan;
 use crate::rehearse::plan::secrets;
 use crate::rehearse::record::Play;
-use crate::run::{Observer, unless_interrupted};
+use crate::rehearse::{diff, worlds};
+use crate::run::{Observer, default_jobs, unless_interrupted};
+use crate::tools::Tools;
 
-pub struct Labs<'a> {
-    pub runtime: Runtime,
-    label: String,
+/// What all the labs of a rehearsal share.
+pub struct Host<'a> {
+    pub tools: &'a Tools,
+    pub interrupt: &'a CancellationToken,
+    /// These outrank what the repository pins.
+    chosen: &'a [(Component, Spec)],
     /// How long Flux may go without progress.
     timeout: Duration,
     keep: bool,
     observer: &'a dyn Observer,
-    interrupt: &'a CancellationToken,
+    /// A permit for each lab that may be at work.
+    room: Semaphore,
+}
+
+/// Those of one cluster.
+pub struct Labs<'a> {
+    pub host: &'a Host<'a>,
+    pub runtime: Runtime,
+    pub label: String,
 }
 
 pub struct Played {
@@ -47,60 +65,79 @@ impl Played {
     }
 }
 
-impl<'a> Labs<'a> {
+impl<'a> Host<'a> {
     pub fn new(
-        runtime: Runtime,
-        label: String,
+        tools: &'a Tools,
+        chosen: &'a [(Component, Spec)],
         timeout: Duration,
         keep: bool,
         observer: &'a dyn Observer,
         interrupt: &'a CancellationToken,
     ) -> Self {
         crate::lab::sweep();
-        Self { runtime, label, timeout, keep, observer, interrupt }
+        // Flux keeps a core busy through all of a play, where a scenario waits half of the time.
+        let room = Semaphore::new(default_jobs(Backend::Embedded).div_ceil(2));
+        Self { tools, interrupt, chosen, timeout, keep, observer, room }
     }
 
+    pub async fn install(&self, plan: &ClusterPlan, needs_helm: bool) -> Result<Runtime> {
+        let _room = self.room.acquire().await?;
+        Runtime::install(plan, self.chosen, needs_helm, self.tools).await
+    }
+}
+
+impl Labs<'_> {
     /// A play that breaks off is no error here, since its history shows why it did.
     pub async fn play(&self, script: Script) -> Result<Played> {
+        let Host { interrupt, timeout, keep, observer, room, .. } = self.host;
+        let _room = room.acquire().await?;
         let activity = Activity::default();
-        let announce = self.observer.started(self.label.clone(), &activity);
+        let announce = observer.started(self.label.clone(), &activity);
         let plans = script.plans();
         let controllers = Follower::new(&self.runtime, plans[0].instance().base);
-        let start = SealedLab::start(&self.runtime, &plans, controllers.flags.clone(), activity.clone());
-        let sealed = unless_interrupted(self.interrupt, activity.bound(self.timeout, start)).await;
+        let start =
+            SealedLab::start(&self.runtime, &plans, script.scope.clone(), controllers.flags.clone(), activity.clone());
+        let sealed = unless_interrupted(interrupt, activity.bound(*timeout, start)).await;
         let sealed = sealed.context("cannot start the lab")?;
 
         let versions = self.runtime.versions.clone();
         let mut play = Play { premise: script.premise.clone(), order: script.order, versions, ..Play::default() };
         let performance = Box::pin(script.perform(&sealed, &self.runtime, controllers, &announce, &mut play));
-        let outcome = unless_interrupted(self.interrupt, activity.bound(self.timeout, performance)).await;
+        let outcome = unless_interrupted(interrupt, activity.bound(*timeout, performance)).await;
         play.error = outcome.err().map(|error| format!("{error:#}"));
         play.history = sealed.lab.journal().read().history.clone();
         if play.error.is_none() {
             play.history.entries.truncate(play.settled.head);
         }
+        play.asleep = sealed.asleep();
         play.ledger = sealed.stand_ins().ledger.lock().clone();
         play.ledger.stand_ins.extend(script.plan.stand_ins.iter().cloned());
 
-        let keeps = self.keep && !self.interrupt.is_cancelled();
+        let keeps = *keep && !interrupt.is_cancelled();
         if !keeps {
             sealed.lab.halt().await;
         }
-        let (logs, redaction) = (sealed.lab.logs(), redaction_for(&script, &play, &sealed));
+        let (logs, redaction) = (sealed.lab.logs(), compare_and_redact(&script, &mut play, &sealed));
         let kept = if keeps {
             Some((self.label.clone(), sealed.lab))
         } else {
             sealed.lab.close(None).await;
             None
         };
-        ensure!(!self.interrupt.is_cancelled(), "interrupted");
+        ensure!(!interrupt.is_cancelled(), "interrupted");
         let redaction = redaction?;
         let logs = logs?.into_iter().map(|(name, log)| (name, redaction.text(&log))).collect();
         Ok(Played { redacted: redacted(&play, &redaction), play, logs, kept, redaction })
     }
 }
 
-fn redaction_for(script: &Script, play: &Play, sealed: &SealedLab) -> Result<Redaction> {
+/// Gives the play its changed fields, since only now are all the values at hand that those must not show.
+fn compare_and_redact(script: &Script, play: &mut Play, sealed: &SealedLab) -> Result<Redaction> {
+    let live = play.settled.map(|position| worlds::live_at(play, *position));
+    let written = worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
+    let made_up = sealed.stand_ins().made_up_values.lock().clone();
+    let inputs = mask::secret_inputs(written.as_ref(), &made_up);
+
     let mut redactor = sealed.lab.journal().read().redactor.clone();
     for served in script.plans().into_iter().flat_map(|plan| plan.repositories.values()) {
         secrets::teach(&mut redactor, &served.revisions.base);
@@ -108,10 +145,11 @@ fn redaction_for(script: &Script, play: &Play, sealed: &SealedLab) -> Result<Red
             secrets::teach(&mut redactor, &served.revisions.head);
         }
     }
-    for value in sealed.stand_ins().made_up_values.lock().iter() {
-        redactor.forget(value);
-    }
-    Ok(redactor.compile(&play.history)?)
+    inputs.iter().filter(|value| value.len() >= DISTINCTIVE).for_each(|value| redactor.learn(value));
+    made_up.iter().for_each(|value| redactor.forget(value));
+    let redaction = redactor.compile(&play.history)?;
+    play.fields = diff::fields(live.as_ref(), written.as_ref(), &Mask::new(&redaction, &inputs, &made_up));
+    Ok(redaction)
 }
 
 fn redacted(play: &Play, redaction: &Redaction) -> Play {

@@ -17,9 +17,10 @@ use super::stand_ins::storage;
 use crate::flux::{self, FluxObject, Owner};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Order, StandInKind};
-use crate::rehearse::marks::HELD;
 use crate::rehearse::plan::cluster::ClusterPlan;
-use crate::rehearse::plan::{readers, standing, turns};
+use crate::rehearse::plan::sleep::Scope;
+use crate::rehearse::plan::turns::Turns;
+use crate::rehearse::plan::{readers, standing};
 use crate::rehearse::record::{Play, Premise};
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds;
@@ -28,6 +29,7 @@ use crate::rehearse::worlds;
 pub struct Script {
     pub premise: Premise,
     pub order: Order,
+    pub scope: Scope,
     /// The commits before the base, the oldest first.
     pub stages: Vec<Arc<ClusterPlan>>,
     /// The owners that live through each of those. The others go from the first straight to the base.
@@ -44,8 +46,10 @@ struct Performance<'a> {
 }
 
 impl Script {
-    pub fn from_the_base(plan: Arc<ClusterPlan>, order: Order) -> Self {
-        Self { premise: Premise::Base, order, stages: Vec::new(), traced: BTreeSet::new(), plan }
+    /// From the base, with parents first.
+    pub fn new(plan: Arc<ClusterPlan>, scope: Scope) -> Self {
+        let (stages, traced) = Default::default();
+        Self { premise: Premise::Base, order: Order::ParentsFirst, scope, stages, traced, plan }
     }
 
     /// Those of all its commits up to the base.
@@ -73,7 +77,7 @@ impl Script {
             "play the head in the reverse order"
         });
         performance.take_turns().await?;
-        announce("reconcile every Kustomization");
+        announce("reconcile again");
         performance.close().await
     }
 
@@ -120,8 +124,7 @@ impl Performance<'_> {
     /// Lets Flux get as far as it can with the plan's base. Of the owners that are there, only those that `may_act` do.
     async fn sync(&mut self, plan: &Arc<ClusterPlan>, may_act: impl Fn(&ObjectId) -> bool) -> Result<World> {
         let before = self.lab.settle().await?;
-        let unheld = flux::owners(&before).filter(|owner| owner.label(HELD).is_none());
-        self.lab.hold(unheld.map(|owner| owner.id())).await?;
+        self.lab.hold_all(&before).await?;
         self.lab.settle().await?;
 
         self.lab.gate.state.lock().plan = plan.clone();
@@ -162,16 +165,19 @@ impl Performance<'_> {
         self.lab.settle().await.map(drop)
     }
 
-    /// Gives the new revision to one Kustomization after another.
+    /// Gives the new revision to the Kustomizations in their order.
     async fn take_turns(&mut self) -> Result<()> {
         let (lab, plan, base) = (self.lab, &self.script.plan, &self.converger.base);
-        let written = worlds::as_written(base, &lab.stand_ins().ledger.lock().originals, self.play.settled.base);
-        let reads_a_changed_file = |owner: &Owner| {
-            let files = readers::files_of(owner, &written, plan);
-            plan.repositories.values().any(|served| !served.changed.is_disjoint(&files))
+        let written = lab.as_written(base);
+        let touched = flux::owners(&written).filter(|owner| readers::reads_a_changed_file(owner, &written, plan));
+        let turns = Turns {
+            plan,
+            order: self.script.order,
+            touched: touched.map(|owner| owner.id()).collect(),
+            asleep: lab.asleep(),
+            plays_releases: lab.gate.helm.is_some(),
         };
-        let touched = flux::owners(&written).filter(reads_a_changed_file).map(|owner| owner.id()).collect();
-        lab.hold(flux::owners(base).map(|owner| owner.id())).await?;
+        lab.hold_all(base).await?;
         lab.enter(Phase::InTurns);
         lab.settle().await?;
 
@@ -183,7 +189,8 @@ impl Performance<'_> {
         lab.fetch().await?;
         loop {
             let world = lab.settle().await?;
-            let turn = turns::next(Sides { base, head: &world }, &touched, self.script.order);
+            let turn =
+                turns.next(Sides { base, head: &world }, Sides { base: &written, head: &lab.as_written(&world) });
             // A controller that has lost its root still finalizes what was deleted.
             let only_finalizes = turn.iter().all(|id| world.get(id).is_some_and(Object::is_terminating));
             if turn.is_empty() || (self.converger.is_flux_down(&world) && !only_finalizes) {

@@ -27,8 +27,9 @@ use crate::rehearse::marks::{self, HELD, SERVED};
 use crate::rehearse::plan::cluster::ClusterPlan;
 use crate::rehearse::plan::retired::Retired;
 use crate::rehearse::plan::revision::Revision;
+use crate::rehearse::plan::sleep::{Dormitory, Scope};
 use crate::rehearse::plan::supply::twin;
-use crate::rehearse::worlds::FORCE_AT;
+use crate::rehearse::worlds::{self, FORCE_AT};
 use crate::scenario::driver::NEVER;
 
 const SIDE_BY_SIDE: usize = 8;
@@ -44,6 +45,7 @@ impl SealedLab {
     pub async fn start(
         runtime: &Runtime,
         plans: &[&Arc<ClusterPlan>],
+        scope: Scope,
         flags: BTreeMap<Controller, Vec<String>>,
         activity: Activity,
     ) -> Result<Self> {
@@ -60,7 +62,7 @@ impl SealedLab {
             state: State {
                 plan: plans[0].clone(),
                 crds,
-                pacing: Pacing::default(),
+                pacing: Pacing::new(scope),
                 applied: World::default(),
                 adapted: World::default(),
                 objections: HashMap::new(),
@@ -128,16 +130,39 @@ impl SealedLab {
             .map_or(0, |(position, _)| position + 1)
     }
 
-    /// Hides these owners from their controllers.
-    pub async fn hold(&self, ids: impl IntoIterator<Item = ObjectId>) -> Result<()> {
-        self.patch_all(ids, json!({"metadata": {"labels": {HELD: ""}}})).await
+    pub fn asleep(&self) -> BTreeSet<ObjectId> {
+        self.gate.state.lock().pacing.asleep.clone()
     }
 
-    /// Asks for a reconcile of each, and lets the controller see those that were held.
+    /// The objects as the user wrote them.
+    pub fn as_written(&self, live: &World) -> World {
+        worlds::as_written(live, &self.stand_ins().ledger.lock().originals, usize::MAX)
+    }
+
+    /// Hides all owners from their controllers.
+    pub async fn hold_all(&self, world: &World) -> Result<()> {
+        let unheld = flux::owners(world).filter(|owner| owner.label(HELD).is_none());
+        self.patch_all(unheld.map(|owner| owner.id()), json!({"metadata": {"labels": {HELD: ""}}})).await
+    }
+
+    /// Asks for a reconcile of each that is not asleep, and lets the controller see those that were held.
     pub async fn wake(&self, ids: impl IntoIterator<Item = ObjectId>) -> Result<()> {
-        let token = self.stand_ins().now().to_string();
-        self.patch_all(ids, json!({"metadata": {"labels": {HELD: null}, "annotations": {flux::REQUESTED_AT: token}}}))
-            .await
+        let (token, asleep) = (self.stand_ins().now().to_string(), self.asleep());
+        let patch = json!({"metadata": {"labels": {HELD: null}, "annotations": {flux::REQUESTED_AT: token}}});
+        self.patch_all(ids.into_iter().filter(|id| !asleep.contains(id)), patch).await
+    }
+
+    /// Ends the sleep of the Kustomizations that the play turns out to need. Returns whether there was any.
+    pub async fn rouse_needed(&self, world: &World) -> Result<bool> {
+        let is_open = matches!(self.gate.state.lock().pacing.scope, Scope::AtLeast(_));
+        if !is_open || !self.phase().is_before_the_head() {
+            return Ok(false);
+        }
+        let (written, plan) = (self.as_written(world), self.plan());
+        let needed = Dormitory::new(&self.asleep(), &written, &plan, self.gate.helm.is_some()).needed();
+        self.gate.state.lock().pacing.rouse(&needed);
+        self.wake(needed.iter().cloned()).await?;
+        Ok(!needed.is_empty())
     }
 
     /// Has Helm upgrade these releases, though nothing has changed.

@@ -4,19 +4,23 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 
 use super::git::{DEEPEN, Repository};
 use super::listing::Listing;
+use super::trailers::{self, Trailers};
 use super::{folder, log, merge, target, work_tree};
 use crate::model::object::{Kind, ObjectId};
 use crate::model::rehearsal::{Doubt, Note};
 use crate::model::tree::join;
 use crate::rehearse::boundary::files::Files;
-use crate::rehearse::facts::Facts;
 use crate::rehearse::plan::address::{Address, Reference};
+use crate::rehearse::plan::candidates;
 use crate::rehearse::plan::cluster::{Checkout, ClusterPlan};
+use crate::rehearse::plan::clusters::Selection;
 use crate::rehearse::plan::entry::Entry;
 use crate::rehearse::plan::past::Commit;
+use crate::rehearse::plan::settings::Written;
 use crate::rehearse::sides::Sides;
 
 /// Where the change is, as the command line says.
@@ -26,6 +30,7 @@ pub struct Location {
     pub head: Option<String>,
     pub path: Option<PathBuf>,
     pub root: Option<PathBuf>,
+    pub cluster: Option<String>,
     /// Other sources, each with the folder that has its files.
     pub mapped: Vec<(ObjectId, PathBuf)>,
 }
@@ -33,14 +38,15 @@ pub struct Location {
 pub struct Change {
     /// What to call each side.
     pub names: Sides<String>,
+    pub selection: Selection,
     repository: Repository,
-    base_commit: String,
+    /// The head's is the one that is checked out, if the head is the work tree.
+    commits: Sides<String>,
     listings: Sides<Listing>,
     /// Of the commit that the work tree was checked out from, if the head is the work tree.
     checked_out: Option<Listing>,
     /// Of the commit at which the head left the base's branch, if that has moved since.
     fork: Option<Listing>,
-    entry: Option<Entry>,
     remotes: Vec<String>,
     mapped: Vec<(ObjectId, Mapping)>,
 }
@@ -67,12 +73,13 @@ impl Change {
         let inside = |path: &Path| inside(path, &repository.root, &location.folder);
         let entry = location.path.as_deref().map(inside).map(Entry::Path);
         let entry = entry.or(location.root.as_deref().map(inside).map(Entry::Root));
+        let selection = entry.map(Selection::At).or(location.cluster.clone().map(Selection::Named)).unwrap_or_default();
 
         let base_name = match &location.base {
             Some(revision) => revision.clone(),
             None => {
                 let files = committed.load(&repository, |_| false).await?;
-                target::find(&repository, head_name, || followed_branch(&files, entry.as_ref())).await?
+                target::find(&repository, head_name, || followed_branch(&files, &selection)).await?
             }
         };
         let base_commit = repository.resolve(&base_name).await?;
@@ -102,11 +109,11 @@ impl Change {
             names: Sides { base: base_name, head: location.head.clone().unwrap_or("work tree".into()) },
             remotes: repository.remote_urls().await,
             repository,
-            base_commit,
+            commits: Sides { base: base_commit, head: head_commit },
             listings,
             checked_out,
             fork,
-            entry,
+            selection,
             mapped,
         })
     }
@@ -126,17 +133,21 @@ impl Change {
                 Err(paths) => (files.base, conflict) = (fork, Some(Doubt::MergeConflict { target, files: paths })),
             }
         }
-        Ok(Loaded { checkout: self.checkout_of(files, self.entry.clone()), merged, conflict })
+        Ok(Loaded { checkout: self.checkout_of(files), merged, conflict })
     }
 
     /// An earlier commit, as both sides.
-    pub async fn load_earlier(&self, commit: &str, entry: &Entry, large: &BTreeSet<String>) -> Result<Checkout> {
+    pub async fn load_earlier(&self, commit: &str, large: &BTreeSet<String>) -> Result<Checkout> {
         let files = Listing::of_commit(&self.repository, commit).await?.load_with(&self.repository, large).await?;
-        Ok(self.checkout_of(Sides::same(files), Some(entry.clone())))
+        Ok(self.checkout_of(Sides::same(files)))
     }
 
     pub async fn log(&self, paths: &BTreeSet<String>, most: usize) -> Result<Vec<Commit>> {
-        log::read(&self.repository, &self.base_commit, paths, most).await
+        log::read(&self.repository, &self.commits.base, paths, most).await
+    }
+
+    pub async fn trailers(&self) -> Result<Trailers> {
+        trailers::read(&self.repository, &self.commits).await
     }
 
     pub async fn is_shallow(&self) -> bool {
@@ -146,11 +157,11 @@ impl Change {
     /// The ref that the root's source follows, if the base is not on it.
     pub async fn other_ref(&self, plan: &ClusterPlan) -> Option<String> {
         let reference = root_reference(plan)?;
-        let is_followed = target::is_followed(&self.repository, &reference, &self.base_commit).await;
+        let is_followed = target::is_followed(&self.repository, &reference, &self.commits.base).await;
         (!is_followed).then(|| reference.text().into())
     }
 
-    fn checkout_of(&self, files: Sides<Files>, entry: Option<Entry>) -> Checkout {
+    fn checkout_of(&self, files: Sides<Files>) -> Checkout {
         let files_of = |mapping: &Mapping| match mapping {
             Mapping::Outside(files) => Sides::same(files.clone()),
             Mapping::Inside(folder) => files.map(|whole| {
@@ -160,7 +171,7 @@ impl Change {
             }),
         };
         let mapped = self.mapped.iter().map(|(source, mapping)| (source.clone(), files_of(mapping))).collect();
-        Checkout { files, entry, remotes: self.remotes.clone(), mapped, ..Checkout::default() }
+        Checkout { files, remotes: self.remotes.clone(), mapped, ..Checkout::default() }
     }
 }
 
@@ -189,9 +200,13 @@ fn inside(path: &Path, root: &Path, given_folder: &Path) -> String {
     }
 }
 
-fn followed_branch(files: &Files, entry: Option<&Entry>) -> Option<String> {
-    let checkout = Checkout { files: Sides::same(files.clone()), entry: entry.cloned(), ..Checkout::default() };
-    match root_reference(&ClusterPlan::new(&checkout, Facts::default(), None).ok()?)? {
+/// `None` unless all the chosen clusters follow one.
+fn followed_branch(files: &Files, selection: &Selection) -> Option<String> {
+    let checkout = Checkout { files: Sides::same(files.clone()), ..Checkout::default() };
+    let settings = Written::read(Sides::same(&files.tree)).ok()?;
+    let (_, all) = candidates::plan(&checkout, &settings, selection, None).ok()?;
+    let plans = all.iter().filter(|candidate| candidate.found.is_chosen).filter_map(|chosen| chosen.plan.as_ref().ok());
+    match plans.filter_map(root_reference).dedup().exactly_one().ok()? {
         Reference::Moving(branch) => Some(branch),
         Reference::Fixed(_) | Reference::Range(_) => None,
     }

@@ -7,4 +7,5 @@ pub mod listing;
 mod log;
 mod merge;
 mod target;
+pub mod trailers;
 mod work_tree;

@@ -159,6 +159,10 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
             format!("its source follows {reference}, and the base is not on that. Pass --base {reference}")
         }
         Doubt::RootChanges => "the change removes a root, or edits the Flux Operator's settings that make one".into(),
+        Doubt::BesideTheRoots { object } => format!(
+            "{object} changes beside the roots, and git does not show what applies it. If Flux reconciles that folder, \
+             pass it as --path"
+        ),
         Doubt::MergeConflict { target, files } => {
             format!("{target} has moved, and conflicts with the change in {}. Merge it into the change", some_of(files))
         }

@@ -4,11 +4,23 @@ use itertools::Itertools;
 
 use crate::flux::readable;
 use crate::model::object::ObjectId;
-use crate::model::rehearsal::{Cause, Fix, Note, StandInKind};
+use crate::model::rehearsal::{Allowance, Cause, Fix, Note, Rehearsal, Signature, StandInKind, TRAILER};
 use crate::model::text::some_of;
 
 fn names(ids: &[ObjectId]) -> String {
     some_of(&ids.iter().map(ObjectId::to_string).collect_vec())
+}
+
+/// In a repository with one cluster, that needs no name.
+pub fn with_clusters(line: &str, clusters: &[&str], rehearsal: &Rehearsal) -> String {
+    if rehearsal.clusters.len() > 1 { format!("{line} [{}]", clusters.join(", ")) } else { line.into() }
+}
+
+pub fn allowance(Allowance { objects, trailer }: &Allowance) -> String {
+    match trailer {
+        Some(Signature { commit, author }) => format!("{author} in commit {commit:.12} ({TRAILER}: {objects})"),
+        None => format!("--allow {objects}"),
+    }
 }
 
 pub fn cause(cause: &Cause) -> String {
@@ -69,6 +81,7 @@ pub fn cause(cause: &Cause) -> String {
         Cause::FluxSaid { message } => format!("Flux said: {}", readable(message)),
         Cause::Untracked => "Flux did not delete it, and nothing tracks it".into(),
         Cause::NotReady { reason, message } => format!("{reason}: {}", readable(message)),
+        Cause::HeldBack { by } => format!("{by} holds it back"),
         Cause::NeverFinalized { message } => format!("its deletion never finishes: {}", readable(message)),
         Cause::NoDecryption { owner } => {
             format!("{owner} has no `decryption`, so Flux applies the ciphertext, or fails on it")
@@ -88,6 +101,18 @@ pub fn fix(fix: &Fix) -> String {
         Fix::KeepInChart { object } => {
             format!("release the chart with the annotation `helm.sh/resource-policy: keep` on {object} first")
         }
+        Fix::RetainWhenScaled { set } => format!("merge `whenScaled: Retain` for {set} first"),
+        Fix::DoNotForce { object } => format!(
+            "take `force` off {object} and its owner, so that Flux fails and deletes nothing. To make the change, merge \
+             the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` on it first, and then give it a new name"
+        ),
+        Fix::KeepAccount { account, owner } => format!(
+            "keep {account} and its role bindings in this change, since {owner} acts as that account. Remove them in a \
+             later one"
+        ),
+        Fix::MoveInSteps { root, from } => format!(
+            "keep {from} in this change, with the new `spec.path` of {root} in it. Remove it once Flux has applied that"
+        ),
     }
 }
 
@@ -96,8 +121,12 @@ pub fn note(note: &Note) -> String {
         Note::NoFileDiffers => {
             "No file differs between the base and the head. Pass --base to compare with an earlier commit.".into()
         }
-        Note::NothingReached { entry } => {
-            format!("No object changes with {entry}. A change for another cluster needs that one's entry point.")
+        Note::UnreadManifests { files } => format!(
+            "No cluster reads {}. If one is missing from the report, list it under `clusters` in .fluxquake.yaml.",
+            some_of(files)
+        ),
+        Note::NewCluster { entry } => {
+            format!("The change adds the cluster at {entry}. It has no base, and was not played.")
         }
         Note::Merged { target } => {
             format!("{target} has moved since the change left it, so what a merge of the two would give was rehearsed.")
@@ -109,9 +138,10 @@ pub fn note(note: &Note) -> String {
         Note::UnusedKind { kind } => {
             format!("No manifest has the kind {kind}, which .fluxquake.yaml lists under dataKinds.")
         }
-        Note::UnusedAllowance { pattern } => {
-            format!("--allow {pattern} matches no harm, and nothing that was not rehearsed.")
+        Note::UnusedAllowance { allowance: unused } => {
+            format!("The allowance by {} matches no harm, and nothing that was not rehearsed.", allowance(unused))
         }
+        Note::BadTrailer { commit, why } => format!("A {TRAILER} in commit {commit:.12} does not count: {why}."),
         Note::PinDidNotRun { pin, why } => format!("The repository pins {pin}, which did not run: {why}."),
         Note::Upgraded { controller, to } => format!("The head was played with its upgrade of {controller} to {to}."),
         Note::FlagsNotFollowed { controller, flags } => format!("{controller} ran without {}.", flags.join(" ")),

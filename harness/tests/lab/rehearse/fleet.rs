@@ -11,6 +11,8 @@ use crate::bench::{Bench, Report};
 
 pub const OWN_SOURCE: &str = "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}";
 
+pub const AS_AUTHOR: &str = "-c user.name=test -c user.email=test@example.invalid";
+
 pub struct Fleet {
     pub bench: Bench,
 }
@@ -70,8 +72,13 @@ impl Fleet {
     }
 
     pub fn commit(&self) {
+        self.commit_saying("change");
+    }
+
+    pub fn commit_saying(&self, message: &str) {
+        fs::write(self.bench.path().join("message"), message).unwrap();
         self.git("add --all");
-        self.git("-c user.name=test -c user.email=test@example.invalid commit --quiet --allow-empty --message=change");
+        self.git(&format!("{AS_AUTHOR} commit --quiet --allow-empty --file=../message"));
     }
 
     pub fn git(&self, arguments: &str) -> String {
@@ -82,7 +89,19 @@ impl Fleet {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// Where the rehearsal leaves anything out, `--full` has to give the same harms and the same exit code.
     pub fn rehearse(&self, arguments: &[&str]) -> Report {
+        let report = self.rehearse_once(arguments);
+        let is_narrow = |cluster: &Value| cluster["asleep"] != 0 || cluster["reached"] == false;
+        if report.json["clusters"].as_array().into_iter().flatten().any(is_narrow) {
+            let arguments = arguments.iter().copied().filter(|argument| !argument.starts_with("--results"));
+            let full = self.rehearse_once(&Vec::from_iter(arguments.chain(["--full"])));
+            assert_eq!((full.exit, full.harms()), (report.exit, report.harms()), "--full does not agree");
+        }
+        report
+    }
+
+    pub fn rehearse_once(&self, arguments: &[&str]) -> Report {
         let report = self.bench.json(&[&["rehearse", "fleet"], arguments].concat());
         println!("{:#}\n{:#}", report.json["objects"], report.json["unrehearsed"]);
         report

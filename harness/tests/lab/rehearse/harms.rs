@@ -66,7 +66,7 @@ fn a_lost_claim_comes_with_its_cause_and_the_repository_stays_as_it_is() {
     }
     for file in ["comment.md", "page.html"] {
         let page = fs::read_to_string(fleet.bench.path().join(file)).unwrap();
-        assert!(page.find("DATA LOSS").unwrap() < page.find("Other changes").unwrap());
+        assert!(page.find("DATA LOSS").unwrap() < page.find("Deletions").unwrap());
     }
 }
 

@@ -30,17 +30,11 @@ fn a_wrong_folder_or_revision_is_named() {
 }
 
 #[test]
-fn there_has_to_be_one_entry_point() {
+fn there_has_to_be_an_entry_point() {
     let fleet = Fleet::empty();
     fleet.write("apps/web.yaml", &[&config_map("web")]);
     fleet.commit();
     assert_refused(&fleet, &["fleet"], &["found no gotk-sync.yaml", "--path", "--root"]);
-
-    fleet.write("clusters/prod/flux-system/gotk-sync.yaml", &["# A stub."]);
-    let sync = "spec: {sync: {url: 'https://example.invalid/fleet', path: clusters/test}}";
-    fleet.write("clusters/test/flux.yaml", &[&object("fluxcd.controlplane.io/v1", "FluxInstance", "flux", sync)]);
-    fleet.commit();
-    assert_refused(&fleet, &["fleet"], &["2 entry points", "--path clusters/prod", "--path clusters/test"]);
 }
 
 #[test]
@@ -58,7 +52,7 @@ fn a_change_that_reaches_no_object_says_so() {
     fleet.commit();
     fleet.write("other-cluster/web.yaml", &[&config_map("web")]);
     let notes = fleet.rehearse(&[]).json["notes"].to_string();
-    assert!(notes.contains("No object changes with --path cluster"), "{notes}");
+    assert!(notes.contains("No cluster reads other-cluster/web.yaml"), "{notes}");
 }
 
 #[test]

@@ -2,8 +2,11 @@
 
 mod action;
 mod base;
+mod clusters;
 mod differential;
 mod fetched;
+mod fields;
+mod fixes;
 mod fleet;
 mod flux_itself;
 mod guesses;
@@ -14,5 +17,7 @@ mod input;
 mod past;
 mod registry;
 mod saved;
+mod sleep;
 mod stand_ins;
+mod trailers;
 mod untrusted;

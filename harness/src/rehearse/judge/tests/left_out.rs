@@ -1,10 +1,14 @@
 //! Changes to what the lab leaves out: quotas, webhooks, health checks, credentials, other operators and Flux's own pods.
 
+use itertools::Itertools;
 use rstest::rstest;
 use serde_json::json;
 
 use super::{check, record, told};
+use crate::model::rehearsal::Allowance;
 use crate::model::yaml;
+use crate::rehearse::judge::verdict;
+use crate::rehearse::record::Record;
 
 /// The head has `new` in place of `old`.
 fn check_edit(base: &str, old: &str, new: &str, expected: &str) {
@@ -154,9 +158,10 @@ fn every_controller_with_work_needs_what_its_pods_name(#[case] old: &str, #[case
 #[test]
 fn to_accept_one_loss_of_flux_hides_no_other() {
     let base = "Service/flux-system/source-controller\nServiceAccount/flux-system/kustomize-controller";
-    let mut record = record(json!({}), base, "");
-    record.allowed.push("ServiceAccount/flux-system/kustomize-controller".parse().unwrap());
-    assert_eq!(told(&record), "source-controller flux-down");
+    let allowances = vec![Allowance { objects: "ServiceAccount/*".parse().unwrap(), trailer: None }];
+    let rehearsal = verdict(&Record { allowances, clusters: vec![record(json!({}), base, "")], ..Record::default() });
+    let failing = rehearsal.clusters[0].objects.iter().filter(|change| change.fails());
+    assert_eq!(failing.map(|change| &change.object.name).join(" "), "source-controller");
 }
 
 #[rstest]

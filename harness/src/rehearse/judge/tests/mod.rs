@@ -10,7 +10,7 @@ use crate::flux::kustomize::kustomization_id;
 use crate::flux::story::Story;
 use crate::model::history::Actor;
 use crate::model::object::Object;
-use crate::model::rehearsal::{Doubt, Unrehearsed};
+use crate::model::rehearsal::{Allowance, Unrehearsed};
 use crate::model::verdict::Exit;
 use crate::model::yaml;
 use crate::rehearse::facts::Facts;
@@ -36,7 +36,7 @@ fn manifests(lines: &str) -> Vec<(ObjectId, Value)> {
 }
 
 /// What a lab records when Flux applies and prunes as it should.
-fn record(spec: Value, base: &str, head: &str) -> Record {
+fn record(spec: Value, base: &str, head: &str) -> ClusterRecord {
     let sides = Sides { base, head }.map(|lines| manifests(lines));
     let mut story = Story::default();
     let is_custom =
@@ -68,13 +68,13 @@ fn record(spec: Value, base: &str, head: &str) -> Record {
     play.history = story.history;
     play.closing = play.settled.base;
     let leftovers = Some(Leftovers { is_complete: true, ..Leftovers::default() });
-    Record { has_changed_files: true, leftovers, plays: vec![play], ..Record::default() }
+    ClusterRecord { leftovers, plays: vec![play], ..ClusterRecord::default() }
 }
 
 /// Each harm and each doubt that counts, after the name of its object. The saved record has to say the same.
-fn told(record: &Record) -> String {
-    let rehearsal = verdict(record);
-    assert_eq!(verdict(&serde_json::from_value(json!(record)).unwrap()), rehearsal);
+fn told(record: &ClusterRecord) -> String {
+    let rehearsal = of_cluster(record);
+    assert_eq!(of_cluster(&serde_json::from_value(json!(record)).unwrap()), rehearsal);
     let harmed = rehearsal.objects.iter().filter(|change| change.fails());
     let harms = harmed.map(|change| format!("{} {}", change.object.name, change.harm.iter().join(" ")));
     let name = |doubt: &Doubt| json!(doubt)["doubt"].as_str().unwrap().to_owned();
@@ -111,7 +111,7 @@ fn a_deleted_object_passes_only_if_no_data_is_known_to_go_with_it(#[case] base: 
 #[case("dataFreeKinds: [Cluster.postgresql.cnpg.io]", "Cluster.postgresql.cnpg.io/a", "")]
 fn the_settings_say_what_a_kind_holds(#[case] settings: &str, #[case] base: &str, #[case] expected: &str) {
     let facts = Facts::new(yaml::parse(&format!("format: 1\n{settings}")).unwrap());
-    assert_eq!(told(&Record { facts, ..record(json!({}), base, "") }), expected);
+    assert_eq!(told(&ClusterRecord { facts, ..record(json!({}), base, "") }), expected);
 }
 
 #[rstest]
@@ -189,7 +189,7 @@ fn a_namespace_may_hold_what_left_git_before(
 ) {
     let removed = left_in.map(|namespace| (Kind::CLAIM.id(namespace, "old"), "commit".into())).into_iter().collect();
     let leftovers = Some(Leftovers { removed, is_complete, in_files: Vec::new() });
-    assert_eq!(told(&Record { leftovers, ..record(json!({}), "Namespace/team", "") }), expected);
+    assert_eq!(told(&ClusterRecord { leftovers, ..record(json!({}), "Namespace/team", "") }), expected);
 }
 
 #[test]
@@ -199,8 +199,8 @@ fn a_kind_that_the_base_lacks_is_not_assumed_to_exist_unless_it_is_allowed() {
     let object = manifests(widget).remove(0).0;
     record.plays[0].ledger.first_uses.push(FirstUse { object, api_version: "example.com/v1".into() });
     assert_eq!(told(&record), "a new-kind");
-    record.allowed.push("Widget/app/a".parse().unwrap());
-    assert_eq!(told(&record), "");
+    let allowances = vec![Allowance { objects: "Widget/app/a".parse().unwrap(), trailer: None }];
+    assert_eq!(verdict(&Record { allowances, clusters: vec![record], ..Record::default() }).exit(), Exit::Success);
 }
 
 #[rstest]
@@ -247,5 +247,26 @@ fn a_flux_that_fails_on_an_unset_variable_is_not_at_the_base(
 fn a_play_that_breaks_off_gives_no_verdict() {
     let mut record = record(json!({}), "", "");
     record.plays.push(Play { error: Some("timed out".into()), ..Play::default() });
-    assert_eq!(verdict(&record).exit(), Exit::NoVerdict);
+    assert_eq!(of_cluster(&record).exit(), Exit::NoVerdict);
+}
+
+#[rstest]
+#[case::a_volume("volumes: [{configMap: {name: gone}}]", "ConfigMap/gone", true)]
+#[case::a_variable("containers: [{env: [{valueFrom: {secretKeyRef: {name: gone}}}]}]", "Secret/gone", true)]
+#[case::a_pvc("volumes: [{persistentVolumeClaim: {claimName: gone}}]", "PersistentVolumeClaim/gone", true)]
+#[case::its_account("serviceAccountName: gone", "ServiceAccount/gone", true)]
+#[case::what_made_it("imagePullSecrets: [{name: gone}]", "ExternalSecret.external-secrets.io/gone", true)]
+#[case::an_optional_one(
+    "containers: [{envFrom: [{configMapRef: {name: gone, optional: true}}]}]",
+    "ConfigMap/gone",
+    false
+)]
+#[case::a_namesake("volumes: [{configMap: {name: gone}}]", "Secret/gone", false)]
+fn a_workload_that_still_names_what_goes_gets_a_warning(#[case] pod: &str, #[case] gone: &str, #[case] warns: bool) {
+    let workload = format!("Deployment.apps/web {{spec: {{template: {{spec: {{{pod}}}}}}}}}");
+    let result = of_cluster(&record(json!({}), &format!("{workload}\n{gone}"), &workload));
+    assert_eq!(
+        result.dangling.iter().map(|dangling| &*dangling.lost.name).collect_vec(),
+        Vec::from_iter(warns.then_some("gone"))
+    );
 }

@@ -1,5 +1,8 @@
 //! Each case gives a few files and what the change does to them, and what the plan has to say.
 
+mod clusters;
+mod sleep;
+
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -7,10 +10,9 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::cluster::{Checkout, ClusterPlan};
-use super::entry::in_flux_namespace;
+use super::entry::{Entry, in_flux_namespace};
 use super::past::{Commit, Edit, Inquiry};
-use super::settings::Choice;
-use super::{limits, readers};
+use super::{limits, readers, settings};
 use crate::flux::kustomize::kustomization_id;
 use crate::model::object::World;
 use crate::model::rehearsal::GapKind;
@@ -47,7 +49,16 @@ fn checkout(base: Written, edits: Written) -> Checkout {
 }
 
 fn plan(checkout: &Checkout) -> ClusterPlan {
-    ClusterPlan::new(checkout, Facts::default(), None).unwrap()
+    plan_at("cluster", checkout)
+}
+
+fn plan_at(path: &str, checkout: &Checkout) -> ClusterPlan {
+    let own = checkout.serve(&checkout.files, &Facts::default(), None);
+    ClusterPlan::new(checkout, own, Entry::Path(path.into()), Facts::default()).unwrap()
+}
+
+fn settings(checkout: &Checkout) -> settings::Written {
+    settings::Written::read(checkout.files.map(|files| &files.tree)).unwrap()
 }
 
 /// What the root would apply, all of it Ready.
@@ -125,7 +136,7 @@ fn a_patch_may_give_a_shared_root_its_path() {
         ("one/patch.yaml", &flux("Kustomization", "path: ./one")),
         ("one/kustomization.yaml", "{resources: [../shared/root.yaml], patches: [{path: patch.yaml}]}"),
     ];
-    let plan = plan(&Checkout { entry: Some(super::entry::Entry::Path("one".into())), ..checkout(&files, &[]) });
+    let plan = plan_at("one", &checkout(&files, &[]));
     let spec = &plan.roots.base.last().unwrap()["spec"];
     assert_eq!([&spec["path"], &spec["sourceRef"]["name"]], ["./one", "own"]);
 }
@@ -180,7 +191,7 @@ fn the_head_can_only_add_to_the_settings(#[case] head: &str, #[case] counts: boo
     let head = format!("format: 1\n{head}");
     let checkout =
         checkout(&[(".fluxquake.yaml", "{format: 1, variables: {OLD: value}}")], &[(".fluxquake.yaml", &head)]);
-    let choice = Choice::read(checkout.files.map(|files| &files.tree)).unwrap();
+    let choice = settings(&checkout).choose(None);
     assert_eq!(choice.in_force != choice.written.base, counts);
 }
 
@@ -190,7 +201,7 @@ fn the_head_can_only_add_to_the_settings(#[case] head: &str, #[case] counts: boo
 #[case(".fluxquake.yaml", "PersistentVolumeCliam", Err(true))]
 fn a_kind_that_matches_nothing_is_named(#[case] file: &str, #[case] kind: &str, #[case] expected: Result<usize, bool>) {
     let checkout = checkout(&[("cluster/pvc.yaml", PVC), (file, &format!("{{format: 1, dataKinds: [{kind}]}}"))], &[]);
-    let notes = Choice::read(checkout.files.map(|files| &files.tree)).unwrap().check_kinds(&plan(&checkout));
+    let notes = settings(&checkout).choose(None).check_kinds(&plan(&checkout));
     assert_eq!(notes.map(|notes| notes.len()).map_err(|error| error.to_string().contains("Did you mean")), expected);
 }
 
