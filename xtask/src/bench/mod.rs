@@ -73,7 +73,9 @@ pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, flux_local, en
         Part::Growth => scale::growth(shell, fluxquake),
         Part::Rehearsal => rehearsal::small_changes(shell, fluxquake),
         Part::RehearsalOfAMove => rehearsal::large_change(shell, fluxquake),
-        Part::FluxLocal => rehearsal::against_flux_local(shell, fluxquake, flux_local.as_deref().context("no flux-local")?),
+        Part::FluxLocal => {
+            rehearsal::against_flux_local(shell, fluxquake, flux_local.as_deref().context("no flux-local")?)
+        }
         Part::RehearsalGrowth => rehearsal::growth(shell, fluxquake),
     };
     // The whole takes over an hour, so a part that fails does not cost the rows after it.

@@ -59,7 +59,8 @@ pub fn against_flux_local(shell: &Shell, fluxquake: &Path, flux_local: &Path) ->
     let fleet = Fleet::new(shell, &fleet::base(SIZE), &fleet::new_image())?;
     let render = || {
         let _inside = shell.push_dir(fleet.repository());
-        let diff = cmd!(shell, "{flux_local} diff ks -A --path cluster --branch-orig main --sources apps").quiet().read()?;
+        let diff =
+            cmd!(shell, "{flux_local} diff ks -A --path cluster --branch-orig main --sources apps").quiet().read()?;
         ensure!(diff.contains("example.invalid/app:2"), "flux-local shows no new image");
         Ok(())
     };
@@ -87,7 +88,10 @@ fn times_row(what: &str, own: f64, other: f64, times: f64) {
 fn new_image(shell: &Shell, fluxquake: &Path, fleet: &Fleet, flags: &[&str]) -> Result<Rehearsed> {
     let rehearsed = rehearse(shell, fluxquake, fleet, flags)?;
     let objects = &rehearsed.report["objects"];
-    ensure!(objects[0]["fields"][0]["after"] == "example.invalid/app:2" && objects[1].is_null(), "the rehearsal is wrong");
+    ensure!(
+        objects[0]["fields"][0]["after"] == "example.invalid/app:2" && objects[1].is_null(),
+        "the rehearsal is wrong"
+    );
     Ok(rehearsed)
 }
 

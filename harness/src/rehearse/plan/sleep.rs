@@ -9,14 +9,14 @@ use itertools::Itertools;
 
 use super::cluster::ClusterPlan;
 use super::outline::{self, Outline, RBAC};
-use super::revision::IGNORE_FILE;
 use super::readers::{self, RESOURCE_SET};
+use super::revision::IGNORE_FILE;
 use super::{artifacts, footprint, standing};
 use crate::flux::helm::Target;
 use crate::flux::{self, FluxObject, Owner};
 use crate::model::json::keyed_texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
-use crate::rehearse::marks::DIGEST;
+use crate::rehearse::marks::{DIGEST, HELD};
 use crate::rehearse::record::Play;
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds;
@@ -180,6 +180,26 @@ impl<'a> Dormitory<'a> {
     }
 }
 
+/// The owners that are awake, and for which another reconcile could end differently than their last.
+pub fn disturbed(
+    asleep: &BTreeSet<ObjectId>,
+    live: Sides<&World>,
+    written: &World,
+    plan: &ClusterPlan,
+) -> BTreeSet<ObjectId> {
+    let is_at_peace = |owner: &Owner| {
+        let Some(outline) = written.get(&owner.id()).and_then(|own| Outline::of(own, written, plan)) else {
+            return false;
+        };
+        let mut concerns = outline.inputs.iter().cloned().chain(owner.inventory());
+        outline.is_whole && owner.holds("Ready") && !concerns.any(|id| is_changed(&id, live))
+    };
+    let has_had_no_turn = |owner: &Owner| owner.is(Kind::KUSTOMIZATION) && owner.label(HELD).is_some();
+    let awake = flux::owners(live.head).filter(|owner| !asleep.contains(&owner.id()));
+    let due = awake.filter(|owner| !(has_had_no_turn(owner) && is_at_peace(owner))).map(|owner| owner.id());
+    standing::with_dependencies(due, live.head).into_iter().collect()
+}
+
 /// The sleepers of a play that may have had a part in the change after all.
 pub fn overlooked(play: &Play, plan: &ClusterPlan) -> BTreeSet<ObjectId> {
     if play.asleep.is_empty() || play.error.is_some() {
@@ -187,9 +207,8 @@ pub fn overlooked(play: &Play, plan: &ClusterPlan) -> BTreeSet<ObjectId> {
     }
     let live = play.settled.map(|position| worlds::live_at(play, *position));
     let written = worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
-    let objects = live.both().into_iter().flat_map(World::all);
-    let changed = objects.filter(|object| is_from_git(object)).map(Object::id).unique();
-    let changed = changed.filter(|id| worlds::differs(id, live.as_ref())).collect_vec();
+    let ids = live.both().into_iter().flat_map(World::all).map(Object::id).unique();
+    let changed = ids.filter(|id| is_changed(id, live.as_ref())).collect_vec();
 
     let is_upgrade = play.versions.base != play.versions.head;
     let has_lost_its_footing = |owner: Owner| fares_differently(owner, written.as_ref());
@@ -202,8 +221,11 @@ pub fn overlooked(play: &Play, plan: &ClusterPlan) -> BTreeSet<ObjectId> {
     versions.flat_map(|(before, after)| dormitory.concerned_by(before, after)).chain(dormitory.needed()).collect()
 }
 
-fn is_from_git(object: &Object) -> bool {
-    flux::owner_of(object).is_some() || object.annotation(DIGEST).is_some() || object.is(Kind::CLAIM)
+/// What the lab and Kubernetes keep up to date by themselves does not count.
+fn is_changed(id: &ObjectId, live: Sides<&World>) -> bool {
+    let is_from_git = |object: &Object| flux::owner_of(object).is_some() || object.annotation(DIGEST).is_some();
+    let counts = id.is(Kind::CLAIM) || live.both().iter().any(|world| world.get(id).is_some_and(is_from_git));
+    counts && worlds::differs(id, live)
 }
 
 /// Whether it has recovered, has begun to fail, or has let go of an object. Those that wait for it may then act.

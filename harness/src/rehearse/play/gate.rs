@@ -1,7 +1,7 @@
 //! Every object passes here on its way from Flux to the API server. The gate checks it as the user wrote it, gives it
 //! to the pacing and then to the boundary, and notes in the ledger what it was.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -58,6 +58,8 @@ pub struct State {
     pub adapted: World,
     /// By the digest of a manifest, what the API server has against it.
     pub objections: HashMap<String, Option<String>>,
+    /// The sets of fields that the boundary has taken out of Kustomizations, and that the API server has accepted.
+    pub accepted: HashSet<String>,
 }
 
 impl Gate {
@@ -77,7 +79,7 @@ impl Gate {
         let manifest = self.as_meant(&sent).await?;
         let is_dry_run = request.verb == Verb::DryRun;
         // A dry run stores nothing, and gives Flux the very refusal that the real cluster would.
-        if is_dry_run && self.is_adapted_past_recognition(&manifest) && self.objection_to(&manifest).await?.is_some() {
+        if is_dry_run && self.is_refused_as_written(&manifest).await? {
             return Ok(Some(manifest.to_string().into()));
         }
         let adapted = self.adapt(&manifest, is_dry_run);
@@ -189,15 +191,6 @@ impl Gate {
         Ok(candidate.into())
     }
 
-    /// Whether the boundary takes out fields that the API server might have refused.
-    fn is_adapted_past_recognition(&self, manifest: &Object) -> bool {
-        match objects::adapt(manifest, self.route_of(manifest)) {
-            Passage::Adapted(_, StandInKind::UnplayedChart | StandInKind::UnfetchedSource) => false,
-            Passage::Adapted(..) => !manifest.is(Kind::CRD),
-            Passage::Unchanged | Passage::Refused => false,
-        }
-    }
-
     async fn objection_to(&self, manifest: &Object) -> Result<Option<String>> {
         let digest = sha256(manifest.to_string());
         if let Some(known) = self.state.lock().objections.get(&digest) {
@@ -206,6 +199,28 @@ impl Gate {
         let objection = self.backstage.objection_to(manifest).await?;
         self.state.lock().objections.insert(digest, objection.clone());
         Ok(objection)
+    }
+
+    /// Whether the API server might refuse the manifest for a field that the boundary takes out.
+    async fn is_refused_as_written(&self, manifest: &Object) -> Result<bool> {
+        let Passage::Adapted(adapted, stand_in) = objects::adapt(manifest, self.route_of(manifest)) else {
+            return Ok(false);
+        };
+        if manifest.is(Kind::CRD) || matches!(stand_in, StandInKind::UnplayedChart | StandInKind::UnfetchedSource) {
+            return Ok(false);
+        }
+        // Most Kustomizations lose the same fields, and the API server sees all the others in any case.
+        let taken_out = manifest
+            .is(Kind::KUSTOMIZATION)
+            .then(|| format!("{} {}", manifest["apiVersion"], patches::between(&adapted["spec"], &manifest["spec"])));
+        if taken_out.as_ref().is_some_and(|fields| self.state.lock().accepted.contains(fields))
+            && !self.stand_ins.has_policies()
+        {
+            return Ok(false);
+        }
+        let is_refused = self.objection_to(manifest).await?.is_some();
+        self.state.lock().accepted.extend(taken_out.filter(|_| !is_refused));
+        Ok(is_refused)
     }
 
     /// `None` if the boundary refuses it.

@@ -18,7 +18,7 @@ use crate::flux::{self, FluxObject, Owner};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Order, StandInKind};
 use crate::rehearse::plan::cluster::ClusterPlan;
-use crate::rehearse::plan::sleep::Scope;
+use crate::rehearse::plan::sleep::{self, Scope};
 use crate::rehearse::plan::turns::Turns;
 use crate::rehearse::plan::{readers, standing};
 use crate::rehearse::record::{Play, Premise};
@@ -225,9 +225,8 @@ impl Performance<'_> {
             self.converger.controllers.upgrade(lab, &world).await?;
             lab.await_policies().await?;
             lab.settle().await?;
-            lab.wake(flux::owners(&world).map(|owner| owner.id())).await?;
         }
-        let head = self.converger.converge().await?;
+        let head = self.reconcile_again(world).await?;
 
         self.play.settled.head = lab.settled_at();
         self.play.unfollowed_flags.head = self.converger.controllers.unfollowed(&head);
@@ -238,6 +237,29 @@ impl Performance<'_> {
         self.play.fetched_for = plan.fetched.keys().cloned().collect();
         self.play.changed_by_chance = chance::changed_by_chance(lab, written.as_ref(), &head).await?;
         Ok(())
+    }
+
+    /// Where some are asleep, a parent that nothing has disturbed is spared too, since it may have hundreds of children.
+    async fn reconcile_again(&mut self, mut world: World) -> Result<World> {
+        let (lab, mut woken) = (self.lab, BTreeSet::new());
+        loop {
+            let live = Sides { base: &self.converger.base, head: &world };
+            let mut due = if lab.asleep().is_empty() {
+                flux::owners(&world).map(|owner| owner.id()).collect()
+            } else {
+                sleep::disturbed(&lab.asleep(), live, &lab.as_written(&world), &self.script.plan)
+            };
+            due.retain(|id| woken.insert(id.clone()));
+            if self.converger.is_flux_down(&world) {
+                due.clear();
+            }
+            let is_last = due.is_empty() || lab.asleep().is_empty();
+            lab.wake(due).await?;
+            world = self.converger.converge().await?;
+            if is_last {
+                return Ok(world);
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The only kind of lab that a rehearsal can get: its controllers are sealed, and its proxy has the gate.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -33,7 +33,6 @@ use crate::rehearse::worlds::{self, FORCE_AT};
 use crate::scenario::driver::NEVER;
 
 const SIDE_BY_SIDE: usize = 8;
-const POLICY_BINDING: Kind = Kind::new("ValidatingAdmissionPolicyBinding", "admissionregistration.k8s.io");
 
 pub struct SealedLab {
     pub lab: Arc<Lab>,
@@ -66,6 +65,7 @@ impl SealedLab {
                 applied: World::default(),
                 adapted: World::default(),
                 objections: HashMap::new(),
+                accepted: HashSet::new(),
             }
             .into(),
         });
@@ -116,8 +116,7 @@ impl SealedLab {
 
     /// Otherwise a new admission policy would refuse something only by chance.
     pub async fn await_policies(&self) -> Result<()> {
-        let has_any = self.lab.journal().read().world.of(POLICY_BINDING).next().is_some();
-        if has_any { admission::await_policies(&self.lab).await } else { Ok(()) }
+        if self.stand_ins().has_policies() { admission::await_policies(&self.lab).await } else { Ok(()) }
     }
 
     /// The position in the history just after the lab last settled.

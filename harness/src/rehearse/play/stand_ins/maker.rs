@@ -17,6 +17,8 @@ use crate::rehearse::marks::{self, STAND_IN};
 use crate::rehearse::plan::kinds;
 use crate::rehearse::record::{FirstUse, Ledger, MadeUpFields, Original};
 
+const POLICY_BINDING: Kind = Kind::new("ValidatingAdmissionPolicyBinding", "admissionregistration.k8s.io");
+
 pub struct StandIns {
     pub admin: Api,
     journal: Journal,
@@ -47,6 +49,10 @@ impl StandIns {
 
     pub fn live(&self, id: &ObjectId) -> Option<Object> {
         self.journal.read().world.get(id).cloned()
+    }
+
+    pub fn has_policies(&self) -> bool {
+        self.journal.read().world.of(POLICY_BINDING).next().is_some()
     }
 
     pub fn list(&self, kind: StandInKind, subject: impl ToString) {
