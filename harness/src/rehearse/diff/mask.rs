@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::Value;
 
 use crate::flux::{self, Owner};
-use crate::judge::redact::Redaction;
+use crate::judge::redact::{DISTINCTIVE, Redaction};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::Field;
 use crate::model::yaml;
@@ -22,6 +22,8 @@ pub struct Mask<'a> {
     redaction: &'a Redaction,
     /// Those that Flux puts into other objects, in lower case.
     inputs: Vec<String>,
+    /// Those of all Secrets.
+    all: Vec<String>,
     made_up: &'a BTreeSet<String>,
 }
 
@@ -42,8 +44,15 @@ pub fn secret_inputs(written: Sides<&World>, made_up: &BTreeSet<String>) -> BTre
 }
 
 impl<'a> Mask<'a> {
-    pub fn new(redaction: &'a Redaction, inputs: &BTreeSet<String>, made_up: &'a BTreeSet<String>) -> Self {
-        Self { redaction, inputs: inputs.iter().map(|value| value.to_lowercase()).collect(), made_up }
+    pub fn new(
+        redaction: &'a Redaction,
+        inputs: &BTreeSet<String>,
+        made_up: &'a BTreeSet<String>,
+        written: Sides<&World>,
+    ) -> Self {
+        let secrets = written.both().into_iter().flat_map(|world| world.of(Kind::SECRET));
+        let all = secrets.flat_map(plain_values).filter(|value| !made_up.contains(value)).collect();
+        Self { redaction, inputs: inputs.iter().map(|value| value.to_lowercase()).collect(), all, made_up }
     }
 
     pub(super) fn apply(&self, object: &Object, fields: &mut [Field], written: Sides<&World>) {
@@ -55,7 +64,7 @@ impl<'a> Mask<'a> {
             }
             let keys = pointer.split('/').enumerate().map(|(depth, key)| {
                 let may_be_the_users = depth > 1 && key.parse::<usize>().is_err();
-                if may_be_the_users && self.is_secret(key) { Field::HIDDEN } else { key }
+                if may_be_the_users && self.has_a_secret(key) { Field::HIDDEN } else { key }
             });
             *pointer = keys.collect::<Vec<_>>().join("/");
         }
@@ -77,7 +86,7 @@ impl<'a> Mask<'a> {
     fn masked(&self, value: &Value) -> Value {
         match value {
             Value::Array(items) => items.iter().map(|item| self.masked(item)).collect(),
-            Value::Object(fields) if !fields.keys().any(|key| self.is_secret(key)) => {
+            Value::Object(fields) if !fields.keys().any(|key| self.has_a_secret(key)) => {
                 fields.iter().map(|(key, field)| (key, self.masked(field))).collect()
             }
             Value::String(text) if !self.is_secret(text) => value.clone(),
@@ -88,6 +97,11 @@ impl<'a> Mask<'a> {
     }
 
     fn is_secret(&self, text: &str) -> bool {
+        // A variable or a chart's value may go into a longer text in a Secret, as a password does into a URL.
+        self.has_a_secret(text) || (text.len() >= DISTINCTIVE && self.all.iter().any(|value| value.contains(text)))
+    }
+
+    fn has_a_secret(&self, text: &str) -> bool {
         let lower = text.to_lowercase();
         let is_in_it = |input: &String| {
             if input.len() >= MIN_PART {

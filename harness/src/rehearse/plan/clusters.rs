@@ -3,10 +3,10 @@
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
-use super::entry::Entry;
+use super::entry::{self, Entry};
 use super::revision::{Revision, is_yaml};
 use super::served::Served;
-use super::{discovery, settings};
+use super::{discovery, instance, settings};
 use crate::model::tree::join;
 use crate::rehearse::facts::settings::Settings;
 use crate::rehearse::sides::Sides;
@@ -49,6 +49,14 @@ pub fn find(base: &Revision, written: Sides<&Settings>, selection: &Selection) -
         let overlapping = all.iter().positions(|(entry, _)| is_same_cluster(entry, given)).exactly_one();
         let name = overlapping.ok().and_then(|position| all.remove(position).1);
         all.push((given.clone(), name));
+    }
+    if all.is_empty()
+        && let Some(path) = entry::instances(base).find_map(instance::synced_path)
+    {
+        bail!(
+            "the Flux Operator syncs {path}, and the repository has no such folder. An artifact that is packed from \
+             another folder than the top cannot be rehearsed"
+        );
     }
     ensure!(
         !all.is_empty(),

@@ -88,9 +88,12 @@ impl<'p> Footprint<'p> {
         {
             return true;
         }
+        if self.reach.has_unknown_manifests {
+            return true;
+        }
         let is_documentation = path.ends_with(".md") || path.starts_with(".github/");
-        let may_read_anything = self.reach.has_unknown_manifests
-            || has(&|part| part.is(RESOURCE_SET) || readers::is_foreign_reader(part, &self.plan.facts));
+        let may_read_anything =
+            has(&|part| part.is(RESOURCE_SET) || readers::is_foreign_reader(part, &self.plan.facts));
         if readers::is_usable(path, self.side) {
             return may_read_anything || self.has_files_from_elsewhere();
         }

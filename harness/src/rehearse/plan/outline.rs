@@ -224,7 +224,7 @@ fn reads_the_repository(part: &Object, side: &Revision, plan: &ClusterPlan) -> b
 
 fn has_fixed_address(value: &Value) -> bool {
     let is_address = |key: &str, value: &Value| {
-        key.starts_with("nodePort") || (key.starts_with("clusterIP") && texts(value) != ["None"])
+        key.to_lowercase().contains("nodeport") || (key.starts_with("clusterIP") && texts(value) != ["None"])
     };
     match value {
         Value::Array(items) => items.iter().any(has_fixed_address),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::reach::PLUGIN_LISTS;
 use super::revision::Revision;
 use crate::model::json::keyed_texts;
 use crate::model::object::Object;
@@ -43,8 +44,8 @@ pub fn of_value(value: Value) -> Vec<Object> {
 
 fn add(part: Object, depth: usize, parts: &mut Vec<Object>) {
     if part["kind"] != "CustomResourceDefinition" && depth < MAX_NESTING {
-        let patches =
-            keyed_texts(&part).into_iter().filter(|(key, _)| ["patch", "patchesStrategicMerge"].contains(key));
+        let holds_yaml = |key: &&str| ["patch", "patchesStrategicMerge"].contains(key) || PLUGIN_LISTS.contains(key);
+        let patches = keyed_texts(&part).into_iter().filter(|(key, _)| holds_yaml(key));
         patches.for_each(|(_, text)| add_text(text, depth + 1, parts));
     }
     parts.push(part);

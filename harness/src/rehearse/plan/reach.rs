@@ -9,7 +9,10 @@ use crate::model::json::texts;
 use crate::model::object::{Kind, Object};
 use crate::model::text::decode_lossy;
 use crate::model::tree::join;
+use crate::model::yaml;
 use crate::render::overlay;
+
+pub const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];
 
 pub struct Reach<'a> {
     revision: &'a Revision,
@@ -106,6 +109,8 @@ impl<'a> Reach<'a> {
             for text in texts(value) {
                 if ["resources", "bases", "components"].contains(&key.as_str()) {
                     self.visit(join(folder, text));
+                } else if PLUGIN_LISTS.contains(&key.as_str()) {
+                    self.add_plugins(folder, text);
                 } else {
                     self.add_named(folder, text);
                 }
@@ -117,13 +122,24 @@ impl<'a> Reach<'a> {
         self.files.extend(self.revision.tree().files_in(folder).map(|inside| join(folder, inside)));
     }
 
-    /// Any text may name a file, a generator's may begin with `KEY=`, and a plugin's file may name further files.
+    /// Any text may name a file, and a generator's may begin with `KEY=`.
     fn add_named(&mut self, folder: &str, text: &str) {
-        let path = join(folder, text.rsplit('=').next().unwrap_or(text));
-        self.add_if_file(&path);
-        let plugins = self.revision.documents_in(&path).iter().filter(|document| document["apiVersion"] == "builtin");
-        for inner in plugins.flat_map(|plugin| texts(plugin)) {
-            self.add_if_file(&join(folder, inner.rsplit('=').next().unwrap_or(inner)));
+        for name in [text, text.split_once('=').map_or(text, |(_, name)| name)] {
+            self.add_if_file(&join(folder, name));
+        }
+    }
+
+    /// The entry is a plugin's settings, a file with those, or a folder that builds them. They may name further files.
+    fn add_plugins(&mut self, folder: &str, entry: &str) {
+        let (path, known) = (join(folder, entry), self.manifests.len());
+        self.visit(path.clone());
+        let mut plugins = self.manifests.drain(known..).cloned().collect::<Vec<_>>();
+        let file = self.revision.tree().file(&path).map(|content| decode_lossy(content));
+        plugins.extend(yaml::objects_leniently(file.as_deref().unwrap_or(entry)).unwrap_or_default());
+        // A folder may patch what it builds, and another build may have been there before this one.
+        self.has_unknown_manifests |= self.revision.tree().has_folder(&path);
+        for text in plugins.iter().flat_map(|plugin| texts(plugin)) {
+            self.add_named(folder, text);
         }
     }
 

@@ -104,6 +104,7 @@ impl<'a> Dormitory<'a> {
                 || (self.plays_releases && outline.as_ref().is_some_and(|outline| outline.has_kind(Kind::CRD)))
         };
         let mut woken: BTreeSet<_> = self.sleepers.iter().filter(is_due).map(|(id, _)| id.clone()).collect();
+        woken.extend(self.likely_to_change().flat_map(|object| self.concerned_by(Some(object), object)));
         let mut unasked = self.written.all().filter(|object| self.is_awake(object, &woken)).collect_vec();
         while !unasked.is_empty() {
             let more = &self.providers_for(&unasked) - &woken;
@@ -111,6 +112,20 @@ impl<'a> Dormitory<'a> {
             woken.extend(more);
         }
         woken
+    }
+
+    /// The objects whose manifests differ. To wake for them now saves a second play.
+    fn likely_to_change(&self) -> impl Iterator<Item = &Object> {
+        let own = self.plan.own();
+        let edited = own.changed.iter().flat_map(|path| {
+            let Sides { base, head } = own.revisions.map(|side| side.documents_in(path));
+            base.iter().filter(move |manifest| !head.contains(manifest))
+        });
+        let edited = edited.map(Object::id).collect_vec();
+        self.written.all().filter(move |object| {
+            let is_it = |id: &ObjectId| id.name == object.name() && ["", object.namespace()].contains(&&*id.namespace);
+            edited.iter().any(|id| object["kind"] == id.kind && is_it(id))
+        })
     }
 
     fn is_awake(&self, object: &Object, woken: &BTreeSet<ObjectId>) -> bool {
@@ -153,13 +168,14 @@ impl<'a> Dormitory<'a> {
         if !flux::is_reconciled(&id) && (before.is_none() || self.is_watched_as_a_whole(&id.namespace)) {
             namespaces.extend((!id.namespace.is_empty()).then(|| id.namespace.clone()));
         }
+        let may_claim_an_address = id.is(Kind::SERVICE) && before.is_none_or(|before| before["spec"] != after["spec"]);
         self.sleepers_where(|sleeper, outline| {
             let checks = self.written.get(sleeper).map_or(&[][..], |sleeper| sleeper.items("/spec/healthChecks"));
             *sleeper == id
-                || ids.iter().any(|id| outline.provides(id) || outline.mentions(id))
+                || ids.iter().any(|id| outline.provides(id) || (matters_when_named(id) && outline.mentions(id)))
                 || checks.iter().any(|checked| before.is_none() && checked["name"] == id.name)
                 || namespaces.iter().any(|namespace| outline.is_in(namespace))
-                || (id.is(Kind::SERVICE) && outline.has_fixed_address)
+                || (may_claim_an_address && outline.has_fixed_address)
         })
     }
 
@@ -233,6 +249,12 @@ fn fares_differently(before: Owner, written: Sides<&World>) -> bool {
     let Some(after) = Owner::find(&before.id(), written.head) else { return true };
     before.holds("Ready") != after.holds("Ready")
         || !before.tracked(written.base).is_subset(&after.tracked(written.head))
+}
+
+/// Flux reads such an object for one that names it, or an autoscaler shrinks it.
+fn matters_when_named(id: &ObjectId) -> bool {
+    let kinds = [Kind::CONFIG_MAP, Kind::SECRET, Kind::SERVICE_ACCOUNT, Kind::STATEFUL_SET];
+    id.group.ends_with(".fluxcd.io") || kinds.iter().any(|kind| id.is(*kind))
 }
 
 fn reaches_far(id: &ObjectId, written: Sides<&World>) -> bool {

@@ -148,7 +148,8 @@ fn compare_and_redact(script: &Script, play: &mut Play, sealed: &SealedLab) -> R
     inputs.iter().filter(|value| value.len() >= DISTINCTIVE).for_each(|value| redactor.learn(value));
     made_up.iter().for_each(|value| redactor.forget(value));
     let redaction = redactor.compile(&play.history)?;
-    play.fields = diff::fields(live.as_ref(), written.as_ref(), &Mask::new(&redaction, &inputs, &made_up));
+    let mask = Mask::new(&redaction, &inputs, &made_up, written.as_ref());
+    play.fields = diff::fields(live.as_ref(), written.as_ref(), &mask);
     Ok(redaction)
 }
 

@@ -17,7 +17,10 @@ fn a_secrets_value_is_hidden_wherever_a_variable_has_put_it() {
     let web = deployment("web", "web").replace("image: i", "image: 'web:1', workingDir: '/old/${PIN^^}'");
     fleet.app("web", &from("same"), &[&web]);
     fleet.app("api", &from("new"), &[&object("v1", "ConfigMap", "api", "data: {end: '${KEY:4}'}")]);
+    let url = object("v1", "Secret", "db", "stringData: {url: 'db://me:${WORD}@db'}");
+    fleet.app("db", "postBuild: {substitute: {WORD: gramophone3}}", &[&url]);
     fleet.commit();
+    fleet.edit("cluster/db.yaml", "gramophone3", "megaphone4");
     fleet.edit("apps/web/all.yaml", "'web:1', workingDir: '/old", "'web:2', workingDir: '/new");
     fleet.edit("cluster/secrets.yaml", "xylophone1", "saxophone2");
 

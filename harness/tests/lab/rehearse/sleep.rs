@@ -34,7 +34,7 @@ fn values(size: &str) -> String {
 
 /// The change edits only the folder of `near`, and deletes nothing there.
 #[rstest]
-#[case::a_node_port([service("a", 30_001), service("a", 30_002)], service("b", 30_002), 1)]
+#[case::a_node_port([service("a", 30_001), service("a", 30_002)], object("v1", "Service", "b", "spec: {type: LoadBalancer, externalTrafficPolicy: Local, healthCheckNodePort: 30002, ports: [{port: 80}]}"), 1)]
 #[case::an_object_that_another_has([config_map("a"), config_map("a") + "\n---\n" + &deployment("b", "new")], deployment("b", "old"), 1)]
 #[case::the_values_of_a_release([values("small"), values("large")], release("db", "valuesFrom: [{kind: ConfigMap, name: settings}]"), 2)]
 fn what_a_sleeper_holds_still_counts(#[case] near: [String; 2], #[case] far: String, #[case] exit: i32) {

@@ -3,6 +3,7 @@
 use super::*;
 use crate::rehearse::plan::candidates::{self, Candidate};
 use crate::rehearse::plan::clusters::Selection;
+use crate::rehearse::plan::reach::Reach;
 
 fn candidates(base: Written, edits: Written, selection: &Selection) -> Vec<Candidate> {
     let files = |files: Written| Files { tree: Tree::of(files), ..Files::default() };
@@ -114,4 +115,20 @@ fn a_cluster_is_reached_by_all_that_it_may_read(
     ];
     let all = candidates(&base, &[(file, "changed: true")], &Selection::All);
     assert_eq!(all[0].changed_files.contains(file), is_reached);
+}
+
+#[rstest]
+#[case::inline("'{apiVersion: builtin, kind: PatchTransformer, path: ../shared/pvc.patch}'")]
+#[case::a_file("plugin.txt")]
+#[case::a_folder("../plugins")]
+fn a_plugin_reads_the_files_that_it_names(#[case] entry: &str) {
+    let plugin = "{apiVersion: builtin, kind: PatchTransformer, path: ../shared/pvc.patch}";
+    let files = [
+        ("app/kustomization.yaml", &*format!("transformers: [{entry}]")),
+        ("app/plugin.txt", plugin),
+        ("plugins/plugin.yaml", plugin),
+        ("shared/pvc.patch", ""),
+    ];
+    let plan = plan(&checkout(&files, &[]));
+    assert!(Reach::of_path("app", &plan.own().revisions.base).files.contains("shared/pvc.patch"));
 }
