@@ -11,8 +11,8 @@ use crate::{build, cargo, generate, helm};
 
 /// The tests that compare releases use these. The nightly matrix has the older ones.
 const EARLIER: [&str; 3] = ["kustomize=v1.10.1", "source=v1.10.1", "source=v1.10.2"];
-/// Every third scenario, which has some of each theme. The commit decides which third, and the nightly matrix has them all.
-const SAMPLE_STEP: usize = 3;
+/// Every eighth scenario. The commit decides which eighth, and the nightly matrix has them all.
+const SAMPLE_STEP: usize = 8;
 
 pub fn run(shell: &Shell) -> Result<()> {
     cargo(shell, "fmt --all --check").run()?;

@@ -84,6 +84,11 @@ fn is_same_cluster(one: &Entry, other: &Entry) -> bool {
 
 fn with_names(all: Vec<(Entry, Option<String>)>) -> Vec<Found> {
     let mut candidates = all.iter().map(|(entry, name)| names_for(entry, name.as_deref())).collect_vec();
+    // A name that is the folder of another cluster would point the reader, and `--cluster`, at both.
+    for ((entry, _), names) in all.iter().zip(&mut candidates).filter(|((_, given), _)| given.is_none()) {
+        let is_anothers = |name: &str| name != entry.path() && all.iter().any(|(other, _)| other.path() == name);
+        names.retain(|name| !is_anothers(name));
+    }
     // Each that shares its shortest name with another takes its next longer one.
     loop {
         let counts = candidates.iter().map(|names| names[0].clone()).counts();

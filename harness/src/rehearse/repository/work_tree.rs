@@ -62,7 +62,10 @@ pub async fn list(repository: &Repository) -> Result<Listing> {
                 }
             }
             (Some(entry), _) if FILE_MODES.contains(&entry.mode.as_str()) && is_untouched(entry) => {
-                Listed::Blob { id: entry.id.clone(), size: sizes.get(&entry.id).copied().unwrap_or_default() }
+                match sizes.get(&entry.id) {
+                    Some(&size) => Listed::Blob { id: entry.id.clone(), size },
+                    None => Listed::NotCloned { id: entry.id.clone() },
+                }
             }
             (_, Some(file)) if filtered.contains(name) => {
                 Listed::Missing { kind: GapKind::Filtered, version: stamp(file) }

@@ -115,7 +115,19 @@ impl Places<'_> {
 }
 
 fn deletions_of(result: &ClusterResult) -> Vec<String> {
-    result.objects.iter().filter(|change| is_a_deletion(change)).map(heading_of).collect()
+    let deletions = result.objects.iter().filter(|change| is_a_deletion(change)).collect_vec();
+    let names = distinct_names(deletions.iter().map(|change| change.object.clone()).collect());
+    deletions.iter().zip(names).map(|(change, name)| heading(change.action, &name)).collect()
+}
+
+/// Objects that differ only in their API group are written with it.
+fn distinct_names(ids: Vec<ObjectId>) -> Vec<String> {
+    let counts = ids.iter().counts_by(ObjectId::to_string);
+    let name = |id: ObjectId| {
+        let kind = if counts[&id.to_string()] > 1 { id.qualified_kind() } else { id.kind.clone() };
+        ObjectId { kind, ..id }.to_string()
+    };
+    ids.into_iter().map(name).collect()
 }
 
 fn is_a_deletion(change: &Changed) -> bool {
@@ -128,14 +140,14 @@ fn changes_of(result: &ClusterResult) -> Vec<Entry> {
     let shown = result.objects.iter().filter(|change| !is_told_elsewhere(change) || !change.fields.is_empty());
     let versions_first = shown.sorted_by_key(|change| !change.fields.first().is_some_and(|field| field.is_a_version()));
     let entry = |change: &Changed| Entry {
-        line: heading_of(change),
+        line: heading(change.action, &change.object.to_string()),
         details: change.fields.iter().flat_map(fields::lines).collect(),
     };
     versions_first.map(entry).collect()
 }
 
-fn heading_of(change: &Changed) -> String {
-    format!("{:<7} {}", change.action.to_string(), change.object)
+fn heading(action: Action, object: &str) -> String {
+    format!("{:<7} {object}", action.to_string())
 }
 
 fn trailers(rehearsal: &Rehearsal) -> Vec<Entry> {
@@ -148,12 +160,12 @@ fn trailers(rehearsal: &Rehearsal) -> Vec<Entry> {
         let is_one_of_many = alike[&(&id.kind, &id.namespace)] > MAX_NAMED_IN_TRAILERS;
         ObjectId { name: if is_one_of_many { "*".into() } else { id.name.clone() }, ..ObjectId::clone(id) }
     };
-    objects.iter().map(pattern).map(|id| format!("{TRAILER}: {id}")).unique().map(Entry::from).collect()
+    let names = distinct_names(objects.iter().map(pattern).unique().collect());
+    names.iter().map(|name| format!("{TRAILER}: {name}").into()).collect()
 }
 
 fn acceptance(allowance: &Allowance, objects: &[ObjectId]) -> String {
-    let objects = objects.iter().map(ObjectId::to_string).collect_vec();
-    format!("{}, by {}", some_of(&objects), words::allowance(allowance))
+    format!("{}, by {}", some_of(&distinct_names(objects.to_vec())), words::allowance(allowance))
 }
 
 fn warning(Dangling { workload, lost }: &Dangling) -> String {

@@ -61,6 +61,17 @@ fn many_harms_of_one_cause_are_one_incident_and_every_deletion_is_open() {
 }
 
 #[test]
+fn namesakes_in_two_api_groups_are_told_apart() {
+    let lost =
+        |group| harmed(Kind::new("Cluster", group).id("a", "db"), Action::Delete, HarmKind::DataLoss, Vec::new());
+    let printed = text(&of([cluster("one", [lost("one.io"), lost("two.io")])]));
+    for group in ["one.io", "two.io"] {
+        assert!(printed.contains(&format!("delete  Cluster.{group}/a/db\n")), "{printed}");
+        assert!(printed.contains(&format!("Fluxquake-Allow: Cluster.{group}/a/db\n")), "{printed}");
+    }
+}
+
+#[test]
 fn those_that_wait_for_a_broken_kustomization_belong_to_its_incident() {
     let id = |name| Kind::KUSTOMIZATION.id("app", name);
     let failure = |reason: &str| Cause::NotReady { reason: reason.into(), message: String::new() };

@@ -72,5 +72,9 @@ fn a_partial_clone_may_lack_the_files_that_flux_does_not_read() {
         fleet.rehearse(&["--base=HEAD~1", "--head=HEAD"])
     };
     assert_eq!(rehearse_without("docs/picture.png").exit, 0);
+    // As a sparse checkout leaves it.
+    fleet.git("update-index --skip-worktree docs/picture.png");
+    fleet.remove("docs/picture.png");
+    assert_eq!(fleet.rehearse(&["--base=HEAD~1"]).exit, 0);
     assert!(rehearse_without("apps/web/all.yaml").printed.contains("git lacks apps/web/all.yaml"));
 }

@@ -28,6 +28,17 @@ fn names_are_as_short_as_they_can_be() {
     assert_eq!(found(&syncs.each_ref().map(|path| (path.as_str(), ""))), expected);
 }
 
+#[test]
+fn no_name_is_the_folder_of_another_cluster() {
+    let syncs =
+        ["clusters/prod", "old/clusters/prod", "x/prod"].map(|path| format!("{path}/flux-system/gotk-sync.yaml"));
+    assert!(found(&syncs.each_ref().map(|path| (path.as_str(), ""))).contains("old/clusters/prod --path old/"));
+    assert_eq!(
+        found(&[("a/flux-system/gotk-sync.yaml", ""), ("b/a/flux-system/gotk-sync.yaml", "")]),
+        "a --path a, b/a --path b/a"
+    );
+}
+
 #[rstest]
 #[case::a_file("{path: patch.yaml}")]
 #[case::as_text("{patch: '{kind: Kustomization, metadata: {name: root}, spec: {path: ./prod}}'}")]
@@ -122,7 +133,7 @@ fn a_cluster_is_reached_by_all_that_it_may_read(
 #[case::a_file("plugin.txt")]
 #[case::a_folder("../plugins")]
 fn a_plugin_reads_the_files_that_it_names(#[case] entry: &str) {
-    let plugin = "{apiVersion: builtin, kind: PatchTransformer, path: ../shared/pvc.patch}";
+    let plugin = "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: pvc}, path: ../shared/pvc.patch}";
     let files = [
         ("app/kustomization.yaml", &*format!("transformers: [{entry}]")),
         ("app/plugin.txt", plugin),

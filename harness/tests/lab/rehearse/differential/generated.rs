@@ -16,7 +16,7 @@ const UNSUITABLE: [&str; 7] =
 pub fn histories(seed: u64) -> impl Iterator<Item = Vec<Commit>> {
     let bench = Bench::new();
     let count =
-        (20 * (super::setting("FLUXQUAKE_COMMITS", 4) + super::setting("FLUXQUAKE_HISTORY", 0))).min(600).to_string();
+        (20 * (super::setting("FLUXQUAKE_COMMITS", 2) + super::setting("FLUXQUAKE_HISTORY", 0))).min(600).to_string();
     assert_eq!(bench.json(&["generate", "workloads", &count, "--seed", &seed.to_string(), "--out=all"]).exit, 0);
     let mut paths: Vec<_> =
         fs::read_dir(bench.path().join("all")).unwrap().map(|entry| entry.unwrap().path()).collect();

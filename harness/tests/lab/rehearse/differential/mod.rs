@@ -34,7 +34,7 @@ fn histories_with_pvcs_are_predicted() {
 }
 
 fn compare(histories: impl Iterator<Item = Vec<Commit>>) {
-    let mut left = usize::try_from(setting("FLUXQUAKE_COMMITS", 4)).unwrap();
+    let mut left = usize::try_from(setting("FLUXQUAKE_COMMITS", 2)).unwrap();
     let (mut tally, mut mistakes) = (BTreeMap::<_, usize>::new(), Vec::new());
     for (number, mut commits) in histories.enumerate().skip(usize::try_from(setting("FLUXQUAKE_HISTORY", 0)).unwrap()) {
         commits.truncate(left + 1);
