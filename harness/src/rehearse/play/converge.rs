@@ -117,6 +117,11 @@ impl Converger<'_> {
         if self.kinds.correct_scopes(&complaints, world, lab).await? {
             // It remembers the scope of each kind that it has met.
             controllers::restart(lab, Controller::Kustomize, |_| {}).await?;
+            // The objects of such a kind have gone with its CRD, and the base is not whole without them.
+            let left = lab.settle().await?;
+            let has_lost_one =
+                |owner: &Owner| owner.inventory().iter().any(|id| world.get(id).is_some() && left.get(id).is_none());
+            lab.wake(active(world).filter(has_lost_one).map(|owner| owner.id()).collect_vec()).await?;
             return Ok(true);
         }
         if !phase.is_before_the_head() {

@@ -94,7 +94,8 @@ impl<'a> Kinds<'a> {
         let named = NO_NAMESPACE.captures_iter(complaints).map(|found| found.extract::<1>().1[0]).collect_vec();
         let is_wrong = |(kind, scope): &(&ObjectId, &Answer<Scope>)| {
             let is_in_use = world.of_kind(&kind.kind, &kind.group).next().is_some();
-            let may_change = lab.phase().is_before_the_head() || !is_in_use;
+            // The complaint may as well be about a forgotten namespace, and a cluster-wide kind hides a move.
+            let may_change = !is_in_use || (lab.phase().is_before_the_head() && lab.plan().facts.is_data_free(kind));
             **scope == Answer::Guessed(Scope::Namespaced)
                 && named.contains(&&*kind.kind)
                 && !self.usage[*kind].has_namespace

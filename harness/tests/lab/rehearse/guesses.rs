@@ -63,6 +63,26 @@ fn a_kind_gets_its_scope_from_how_it_is_applied_and_a_new_one_is_not_assumed() {
 }
 
 #[test]
+fn a_neighbour_that_forgets_its_namespace_hides_no_deletion_and_no_move() {
+    let fleet = Fleet::bootstrapped();
+    let unplaced = |api_version, kind| format!("{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: a}}}}");
+    let database = unplaced("postgresql.cnpg.io/v1", "Cluster");
+    let route = unplaced("gateway.networking.k8s.io/v1", "HTTPRoute");
+    fleet.write("cluster/other.yaml", &[&namespace("other")]);
+    fleet.app("db", "targetNamespace: app", &[&database]);
+    fleet.app("web", "targetNamespace: app", &[&route, &config_map("web")]);
+    fleet.app("lost-db", "", &[&database.replace("name: a", "name: b")]);
+    fleet.app("lost-web", "", &[&route.replace("name: a", "name: b")]);
+    fleet.commit();
+    fleet.edit("cluster/db.yaml", "targetNamespace: app", "targetNamespace: other");
+    fleet.write("apps/web/all.yaml", &[&config_map("web")]);
+
+    let report = fleet.rehearse(&["--full"]);
+    assert_eq!(report.harms(), harms([("Cluster/app/a", "data-loss")]));
+    assert_eq!(report.change("HTTPRoute/a")["action"], "delete");
+}
+
+#[test]
 fn a_made_up_value_is_fitted_and_what_rests_on_one_gets_no_verdict() {
     let fleet = Fleet::bootstrapped();
     let secret = |name_cipher| {
