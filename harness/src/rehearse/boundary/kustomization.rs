@@ -13,7 +13,7 @@ use crate::model::tree::{Tree, join};
 use crate::model::yaml;
 
 /// kustomize takes the entries of these for the settings of its own plugins, which name further files.
-const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];
+pub const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];
 /// These hold the user's data, which may well be a URL and is never fetched.
 const DATA: [&str; 7] = ["literals", "annotations", "commonAnnotations", "labels", "commonLabels", "pairs", "metadata"];
 /// No text can name a remote file or a plugin without one of these, however it is parsed.

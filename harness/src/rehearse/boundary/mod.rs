@@ -11,3 +11,5 @@ pub mod files;
 mod kustomization;
 pub mod objects;
 mod schema;
+
+pub use self::kustomization::PLUGIN_LISTS;

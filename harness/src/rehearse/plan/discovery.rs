@@ -25,9 +25,9 @@ pub fn declared(revision: &Revision) -> Vec<Entry> {
         let names_its_folder = |root: &Object| root.is(Kind::KUSTOMIZATION) && path_of(root) == folder;
         shared.contains(file) && !revision.documents_in(file).iter().any(names_its_folder)
     };
-    let bootstrapped = tree.files().filter_map(|(file, _)| Some((file, join("", file.strip_suffix(SYNC_FILE)?))));
-    let bootstrapped =
-        bootstrapped.filter(|(file, folder)| !is_only_a_template(file, folder)).map(|(_, folder)| folder);
+    let bootstrapped = sync_files(revision)
+        .filter(|(file, folder)| !is_only_a_template(file, folder) && !is_left_behind(file, folder, revision))
+        .map(|(_, folder)| folder);
     let synced = entry::instances(revision).filter_map(instance::synced_path);
     let folders = bootstrapped.chain(synced).chain(patched.iter().cloned());
     folders.filter(|folder| tree.has_folder(folder)).sorted().dedup().map(Entry::Path).collect()
@@ -58,6 +58,21 @@ pub fn guessed(revision: &Revision, known: &[Entry]) -> Vec<Entry> {
     wanted.map(entry).filter(|entry| !known.iter().any(|other| other.overlaps(entry))).collect()
 }
 
+/// Each `gotk-sync.yaml`, with the folder that it was bootstrapped into.
+fn sync_files(revision: &Revision) -> impl Iterator<Item = (&str, String)> {
+    revision.tree().files().filter_map(|(file, _)| Some((file, join("", file.strip_suffix(SYNC_FILE)?))))
+}
+
+/// A root moves in two commits. Between them, its old folder is an exact copy of the new one, and points there.
+fn is_left_behind(sync_file: &str, folder: &str, revision: &Revision) -> bool {
+    let tree = revision.tree();
+    let content = |folder: &str| {
+        tree.files_in(folder).map(|name| (name.to_owned(), tree.file(&join(folder, name)))).collect_vec()
+    };
+    let roots = revision.documents_in(sync_file).iter().filter(|root| root.is(Kind::KUSTOMIZATION));
+    roots.map(path_of).exactly_one().is_ok_and(|target| target != folder && content(&target) == content(folder))
+}
+
 /// Those whose build patches a shared root Kustomization into their own.
 fn patched_folders(revision: &Revision) -> Vec<String> {
     let patch_files = revision.documents().filter(|(_, patch)| patch["kind"] == Kind::KUSTOMIZATION.kind);
@@ -78,6 +93,9 @@ fn unowned_files<'r>(revision: &'r Revision, known: &[Entry]) -> Vec<&'r str> {
         |manifest: &Object| manifest.is(Kind::KUSTOMIZATION) && revision.tree().has_folder(&path_of(manifest));
     let all = revision.documents().filter(|(_, manifest)| is_local(manifest)).collect_vec();
     let mut owned: BTreeSet<_> = known.iter().flat_map(|entry| Reach::of_path(entry.path(), revision).files).collect();
+    for (_, folder) in sync_files(revision).filter(|(file, folder)| is_left_behind(file, folder, revision)) {
+        owned.extend(Reach::of_path(&folder, revision).files);
+    }
     for (file, parent) in all.iter().unique_by(|(file, parent)| (*file, path_of(parent))) {
         if !path_of(parent).is_empty() || parent.text("/spec/sourceRef/kind") == Kind::GIT_REPOSITORY.kind {
             owned.extend(Reach::of(parent, revision).files.into_iter().filter(|other| other != file));

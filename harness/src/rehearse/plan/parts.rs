@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::reach::PLUGIN_LISTS;
 use super::revision::Revision;
 use crate::model::json::keyed_texts;
 use crate::model::object::Object;
 use crate::model::text::decode_lossy;
 use crate::model::yaml;
+use crate::rehearse::boundary::PLUGIN_LISTS;
 use crate::render::overlay;
 
 /// A parent may patch its children's patches, and theirs.

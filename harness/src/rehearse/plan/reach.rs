@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::revision::Revision;
 use crate::model::json::texts;
 use crate::model::object::{Kind, Object};
+use crate::model::rehearsal::{Gap, GapKind};
 use crate::model::text::decode_lossy;
 use crate::model::tree::join;
 use crate::model::yaml;
+use crate::rehearse::boundary::PLUGIN_LISTS;
 use crate::render::overlay;
-
-pub const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];
 
 pub struct Reach<'a> {
     revision: &'a Revision,
@@ -92,7 +92,13 @@ impl<'a> Reach<'a> {
 
     fn visit_folder(&mut self, folder: &str) {
         let tree = self.revision.tree();
-        self.files.extend(overlay::file_in(tree, folder));
+        if let Some(file) = overlay::file_in(tree, folder) {
+            // The lab's Flux does not get these entries. The real one does, and one may be a folder of plugins.
+            if let Some(Gap { kind: GapKind::Remote(dropped), .. }) = self.revision.gap_at(&file) {
+                dropped.iter().for_each(|entry| self.add_plugins(folder, entry));
+            }
+            self.files.insert(file);
+        }
         let kustomization = match overlay::read(tree, folder) {
             Ok(Some(own)) => own,
             Ok(None) => overlay::generate(tree, folder),

@@ -29,6 +29,15 @@ fn names_are_as_short_as_they_can_be() {
 }
 
 #[test]
+fn the_folder_that_a_root_has_left_is_no_cluster_while_it_is_an_exact_copy() {
+    let sync = named("root", "path: ./clusters/new");
+    let both =
+        [("clusters/new/flux-system/gotk-sync.yaml", &*sync), ("clusters/old/flux-system/gotk-sync.yaml", &sync)];
+    assert_eq!(found(&both), "new --path clusters/new");
+    assert!(found(&[&both[..], &[("clusters/old/pvc.yaml", PVC)]].concat()).contains("old --path"));
+}
+
+#[test]
 fn no_name_is_the_folder_of_another_cluster() {
     let syncs =
         ["clusters/prod", "old/clusters/prod", "x/prod"].map(|path| format!("{path}/flux-system/gotk-sync.yaml"));
