@@ -101,6 +101,11 @@ pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// The folders that lead to the path, the outermost first. The top is not among them.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
 #[cfg(test)]
 impl Tree {
     pub fn of(files: &[(&str, &str)]) -> Self {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::recipe::Build;
-use crate::model::tree::{Tree, join};
+use crate::model::tree::{Tree, folders_above, join};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -64,7 +64,7 @@ pub fn read(tree: &Tree, folder: &str) -> Result<Option<Kustomization>, String> 
 /// Lists every YAML file, except that a folder with a kustomization stands for all that is in it.
 pub fn generate(tree: &Tree, folder: &str) -> Kustomization {
     let entry = |inside: &str| {
-        let mut parents = inside.match_indices('/').map(|(end, _)| &inside[..end]);
+        let mut parents = folders_above(inside);
         let is_manifest = inside.ends_with(".yaml") || inside.ends_with(".yml");
         let entry = parents.find(|parent| file_in(tree, &join(folder, parent)).is_some());
         entry.or(is_manifest.then_some(inside)).map(|entry| format!("./{entry}"))

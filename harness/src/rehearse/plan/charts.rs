@@ -11,7 +11,7 @@ use crate::flux::{self, helm};
 use crate::model::archive;
 use crate::model::json::texts;
 use crate::model::object::{Kind, Object, ObjectId, World};
-use crate::model::tree::{Tree, below, join};
+use crate::model::tree::{Tree, below, folders_above, join};
 use crate::model::version::Spec;
 
 const DESCRIPTION: &str = "Chart.yaml";
@@ -39,7 +39,7 @@ pub fn files(spec: &Value, revision: &Revision) -> BTreeSet<String> {
 
 /// Whether the file is a packaged chart, or lies in the folder of a chart.
 pub fn is_part_of_one(path: &str, tree: &Tree) -> bool {
-    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]).chain([""]);
+    let mut folders = folders_above(path).chain([""]);
     path.ends_with(".tgz") || folders.any(|folder| tree.file(&join(folder, DESCRIPTION)).is_some())
 }
 

@@ -10,7 +10,7 @@ use super::reach::{Reach, path_of};
 use super::revision::Revision;
 use crate::model::json::texts;
 use crate::model::object::{Kind, Object};
-use crate::model::tree::{below, join};
+use crate::model::tree::{below, folders_above, join};
 use crate::render::overlay;
 
 /// By convention, each folder in one of this name is a cluster.
@@ -106,7 +106,6 @@ fn unowned_files<'r>(revision: &'r Revision, known: &[Entry]) -> Vec<&'r str> {
 
 /// The widest folder around the file whose roots can all belong to one cluster, and show that they do.
 fn cluster_folder_of(file: &str, files: &[&str], revision: &Revision) -> String {
-    let folders = file.match_indices('/').map(|(end, _)| &file[..end]);
     let is_one_cluster = |folder: &&str| {
         let inside = files.iter().filter(|other| below(folder, other).is_some());
         let roots = inside.flat_map(|other| revision.documents_in(other).iter().map(|root| (folder_of(other), root)));
@@ -120,13 +119,12 @@ fn cluster_folder_of(file: &str, files: &[&str], revision: &Revision) -> String 
             && roots.iter().map(|(_, root)| root.id()).all_unique()
             && (is_named_for_a_cluster || roots.iter().any(depends_on_another_folder))
     };
-    folders.into_iter().find(is_one_cluster).unwrap_or(folder_of(file)).into()
+    folders_above(file).find(is_one_cluster).unwrap_or(folder_of(file)).into()
 }
 
 /// The part of the path up to the folder `clusters`.
 fn clusters_folder_above(path: &str) -> Option<&str> {
-    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-    folders.find(|folder| folder.rsplit('/').next() == Some(CLUSTERS))
+    folders_above(path).find(|folder| folder.rsplit('/').next() == Some(CLUSTERS))
 }
 
 fn folder_of(path: &str) -> &str {

@@ -92,12 +92,13 @@ impl<'a> Reach<'a> {
 
     fn visit_folder(&mut self, folder: &str) {
         let tree = self.revision.tree();
-        if let Some(file) = overlay::file_in(tree, folder) {
+        let own_file = overlay::file_in(tree, folder);
+        if let Some(file) = &own_file {
             // The lab's Flux does not get these entries. The real one does, and one may be a folder of plugins.
-            if let Some(Gap { kind: GapKind::Remote(dropped), .. }) = self.revision.gap_at(&file) {
+            if let Some(Gap { kind: GapKind::Remote(dropped), .. }) = self.revision.gap_at(file) {
                 dropped.iter().for_each(|entry| self.add_plugins(folder, entry));
             }
-            self.files.insert(file);
+            self.files.insert(file.clone());
         }
         let kustomization = match overlay::read(tree, folder) {
             Ok(Some(own)) => own,
@@ -108,7 +109,7 @@ impl<'a> Reach<'a> {
             }
         };
         // Git has a folder only while that has a file, such as `.gitkeep`, and Flux fails without the folder.
-        if overlay::file_in(tree, folder).is_none() && texts(&kustomization["resources"]).is_empty() {
+        if own_file.is_none() && texts(&kustomization["resources"]).is_empty() {
             self.add_all_in(folder);
         }
         for (key, value) in &kustomization {
