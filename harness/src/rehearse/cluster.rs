@@ -93,8 +93,7 @@ impl Shared<'_> {
     ) -> Result<Vec<Played>> {
         let Opening { first, mut reverse } = rounds.open(record).await?;
         let play = &first.play;
-        let live = play.settled.map(|position| worlds::live_at(play, *position));
-        let written = worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
+        let (live, written) = worlds::live_and_written(play);
         let readings = play.readings.base.iter().filter(|reading| !reading.changed.is_empty());
         let touched = readings.map(|reading| reading.reader.clone()).collect();
         let needs_the_reverse = play.error.is_none() && turns::order_matters(live.as_ref(), &touched);

@@ -46,6 +46,13 @@ pub fn both_as_written(live: Sides<&World>, originals: &[Original], settled: Sid
     Sides { base: as_written(live.base, originals, settled.base), head: as_written(live.head, originals, settled.head) }
 }
 
+/// The base and the head of a play, first as the lab had them and then as the user wrote them.
+pub fn live_and_written(play: &Play) -> (Sides<World>, Sides<World>) {
+    let live = play.settled.map(|position| live_at(play, *position));
+    let written = both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
+    (live, written)
+}
+
 fn restored(live: &Object, original: &Object) -> Object {
     let mut written = Value::clone(original);
     written["status"] = live["status"].clone();

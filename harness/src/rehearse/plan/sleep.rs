@@ -221,8 +221,7 @@ pub fn overlooked(play: &Play, plan: &ClusterPlan) -> BTreeSet<ObjectId> {
     if play.asleep.is_empty() || play.error.is_some() {
         return play.asleep.clone();
     }
-    let live = play.settled.map(|position| worlds::live_at(play, *position));
-    let written = worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
+    let (live, written) = worlds::live_and_written(play);
     let ids = live.both().into_iter().flat_map(World::all).map(Object::id).unique();
     let changed = ids.filter(|id| is_changed(id, live.as_ref())).collect_vec();
 

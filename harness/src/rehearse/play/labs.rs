@@ -133,8 +133,7 @@ impl Labs<'_> {
 
 /// Gives the play its changed fields, since only now are all the values at hand that those must not show.
 fn compare_and_redact(script: &Script, play: &mut Play, sealed: &SealedLab) -> Result<Redaction> {
-    let live = play.settled.map(|position| worlds::live_at(play, *position));
-    let written = worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
+    let (live, written) = worlds::live_and_written(play);
     let made_up = sealed.stand_ins().made_up_values.lock().clone();
     let inputs = mask::secret_inputs(written.as_ref(), &made_up);
 
