@@ -24,6 +24,8 @@ mod results;
 
 mod run;
 
+mod snapshot;
+
 mod rehearse;
 
 mod compare;

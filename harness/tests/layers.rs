@@ -8,7 +8,7 @@ use regex::Regex;
 use rstest::rstest;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "model",
     "flux",
     "judge",
@@ -19,6 +19,7 @@ const LAYERS: [&str; 15] = [
     "generator",
     "results",
     "run",
+    "snapshot",
     "rehearse",
     "compare",
     "explore",
@@ -26,8 +27,8 @@ const LAYERS: [&str; 15] = [
     "cli",
 ];
 const PURE: [&str; 4] = ["model", "flux", "judge", "report"];
-/// The parts of `rehearse`. Each may use only those before it, and only the last seven do I/O.
-const PARTS: [&str; 16] = [
+/// The parts of `rehearse`. Each may use only those before it, and only the last eight do I/O.
+const PARTS: [&str; 17] = [
     "sides",
     "marks",
     "facts",
@@ -43,6 +44,7 @@ const PARTS: [&str; 16] = [
     "rounds",
     "cluster",
     "saved",
+    "snapshots",
     "session",
 ];
 const INPUT_AND_OUTPUT: &str = r"\b(fs|net|process|env|thread|tokio|kube|reqwest|hyper|rustix|tempfile|tracing|fastrand)::|\bstd::(fs|net|process|env|thread)\b|\b(stdin|stdout|stderr)\(|\be?print(ln)?!|\b(Instant|SystemTime|Timestamp)::now\b|\basync\b";
@@ -62,7 +64,7 @@ fn violations(path: &Path, source: &str) -> Vec<String> {
             PARTS.iter().position(|name| Path::new(part).file_stem().unwrap() == *name).unwrap_or(PARTS.len());
         let later = PARTS.iter().skip(position + 1);
         rules.extend(later.map(|name| format!(r"\b(crate::rehearse::|(super::){{{}}}){name}\b", depth - 1)));
-        rules.extend((position < PARTS.len() - 7).then(|| INPUT_AND_OUTPUT.into()));
+        rules.extend((position < PARTS.len() - 8).then(|| INPUT_AND_OUTPUT.into()));
     }
     // A method that a later layer adds to these could be called from an earlier one, with no import to show it.
     rules.extend((layer != "model").then(|| r"\bimpl (Object|ObjectId|World|History|Request|Event) \{".into()));

@@ -1,5 +1,5 @@
 //! What earlier releases wrote has to open, whole. `tests/stored/format-1` is from commit 5f66c76. Its
-//! `settings.yaml`, and `tests/stored/format-2`, are from commit 54d57fc.
+//! `settings.yaml`, and `tests/stored/format-2`, are from commit 54d57fc. `model/snapshot.rs` opens the snapshot.
 #![allow(clippy::unwrap_used)]
 
 use std::fs;

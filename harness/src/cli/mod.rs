@@ -20,6 +20,7 @@ mod rehearse;
 mod report;
 mod run;
 mod selection;
+mod snapshot;
 mod status;
 mod tools;
 mod visit;
@@ -63,6 +64,8 @@ enum Command {
     Run(run::Args),
     /// Show what a change to your Flux repository will destroy, before it is merged.
     Rehearse(rehearse::Args),
+    /// Save what a real cluster holds, for `rehearse --snapshot`. It only reads, and never a Secret.
+    Snapshot(snapshot::Args),
     /// Find the release in which the failed checks change.
     Bisect(bisect::Args),
     /// Exit with 1 if a candidate fails a check that a baseline passes.
@@ -136,6 +139,7 @@ fn dispatch(Cli { command, output, tools, .. }: Cli) -> Result<ExitCode> {
         Command::Generate(args) => generate::run(&args, output).map(Into::into),
         Command::Run(args) => in_session(tools, output, async |session| run::run(args, session).await),
         Command::Rehearse(args) => in_session(tools, output, async |session| rehearse::run(args, session).await),
+        Command::Snapshot(args) => in_session(tools, output, async |session| snapshot::run(args, session).await),
         Command::Report(args) => report::run(&args, output).map(Into::into),
         Command::Bisect(args) => in_session(tools, output, async |session| bisect::run(args, session).await),
         Command::Gate(args) => in_session(tools, output, async |session| gate::run(args, session).await),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 #[derive(Default, clap::Args)]
 pub struct Pages {
@@ -24,4 +24,12 @@ pub struct Pages {
 pub fn write(path: Option<&Path>, render: impl FnOnce() -> Result<String>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     std::fs::write(path, render()?).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// For before slow work, so that a mistake in the path does not waste that.
+pub fn require_folder_of(path: &Path) -> Result<()> {
+    let folder = std::path::absolute(path)?.with_file_name("");
+    ensure!(folder.is_dir(), "cannot write {}: there is no folder {}", path.display(), folder.display());
+    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+    Ok(())
 }

@@ -1,13 +1,13 @@
 //! `fluxquake rehearse`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Session;
 use super::batch::default_store;
 use super::output::{Output, remark};
-use super::pages::{Pages, write};
+use super::pages::{Pages, require_folder_of, write};
 use super::progress::Progress;
 use super::visit::visit;
 use crate::model::object::{Kind, ObjectId, ObjectName, ObjectPattern};
@@ -42,6 +42,9 @@ pub struct Args {
     /// Play every Kustomization of every cluster, and not only those that the change reaches.
     #[arg(long)]
     full: bool,
+    /// Take what the real cluster has from this file, which `fluxquake snapshot` has written.
+    #[arg(long, value_name = "FILE")]
+    snapshot: Option<PathBuf>,
     /// Accept the harm to this object, or that it was not rehearsed, such as PersistentVolumeClaim/app/cache. `*` stands for any characters.
     #[arg(long, value_name = "OBJECT")]
     allow: Vec<ObjectPattern>,
@@ -121,6 +124,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
             mirrors: args.mirror,
             registry_config: args.registry_config,
         },
+        snapshot: args.snapshot,
         allowed: args.allow,
         ignores_trailers: args.ignore_trailers,
         plays_all: args.full,
@@ -128,7 +132,6 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         timeout: args.timeout.0,
         keep: args.keep,
     };
-    // Before the labs, so that a mistake here costs no rehearsal.
     [&args.markdown, &args.html].into_iter().flatten().try_for_each(|path| require_folder_of(path))?;
     let given_store = args.results.map(|folder| Store::at(&folder, Shard::WHOLE)).transpose()?;
 
@@ -159,11 +162,4 @@ pub fn show(result: &Rehearsal, pages: &Pages, output: Output) -> Result<Exit> {
     write(pages.junit.as_deref(), || rehearsal::junit(result))?;
     write(pages.json.as_deref(), || Ok(format!("{json:#}\n")))?;
     Ok(result.exit())
-}
-
-fn require_folder_of(path: &Path) -> Result<()> {
-    let folder = std::path::absolute(path)?.with_file_name("");
-    ensure!(folder.is_dir(), "cannot write {}: there is no folder {}", path.display(), folder.display());
-    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-    Ok(())
 }

@@ -12,6 +12,7 @@ pub mod object;
 pub mod properties;
 pub mod rehearsal;
 pub mod repo_path;
+pub mod snapshot;
 pub mod text;
 pub mod tree;
 pub mod verdict;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::future::OptionFuture;
 
-use super::facts::Facts;
 use super::fetch::supplier::Supplier;
 use super::fetch::{Fetcher, Sources};
 use super::judge;
@@ -15,15 +14,15 @@ use super::plan::hosts::Hosts;
 use super::plan::past::{self, Inquiry};
 use super::plan::settings::Choice;
 use super::plan::sleep::Scope;
-use super::plan::{leftovers, limits, turns};
+use super::plan::{leftovers, limits, observed, standing, turns};
 use super::play::labs::{Host, Labs, Played};
 use super::play::script::Script;
-use super::record::{ClusterRecord, Play, Premise};
+use super::record::{ClusterRecord, Lag, Play, Premise};
 use super::repository::change::{Change, Loaded};
 use super::rounds::{Opening, Rounds};
 use super::worlds;
 use crate::lab::Lab;
-use crate::model::object::ObjectId;
+use crate::model::object::{ObjectId, World};
 use crate::model::rehearsal::{ClusterResult, Doubt, Order, Unrehearsed};
 use crate::run::unless_interrupted;
 
@@ -108,15 +107,17 @@ impl Shared<'_> {
         let in_reverse = Script { order: Order::ChildrenFirst, ..script.clone() };
         let in_reverse = (needs_the_reverse && reverse.is_none()).then_some(in_reverse);
         let unexcused = match settings.without_new_variables(&rounds.plan) {
-            Some(settings) => Some(rounds.replan(&rounds.checkout, &rounds.plan, Facts::new(settings))?),
+            Some(settings) => {
+                Some(rounds.replan(&rounds.checkout, &rounds.plan, rounds.plan.facts.with_settings(settings))?)
+            }
             None => None,
         };
         let unexcused = unexcused.map(|plan| Script { premise: Premise::BaseSettings, plan, ..script.clone() });
         let play_if_any = |script: Option<Script>| OptionFuture::from(script.map(|script| rounds.labs.play(script)));
         let (late_reverse, unexcused) = tokio::join!(play_if_any(in_reverse), play_if_any(unexcused));
 
-        let replayed = match Inquiry::new(&rounds.plan, written.as_ref(), &touched) {
-            Some(inquiry) => self.replay(inquiry, script, rounds, record).await?,
+        let replayed = match Inquiry::new(&rounds.plan, written.as_ref(), &touched, record.observation.as_ref()) {
+            Some(inquiry) => self.replay(inquiry, script, &written.base, rounds, record).await?,
             None => None,
         };
         let further = [reverse, late_reverse.transpose()?, replayed, unexcused.transpose()?];
@@ -128,21 +129,36 @@ impl Shared<'_> {
         &self,
         inquiry: Inquiry,
         mut script: Script,
+        base: &World,
         rounds: &mut Rounds<'_>,
         record: &mut ClusterRecord,
     ) -> Result<Option<Played>> {
         let log = self.change.log(&inquiry.paths, past::MAX_COMMITS).await?;
         let (mut commits, is_whole) = inquiry.stages(&log);
         record.has_whole_past = is_whole && !self.change.is_shallow().await;
-        let mut checkouts = Vec::new();
+        if !inquiry.lags.is_empty() {
+            commits.extend(inquiry.lags.iter().filter_map(|lag| lag.commit.clone()));
+            commits =
+                self.change.ancestry().await?.into_iter().filter(|commit| commits.contains(commit)).rev().collect();
+        }
+        let (mut checkouts, mut replayed) = (Vec::new(), Vec::new());
         while let Some(commit) = commits.pop() {
             let mut checkout = self.change.load_earlier(&commit, self.large).await?;
             checkout.supply = rounds.checkout.supply.clone();
             // The cluster was not started from this entry point yet.
             let Ok(stage) = rounds.replan(&checkout, &rounds.plan, rounds.plan.facts.clone()) else { break };
             script.stages.insert(0, stage);
+            replayed.insert(0, commit.clone());
             script.premise = Premise::Past(commit);
             checkouts.insert(0, checkout);
+        }
+        for Lag { owner, commit } in inquiry.lags {
+            match replayed.iter().position(|stage| Some(stage) == commit.as_ref()) {
+                // One that git breaks gets stuck in the lab by itself.
+                Some(_) if base.get(&owner).is_some_and(standing::is_broken_in_git) => {}
+                Some(position) => drop(script.frozen.insert(owner, position)),
+                None => record.doubts.extend(observed::doubt_about_a_lag(owner, &rounds.plan.facts)),
+            }
         }
         if checkouts.is_empty() {
             return Ok(None);

@@ -15,6 +15,8 @@ pub const HELD: &str = "fluxquake.invalid/held";
 pub const REMOTE: &str = "fluxquake.invalid/remote";
 /// A label on what stands in for something that only the real cluster has.
 pub const STAND_IN: &str = "fluxquake.invalid/stand-in";
+/// A label on a ConfigMap that the lab has taken from a snapshot.
+pub const FROM_SNAPSHOT: &str = "fluxquake.invalid/from-snapshot";
 /// A label on a stand-in for a volume whose reclaim policy is a guess.
 pub const GUESSED: &str = "fluxquake.invalid/guessed";
 /// An annotation with the digest of the manifest as Flux built it, so that a change to a field that the lab takes

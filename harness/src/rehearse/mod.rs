@@ -1,6 +1,6 @@
 //! Plays a change to a user's repository on the real controllers, from its base to its head.
 //!
-//! Each part uses only those above it, and only the last seven do I/O. `tests/layers.rs` checks both.
+//! Each part uses only those above it, and only the last eight do I/O. `tests/layers.rs` checks both.
 
 mod sides;
 
@@ -31,6 +31,8 @@ mod rounds;
 mod cluster;
 
 mod saved;
+
+mod snapshots;
 
 mod session;
 

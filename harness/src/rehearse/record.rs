@@ -10,7 +10,9 @@ use crate::flux::helm::storage::Hook;
 use crate::model::format::Format;
 use crate::model::history::History;
 use crate::model::object::{Object, ObjectId};
-use crate::model::rehearsal::{Allowance, Cluster, Doubt, Fetched, Field, Gap, Note, Order, StandIn, Unrehearsed};
+use crate::model::rehearsal::{
+    Allowance, Cluster, Doubt, Fact, Fetched, Field, Gap, Note, Order, StandIn, Unrehearsed,
+};
 use crate::model::version::{Controller, Versions};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -31,6 +33,8 @@ pub struct ClusterRecord {
     /// Why no play could begin.
     pub error: Option<String>,
     pub facts: Facts,
+    /// How the snapshot among the facts stands to the base.
+    pub observation: Option<Observation>,
     /// The names of the variables whose real values the settings give.
     pub given_variables: BTreeSet<String>,
     /// What reading the repository has shown, before any lab started.
@@ -47,6 +51,25 @@ pub struct ClusterRecord {
     pub leftovers: Option<Leftovers>,
     /// The first begins at the base, with parents first.
     pub plays: Vec<Play>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Observation {
+    pub age_in_seconds: u64,
+    /// Those up to the base that the cluster did not have yet. `None` if the base does not have the cluster's commit.
+    pub commits_since: Option<BTreeSet<String>>,
+    /// The Kustomizations that are stuck or suspended before the base.
+    pub lags: Vec<Lag>,
+    /// The owners in the snapshot that read a changed file.
+    pub readers: BTreeSet<ObjectId>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Lag {
+    pub owner: ObjectId,
+    /// The last that it applied. `None` if the base does not have that.
+    pub commit: Option<String>,
 }
 
 /// One lab's way from the base to the head.
@@ -106,6 +129,8 @@ pub struct Ledger {
     /// The first object of each custom kind and version that the base does not have.
     pub first_uses: Vec<FirstUse>,
     pub stand_ins: BTreeSet<StandIn>,
+    /// What the lab has taken from a snapshot.
+    pub facts: BTreeSet<Fact>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

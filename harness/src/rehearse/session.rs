@@ -1,6 +1,7 @@
 //! One rehearsal from beginning to end: it reads the change, plays the clusters that it reaches, and judges the record.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -10,7 +11,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::cluster::{Remains, Shared};
 use super::fetch::{Fetcher, Sources};
-use super::judge;
 use super::plan::candidates::{self, Candidate};
 use super::plan::clusters::{self, Selection};
 use super::plan::limits;
@@ -19,6 +19,7 @@ use super::play::labs::Host;
 use super::record::{ClusterRecord, Record};
 use super::repository::change::{Change, Loaded, Location};
 use super::saved::Finished;
+use super::{judge, snapshots};
 use crate::model::object::ObjectPattern;
 use crate::model::rehearsal::{Allowance, Cluster, Doubt, Note, Role, Unrehearsed};
 use crate::model::version::{Component, Spec};
@@ -28,6 +29,7 @@ use crate::tools::Tools;
 pub struct Request {
     pub location: Location,
     pub sources: Sources,
+    pub snapshot: Option<PathBuf>,
     pub allowed: Vec<ObjectPattern>,
     pub ignores_trailers: bool,
     /// Plays every chosen cluster, and in each every Kustomization.
@@ -58,8 +60,10 @@ pub async fn rehearse(
     // A mistake in the credentials is an error also where nothing needs them.
     Fetcher::new(&request.sources, tools.cache_dir())?;
     let change = unless_interrupted(interrupt, Change::read(&request.location)).await?;
-    let prepared = unless_interrupted(interrupt, Prepared::read(&change)).await?;
+    let mut prepared = unless_interrupted(interrupt, Prepared::read(&change)).await?;
+    let notes = snapshots::attach(request.snapshot.as_deref(), &mut prepared.candidates, &change).await?;
     let mut record = prepared.begin_record(&change, &request).await?;
+    record.notes.extend(notes);
 
     let shared = Shared {
         change: &change,
@@ -105,7 +109,7 @@ async fn rehearse_one(
 
 /// With all that the files alone show.
 async fn begin_record_of(candidate: &Candidate, shared: &Shared<'_>) -> ClusterRecord {
-    let Candidate { found, settings, plan, changed_files } = candidate;
+    let Candidate { found, settings, plan, changed_files, observation } = candidate;
     let is_reached = !changed_files.is_empty() || plan.is_err();
     let role = match (found.is_chosen, is_reached) {
         (true, _) if is_reached || shared.plays_all => Role::Played,
@@ -123,7 +127,8 @@ async fn begin_record_of(candidate: &Candidate, shared: &Shared<'_>) -> ClusterR
     doubts.extend(candidate.doubt_about_the_roots());
     let root = candidates::root_ids(&plan.roots.base).pop_first();
     record.doubts = doubts.into_iter().filter_map(|doubt| Some(Unrehearsed::reached(root.clone()?, doubt))).collect();
-    record.facts = plan.facts.clone();
+    record.facts = plan.facts.abridged();
+    record.observation.clone_from(observation);
     record.given_variables = settings.in_force.variables.keys().cloned().collect();
     record
 }

@@ -41,6 +41,23 @@ pub enum Cause {
         target: Option<ObjectId>,
     },
     Cascade,
+    /// The snapshot shows that this is among its owners, or among theirs.
+    OwnedBy {
+        owner: ObjectId,
+    },
+    OwnsPvc {
+        claim: ObjectId,
+    },
+    /// The snapshot shows that this owner, which was not played, has applied it.
+    AppliedBy {
+        owner: ObjectId,
+    },
+    LosesInCluster {
+        needed: ObjectId,
+    },
+    OnceResumed {
+        owner: ObjectId,
+    },
     ScaledDown,
     /// Two owners apply the target, and `by` prunes it if it was the last to do so.
     MayBePruned {
@@ -53,6 +70,10 @@ pub enum Cause {
         guessed: bool,
     },
     OperatorErases {
+        data: String,
+    },
+    RefusedAndForced {
+        field: String,
         data: String,
     },
     DestructiveUpdate {
@@ -130,11 +151,32 @@ pub enum Cause {
     NeverBound {
         claim: ObjectId,
     },
+    KindNotServed {
+        object: ObjectId,
+    },
     NeverDecrypted,
     StartsSuspended {
         checked: ObjectId,
     },
     Unwatched,
+}
+
+impl Cause {
+    /// The same link, for the chain of another object than `subject`.
+    #[must_use]
+    pub fn naming(mut self, subject: &ObjectId) -> Self {
+        if let Self::Pruned { target, .. }
+        | Self::Finalized { target, .. }
+        | Self::Forced { target, .. }
+        | Self::NewChartVersion { target, .. }
+        | Self::DeletedByHelm { target, .. }
+        | Self::Deleted { target }
+        | Self::MayBePruned { target, .. } = &mut self
+        {
+            target.get_or_insert_with(|| subject.clone());
+        }
+        self
+    }
 }
 
 /// Most have to be merged by themselves, since Flux deletes by what is live and not by what the same commit says.

@@ -59,6 +59,35 @@ pub enum Doubt {
         removed_by: Option<String>,
     },
     HistoryCutShort,
+    /// The snapshot shows it stuck or suspended at a revision that the lab cannot give it.
+    StuckAt {
+        revision: String,
+    },
+    /// The snapshot has this Kustomization or release, and the lab cannot make it.
+    OnlyInCluster,
+    /// The snapshot shows this field in its spec, and git does not.
+    SetByHand {
+        field: String,
+    },
+    /// The change reaches this object, which it names only in the real cluster or which only that has.
+    NeedsInCluster {
+        needed: ObjectId,
+    },
+    /// The head is the first to declare it, and the snapshot has it.
+    AlreadyLive,
+    /// It may own an object that the snapshot lacks, and that owns a PVC. `None` if the snapshot lacks the PVCs.
+    MayOwn {
+        unread: Option<ObjectId>,
+    },
+    /// The snapshot's inventory has this object, and the lab's does not.
+    AlsoApplied {
+        object: ObjectId,
+    },
+    /// The snapshot has other values under these keys than git.
+    OtherValues {
+        holder: ObjectId,
+        keys: Vec<String>,
+    },
     /// A CRD drops a version that an earlier commit stored, and someone may have migrated since.
     OnceStored {
         message: String,

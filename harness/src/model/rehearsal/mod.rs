@@ -4,6 +4,7 @@
 
 mod cause;
 mod doubt;
+mod fact;
 mod field;
 mod note;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::cause::{Cause, Fix};
 pub use self::doubt::{Doubt, Gap, GapKind, Trigger};
+pub use self::fact::{Fact, SnapshotUse};
 pub use self::field::Field;
 pub use self::note::{Note, StandIn, StandInKind};
 use super::object::{ObjectId, ObjectPattern};
@@ -52,6 +54,7 @@ pub struct ClusterResult {
     pub stand_ins: BTreeSet<StandIn>,
     pub other_stand_ins: BTreeSet<StandIn>,
     pub fetched: BTreeSet<Fetched>,
+    pub snapshot: Option<SnapshotUse>,
     pub notes: Vec<Note>,
     /// Why its rehearsal did not reach its end.
     pub error: Option<String>,

@@ -26,6 +26,9 @@ pub enum Note {
     TwoOwners { object: ObjectId, owners: Vec<ObjectId> },
     ChartNotReleased { release: ObjectId },
     EndsWithFluxDown,
+    SnapshotWouldHelp,
+    SnapshotComesWithTheChange { path: String },
+    ClusterRuns { program: String, version: String, played: String },
 }
 
 /// What the lab has in place of something that only the real cluster has.
@@ -55,6 +58,7 @@ pub enum StandInKind {
     Namespace,
     AnyObjectCrd,
     FluxCrd,
+    SnapshotCrd,
     ControllerCrd,
     RetiredVersion,
     LenientVariables,

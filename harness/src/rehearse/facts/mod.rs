@@ -8,11 +8,15 @@ mod operators;
 pub mod risks;
 pub mod settings;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use self::operators::Rule;
 use self::settings::{ReclaimPolicy, Scope, Settings};
-use crate::model::object::{Object, ObjectId};
+use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::snapshot::{Crd, Snapshot, StorageClass, Volume};
 use crate::model::text::fits;
 
 /// The class that the lab gives a PVC which names none, unless the base has a default class.
@@ -56,11 +60,48 @@ pub enum Data {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Facts {
     settings: Settings,
+    pub snapshot: Option<Arc<Snapshot>>,
+    /// The snapshot's owners that git may have changed between the cluster's commit and the base.
+    pub outdated: BTreeSet<ObjectId>,
 }
 
 impl Facts {
     pub fn new(settings: Settings) -> Self {
-        Self { settings }
+        Self { settings, ..Self::default() }
+    }
+
+    /// The same snapshot beside other settings.
+    #[must_use]
+    pub fn with_settings(&self, settings: Settings) -> Self {
+        Self { settings, ..self.clone() }
+    }
+
+    /// What the judge needs of them.
+    #[must_use]
+    pub fn abridged(&self) -> Self {
+        Self { snapshot: self.snapshot.as_ref().map(|whole| Arc::new(whole.abridged())), ..self.clone() }
+    }
+
+    /// Whether there is a snapshot, and no commit since it can have changed this object.
+    pub fn is_current_for(&self, id: &ObjectId) -> bool {
+        let Some(snapshot) = &self.snapshot else { return false };
+        let namespace = Kind::NAMESPACE.id("", &id.namespace);
+        !snapshot.lineage(id).chain(snapshot.lineage(&namespace)).any(|above| self.outdated.contains(above))
+    }
+
+    pub fn is_all_current(&self) -> bool {
+        self.snapshot.is_some() && self.outdated.is_empty()
+    }
+
+    /// The real one, where the snapshot has it.
+    pub fn crd(&self, id: &ObjectId) -> Option<&Crd> {
+        self.snapshot.as_ref()?.crd(id)
+    }
+
+    /// The real one, where the snapshot has it.
+    pub fn storage_class(&self, name: &str) -> Option<&StorageClass> {
+        let mut classes = self.snapshot.as_ref()?.storage_classes.iter();
+        classes.find(|class| class.name == name || (name == DEFAULT_CLASS && class.is_default))
     }
 
     pub fn variable(&self, name: &str) -> Answer<String> {
@@ -72,21 +113,27 @@ impl Facts {
 
     /// Whether the cluster has the CRD of a kind that the base does not use.
     pub fn has_kind(&self, id: &ObjectId) -> Answer<bool> {
-        if self.settings.crds.contains_key(&id.qualified_kind()) { Answer::Known(true) } else { Answer::Guessed(false) }
+        match &self.snapshot {
+            Some(snapshot) if snapshot.knows(Kind::CRD) => Answer::Known(snapshot.crd(id).is_some()),
+            _ if self.settings.crds.contains_key(&id.qualified_kind()) => Answer::Known(true),
+            _ => Answer::Guessed(false),
+        }
     }
 
-    /// The kinds of a group that the settings say the cluster has.
+    /// The kinds of a group that the settings or the snapshot say the cluster has.
     pub fn kinds_in<'f>(&'f self, group: &'f str) -> impl Iterator<Item = &'f str> {
-        self.settings
-            .crds
-            .keys()
-            .filter_map(move |qualified| qualified.strip_suffix(group)?.strip_suffix('.'))
-            .filter(|kind| !kind.contains('.'))
+        let listed =
+            self.settings.crds.keys().filter_map(move |qualified| qualified.strip_suffix(group)?.strip_suffix('.'));
+        let real = self.snapshot.iter().flat_map(|snapshot| &snapshot.crds).filter(move |crd| crd.group == group);
+        listed.filter(|kind| !kind.contains('.')).chain(real.map(|crd| crd.kind.as_str()))
     }
 
     /// A namespaced kind that is taken for cluster-wide would hide a move to another namespace. So the name of a kind
     /// counts only if it holds no data.
     pub fn scope(&self, id: &ObjectId) -> Answer<Scope> {
+        if let Some(crd) = self.crd(id) {
+            return Answer::Known(if crd.namespaced { Scope::Namespaced } else { Scope::Cluster });
+        }
         if let Some(scope) = self.settings.crds.get(&id.qualified_kind()) {
             return Answer::Known(*scope);
         }
@@ -100,6 +147,20 @@ impl Facts {
 
     /// That of a volume which is not in git. `class` is the PVC's StorageClass, if Flux has applied that.
     pub fn reclaim_policy(&self, claim: &Object, class: Option<&Object>) -> Answer<ReclaimPolicy> {
+        let policy =
+            |is_retained| Answer::Known(if is_retained { ReclaimPolicy::Retain } else { ReclaimPolicy::Delete });
+        if let Some(volume) = self.volume_of(claim) {
+            return policy(volume.is_retained());
+        }
+        // A class shows only the policy of a volume that is still to be made.
+        let is_unmade = self.snapshot.as_ref().is_some_and(|snapshot| snapshot.knows_the_storage())
+            && claim.text("/spec/volumeName").is_empty();
+        if is_unmade && let Some(real) = self.storage_class(class_of(claim)) {
+            let retains = real.reclaim_policy == "Retain";
+            if class.is_none() || !retains {
+                return policy(retains);
+            }
+        }
         let class_name = match class_of(claim) {
             DEFAULT_CLASS => "default",
             name => name,
@@ -114,6 +175,26 @@ impl Facts {
             Some(_) if is_provisioned => Answer::Known(ReclaimPolicy::Delete),
             _ => Answer::Guessed(ReclaimPolicy::Delete),
         }
+    }
+
+    /// The real one, where the snapshot has it.
+    pub fn volume_of(&self, claim: &Object) -> Option<&Volume> {
+        let snapshot = self.snapshot.as_ref()?;
+        // A commit since the snapshot may have made the PVC anew, with another volume.
+        let counts = |volume: &&Volume| !volume.is_retained() || self.is_current_for(&claim.id());
+        snapshot.volume(claim.text("/spec/volumeName")).or_else(|| snapshot.volume_of(&claim.id()).filter(counts))
+    }
+
+    /// For an object of which only the name is known. `None` if it depends on its fields, or if no rule says.
+    pub fn on_deletion_of_any(&self, id: &ObjectId) -> Option<Data> {
+        let bare = Object::from(serde_json::json!({"apiVersion": format!("{}/v1", id.group), "kind": id.kind}));
+        let depends_on_fields = !self.is_data_free(id) && Rule::of(id).is_some_and(Rule::depends_on_fields);
+        self.on_deletion(&bare).known().filter(|_| !depends_on_fields)
+    }
+
+    /// Whether a rule for this kind reads that field.
+    pub fn decides_data(&self, id: &ObjectId, field: &str) -> bool {
+        !self.is_data_free(id) && Rule::of(id).is_some_and(|rule| rule.reads(field))
     }
 
     /// Whether no object of this custom kind holds data.
@@ -158,6 +239,13 @@ impl Facts {
         }
         let rule = Rule::of(&before.id())?;
         Some((rule.destructive_field(before, after)?, rule.holds.as_deref()?))
+    }
+
+    /// The field whose change the operator refuses, and the data that it erases if Flux then deletes the object.
+    pub fn refused_update(&self, before: &Object, after: &Object) -> Option<(&'static str, String)> {
+        let field = Rule::of(&before.id())?.refused_field(before, after)?;
+        let Data::Erased(data) = self.on_deletion(before).known()? else { return None };
+        Some((field, data.into()))
     }
 
     /// Whether its operator keeps its data in PVCs, which go with their namespace.

@@ -1,5 +1,5 @@
 # Examples for operators.yaml, which a unit test runs. Each gives the fields of an object that is
-# `deleted`, or updated `from` and `to`, and says whether that `erases` data.
+# `deleted`, or updated `from` and `to` and perhaps `forced`, and says whether that `erases` data.
 
 # Flux, nodes and scaling
 - {kind: Bucket.source.toolkit.fluxcd.io, deleted: {spec: {bucketName: manifests}}, erases: false}
@@ -54,6 +54,7 @@
 # PostgreSQL
 - {kind: Cluster.postgresql.cnpg.io, deleted: {spec: {instances: 3, storage: {size: 10Gi}}}, erases: true}
 - {kind: Cluster.postgresql.cnpg.io, from: {spec: {instances: 3}}, to: {spec: {instances: 2}}, erases: false}
+- {kind: Cluster.postgresql.cnpg.io, from: {spec: {storage: {size: 1Ti}}}, to: {spec: {storage: {size: 900Gi}}}, forced: true, erases: true}
 - {kind: Database.postgresql.cnpg.io, deleted: {spec: {name: app}}, erases: false}
 - {kind: Database.postgresql.cnpg.io, deleted: {spec: {databaseReclaimPolicy: delete}}, erases: true}
 - {kind: Database.postgresql.cnpg.io, from: {spec: {ensure: present}}, to: {spec: {ensure: absent}}, erases: true}

@@ -1,5 +1,6 @@
 //! The rules in `operators.yaml`: which custom objects hold data, and when their operators erase it.
 
+use std::ops::Add;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -7,6 +8,7 @@ use serde_json::Value;
 
 use super::condition::{Condition, is_set, values_at};
 use super::made_up;
+use crate::model::object::fields::{is_within, quantity};
 use crate::model::object::{Object, ObjectId};
 use crate::model::text::fits;
 use crate::model::yaml;
@@ -28,6 +30,8 @@ pub struct Rule {
     kept_if: Vec<Condition>,
     #[serde(default)]
     updates: Vec<Update>,
+    #[serde(default)]
+    refuses: Vec<Update>,
     pvcs: Option<String>,
     #[serde(default)]
     pub cluster_wide: Vec<String>,
@@ -61,6 +65,16 @@ impl Rule {
         self.holds.is_some() && is_asked_for && !self.keeps(object)
     }
 
+    pub fn depends_on_fields(&self) -> bool {
+        self.erased_if.is_some() || !self.kept_if.is_empty()
+    }
+
+    pub fn reads(&self, field: &str) -> bool {
+        let conditions = self.erased_if.iter().flatten().chain(&self.kept_if).map(|condition| &condition.field);
+        let mut read = conditions.chain(self.updates.iter().map(|update| &update.field));
+        read.any(|read| is_within(read, field) || fits(read, field))
+    }
+
     /// Whether the object itself tells its operator to keep the data.
     pub fn keeps(&self, object: &Object) -> bool {
         self.kept_if.iter().any(|condition| condition.holds(object))
@@ -80,6 +94,10 @@ impl Rule {
         Some(&update.field)
     }
 
+    pub fn refused_field(&self, before: &Object, after: &Object) -> Option<&str> {
+        Some(&self.refuses.iter().find(|update| update.is_made(before, after))?.field)
+    }
+
     pub fn has_pvcs(&self, object: &Object) -> bool {
         self.pvcs.as_ref().is_some_and(|field| field == "/spec" || values_at(object, field).into_iter().any(is_set))
     }
@@ -89,7 +107,7 @@ impl Update {
     fn is_made(&self, before: &Object, after: &Object) -> bool {
         let (old, new) = (values_at(before, &self.field), values_at(after, &self.field));
         let destructive = |values: &[&Value]| values.iter().filter(|value| self.becomes.contains(value)).count();
-        let total = |values: &[&Value]| values.iter().filter_map(|value| value.as_i64()).reduce(i64::saturating_add);
+        let total = |values: &[&Value]| values.iter().filter_map(|value| quantity(value)).reduce(f64::add);
         let has_shrunk = total(&old).zip(total(&new)).is_some_and(|(old, new)| new < old);
         destructive(&new) > destructive(&old)
             || (self.loses && old.iter().any(|value| !new.contains(value)))
@@ -108,6 +126,8 @@ mod tests {
         deleted: Option<Object>,
         from: Option<Object>,
         to: Option<Object>,
+        #[serde(default)]
+        forced: bool,
         erases: bool,
     }
 
@@ -121,7 +141,11 @@ mod tests {
         fn agrees_with(&self, rule: &Rule) -> bool {
             let erases = match &self.deleted {
                 Some(object) => rule.erases_on_deletion(object),
-                None => rule.destructive_field(self.from.as_ref().unwrap(), self.to.as_ref().unwrap()).is_some(),
+                None => {
+                    let (from, to) = (self.from.as_ref().unwrap(), self.to.as_ref().unwrap());
+                    rule.destructive_field(from, to).is_some()
+                        || (self.forced && rule.refused_field(from, to).is_some())
+                }
             };
             erases == self.erases
         }
@@ -138,7 +162,8 @@ mod tests {
             .map(|at| without(&|rule| drop(rule.erased_if.as_mut().unwrap().remove(at))));
         let kept_if = (0..rule.kept_if.len()).map(|at| without(&|rule| drop(rule.kept_if.remove(at))));
         let updates = (0..rule.updates.len()).map(|at| without(&|rule| drop(rule.updates.remove(at))));
-        erased_if.chain(kept_if).chain(updates).collect()
+        let refuses = (0..rule.refuses.len()).map(|at| without(&|rule| drop(rule.refuses.remove(at))));
+        erased_if.chain(kept_if).chain(updates).chain(refuses).collect()
     }
 
     #[test]

@@ -9,6 +9,7 @@
 #                erases by default. With an empty list, it never does.
 #   keptIf       Deleting erases nothing if one of these conditions holds. It outranks erasedIf.
 #   updates      Updates that erase data, whatever erasedIf and keptIf say.
+#   refuses      Updates that its webhook calls invalid. With `force`, Flux then deletes the object.
 #   pvcs         If this field is set, the data is in PVCs that go with the object's Namespace.
 #   clusterWide  The rule's cluster-scoped kinds.
 #
@@ -136,6 +137,7 @@
 - kinds: [Cluster.postgresql.cnpg.io]
   source: https://github.com/cloudnative-pg/cloudnative-pg/blob/HEAD/pkg/reconciler/persistentvolumeclaim/build.go
   holds: the database's volumes
+  refuses: [{field: /spec/storage/size, shrinks: true}]
   pvcs: /spec
 - kinds: [Database.postgresql.cnpg.io]
   source: https://github.com/cloudnative-pg/cloudnative-pg/blob/HEAD/docs/src/declarative_database_management.md

@@ -42,6 +42,9 @@ pub struct Settings {
     pub path: Option<String>,
     #[serde(default, skip_serializing)]
     pub root: Option<String>,
+    /// A file from `fluxquake snapshot`, as a path from the top of the repository.
+    #[serde(default, skip_serializing)]
+    pub snapshot: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -136,6 +139,7 @@ impl Settings {
         all.data_free_kinds.extend(own.data_free_kinds);
         all.kubernetes.node_port_range = own.kubernetes.node_port_range.or(all.kubernetes.node_port_range);
         all.kubernetes.feature_gates.extend(own.kubernetes.feature_gates);
+        all.snapshot = own.snapshot.or(all.snapshot);
         all.fetch.hosts.extend(own.fetch.hosts);
         all
     }

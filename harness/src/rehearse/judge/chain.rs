@@ -52,6 +52,17 @@ fn new_namespace_of(pruned: &ObjectId, view: &View) -> Option<String> {
     Some(moved.namespace().into())
 }
 
+/// For an object of the base that is harmless by itself.
+pub fn fix_for(deleted: &ObjectId, view: &View) -> Option<Fix> {
+    let deletion = view.deletion_of(view.live.base.get(deleted)?)?;
+    let is_pruned_itself =
+        deletion.order.by_flux.as_ref()?.after.is_none() && flux::hands_off(&deletion.object).is_none();
+    match fix(deletion, view)? {
+        Fix::PruneFalse { .. } if is_pruned_itself => Some(Fix::DisablePruning { object: deleted.clone() }),
+        other => Some(other),
+    }
+}
+
 pub fn fix(deletion: &Deletion, view: &View) -> Option<Fix> {
     let order = deletion.order.by_flux.as_ref()?;
     let object = deletion.order.request.object.clone();

@@ -55,6 +55,8 @@ pub fn with_past(mut findings: Findings, from_base: &View, mut replayed: Finding
         if id.is(Kind::HELM_RELEASE) && specs[0] != specs[1] && is_behind(id, from_base, replay) {
             // The replay has never given the release its new spec, and so cannot clear it.
             findings.turn_into_doubt(id, Doubt::DependsOnPast);
+        } else if from_base.facts.is_all_current() && !is_seen_behind(id, from_base) {
+            // The snapshot shows that the cluster holds the base.
         } else if change.harm.iter().eq(&[HarmKind::Breaks]) {
             if flux::is_owner(id) && replay.live.head.get(id).is_some_and(|owner| owner.holds("Ready")) {
                 findings.acquit(id);
@@ -63,7 +65,13 @@ pub fn with_past(mut findings: Findings, from_base: &View, mut replayed: Finding
                 }
             }
         } else if !replay.is_lost(id) && is_behind(id, from_base, replay) {
-            findings.turn_into_doubt(id, Doubt::DependsOnPast);
+            // One that fails its health checks has applied more than its revision says.
+            let is_live = from_base.snapshot().is_some_and(|(snapshot, _)| snapshot.object(id).is_some());
+            if is_seen_behind(id, from_base) && !is_live && !id.is(Kind::SECRET) {
+                findings.changes.remove(id);
+            } else {
+                findings.turn_into_doubt(id, Doubt::DependsOnPast);
+            }
         }
     }
     let reverts = findings.harmed().filter(|change| may_undo_a_refused_change(change, replay));
@@ -92,7 +100,18 @@ pub fn with_past(mut findings: Findings, from_base: &View, mut replayed: Finding
     for change in replayed.changes.values().filter(|change| change.harm.is_empty()) {
         findings.changes.entry(change.object.clone()).or_insert_with(|| change.clone());
     }
+    findings.facts.append(&mut replayed.facts);
     with_harms_of(findings, replayed)
+}
+
+/// Whether a snapshot of the base shows that the object, an owner of it or one above that has not applied the base.
+fn is_seen_behind(id: &ObjectId, view: &View) -> bool {
+    let Some((_, observation)) = view.snapshot().filter(|_| view.facts.is_all_current()) else {
+        return false;
+    };
+    let owners = view.tracked.base.get(id).into_iter().flatten().chain([id]);
+    let mut lineage = owners.flat_map(|owner| flux::lineage(owner, &view.live.base));
+    lineage.any(|owner| observation.lags.iter().any(|lag| lag.owner == owner.id()))
 }
 
 /// Whether the API server refuses an update only for what is live, and the real cluster may never have had that.

@@ -1,9 +1,11 @@
 //! What a deletion or a forced apply may destroy beyond what the lab has, such as the contents of a Namespace.
 
+use std::collections::BTreeSet;
+
 use super::findings::Findings;
 use super::unplayed::Unplayed;
 use super::view::View;
-use super::{deleted, updates};
+use super::{deleted, real, updates};
 use crate::flux::helm::Target;
 use crate::flux::kustomize::Kustomizations;
 use crate::flux::{self, FluxObject, Ownership};
@@ -26,7 +28,7 @@ pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
     let forced = created.filter(|object| updates::is_forced(object, view) && !object.is(Kind::HELM_RELEASE));
     for object in forced.filter(|object| deleted::may_hold_data(object, view)).collect::<Vec<_>>() {
         let is_it = |other: &ObjectId| other.kind == object.id().kind && other.name == object.name();
-        if let Some(doubt) = leftover(is_it, view) {
+        if let Some(doubt) = leftover(is_it, None, view) {
             findings.doubt(&object.id(), doubt);
         }
     }
@@ -60,19 +62,27 @@ fn fillers<'u>(namespace: Option<&str>, unplayed: &'u Unplayed, view: &View) -> 
 
 fn unknown_contents(container: &Object, unplayed: &Unplayed, view: &View) -> Option<Doubt> {
     let namespace = container.is(Kind::NAMESPACE).then(|| container.name());
-    if let Some(&maker) = fillers(namespace, unplayed, view).first() {
+    if view.snapshot().is_some_and(|(snapshot, _)| real::lacks_a_kind_in(&container.id(), snapshot, view)) {
+        return Some(Doubt::UnknownContents { filled_by: None });
+    }
+    let seen = view.snapshot().filter(|(snapshot, _)| snapshot.object(&container.id()).is_some());
+    let was_seen_at_work = |id: &ObjectId| {
+        seen.is_some_and(|(snapshot, _)| snapshot.object(id).is_some() && view.facts.is_current_for(id))
+    };
+    if let Some(maker) = fillers(namespace, unplayed, view).into_iter().find(|maker| !was_seen_at_work(maker)) {
         return Some(Doubt::UnknownContents { filled_by: Some(maker.clone()) });
     }
     let Some(namespace) = namespace else {
         // Its operator, and people, may have made objects of the kind.
         let is_data_free = kinds::defined_by(container).is_some_and(|kind| view.facts.is_data_free(&kind));
-        return (!is_data_free).then_some(Doubt::UnknownContents { filled_by: None });
+        return (!is_data_free && seen.is_none()).then_some(Doubt::UnknownContents { filled_by: None });
     };
     let is_played =
         |id: &ObjectId| view.live.base.get(&ObjectId { namespace: namespace.into(), ..id.clone() }).is_some();
     let may_be_inside =
         |id: &ObjectId| id.namespace == namespace || id.namespace.is_empty() || id.namespace.contains('$');
-    leftover(|id| may_be_inside(id) && !is_played(id), view)
+    let since = seen.and_then(|(_, observation)| observation.commits_since.as_ref());
+    leftover(|id| may_be_inside(id) && !is_played(id), since, view)
 }
 
 /// Whether what it makes may be in this namespace, or with `None` anywhere.
@@ -105,15 +115,20 @@ fn adopter_of(deleted: &ObjectId, unplayed: &Unplayed, view: &View) -> Option<Ob
     releases.map(Object::id).find(|id| unplayed.get(id) == Some(&Doubt::ChartNotPlayed))
 }
 
-/// An object that git once gave the cluster, and that the base does not.
-fn leftover(is_wanted: impl Fn(&ObjectId) -> bool, view: &View) -> Option<Doubt> {
+/// An object that git once gave the cluster, and that the base does not. A snapshot shows all but those `since` it.
+fn leftover(is_wanted: impl Fn(&ObjectId) -> bool, since: Option<&BTreeSet<String>>, view: &View) -> Option<Doubt> {
+    if since.is_some_and(BTreeSet::is_empty) {
+        return None;
+    }
     let Some(leftovers) = &view.record.leftovers else { return Some(Doubt::HistoryCutShort) };
     let is_live = |id: &&ObjectId| view.live.base.of_kind(&id.kind, &id.group).any(|object| object.name() == id.name);
     let removed = leftovers.removed.iter().map(|(id, commit)| (id, Some(commit.clone())));
     let unbuilt = leftovers.in_files.iter().filter(|id| !is_live(id)).map(|id| (id, None));
-    match removed.chain(unbuilt).find(|(id, _)| is_wanted(id)) {
+    let is_unseen =
+        |commit: &Option<String>| since.is_none_or(|since| commit.as_ref().is_some_and(|id| since.contains(id)));
+    match removed.chain(unbuilt).find(|(id, commit)| is_wanted(id) && is_unseen(commit)) {
         Some((id, removed_by)) => Some(Doubt::Leftover { kind: id.kind.clone(), name: id.name.clone(), removed_by }),
-        None => (!leftovers.is_complete).then_some(Doubt::HistoryCutShort),
+        None => (!leftovers.is_complete && since.is_none()).then_some(Doubt::HistoryCutShort),
     }
 }
 

@@ -4,6 +4,7 @@ use super::view::View;
 use crate::flux::FluxObject;
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::rehearsal::{Cause, Doubt, HarmKind};
+use crate::model::snapshot::Volume;
 use crate::rehearse::facts::{Answer, Data};
 use crate::rehearse::marks::GUESSED;
 
@@ -34,6 +35,10 @@ pub fn may_hold_data(object: &Object, view: &View) -> bool {
 
 fn data_lost_with(object: &Object, view: &View) -> Loss {
     let id = object.id();
+    let real = if id.is(Kind::CLAIM) { view.facts.volume_of(object) } else { real_volume(&id, view) };
+    if real.is_some_and(|volume| !volume.is_retained()) {
+        return Ok(Some(Cause::VolumeErased { guessed: false }));
+    }
     if id.is(Kind::CLAIM) {
         return Ok(erasure_of(&Kind::VOLUME.id("", object.text("/spec/volumeName")), view));
     }
@@ -51,6 +56,10 @@ fn data_lost_with(object: &Object, view: &View) -> Loss {
         Answer::Known(Data::None | Data::Kept) => Ok(None),
         Answer::Guessed(_) => Err(Doubt::UnknownKind),
     }
+}
+
+fn real_volume<'v>(id: &ObjectId, view: &View<'v>) -> Option<&'v Volume> {
+    view.snapshot()?.0.volume(&id.name).filter(|_| id.is(Kind::VOLUME))
 }
 
 /// A volume counts as erased unless the base shows that it is kept, and the change leaves that as it is.

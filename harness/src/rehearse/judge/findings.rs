@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::object::ObjectId;
-use crate::model::rehearsal::{Action, Cause, Changed, Doubt, HarmKind, Note, StandIn, Unrehearsed};
+use crate::model::rehearsal::{Action, Cause, Changed, Doubt, Fact, HarmKind, Note, StandIn, Unrehearsed};
 
 #[derive(Default)]
 pub struct Findings {
@@ -11,6 +11,7 @@ pub struct Findings {
     pub unrehearsed: Vec<Unrehearsed>,
     pub notes: Vec<Note>,
     pub stand_ins: BTreeSet<StandIn>,
+    pub facts: BTreeSet<Fact>,
 }
 
 impl Findings {

@@ -9,7 +9,7 @@ use super::view::View;
 use crate::flux::{self, Owner};
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::rehearsal::{Action, Cause, Changed, Doubt, StandInKind};
-use crate::rehearse::facts::made_up;
+use crate::rehearse::facts::{Answer, made_up};
 use crate::rehearse::marks::{self, CIPHERTEXT};
 use crate::rehearse::plan::{standing, variables};
 use crate::rehearse::record::Reading;
@@ -44,8 +44,10 @@ pub fn find(view: &View, findings: &mut Findings) {
             findings.doubt(&after.id(), Doubt::EncryptedFields);
         }
     }
-    for first in view.play.ledger.first_uses.iter().filter(|first| !view.facts.has_kind(&first.object).is_known()) {
-        findings.doubt(&first.object, Doubt::NewKind { api_version: first.api_version.clone() });
+    for first in &view.play.ledger.first_uses {
+        if view.facts.has_kind(&first.object) != Answer::Known(true) {
+            findings.doubt(&first.object, Doubt::NewKind { api_version: first.api_version.clone() });
+        }
     }
 }
 

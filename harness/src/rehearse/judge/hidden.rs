@@ -79,7 +79,7 @@ fn may_be_relied_on(changed: &Object, view: &View) -> bool {
 /// Whether its name suggests that it installs the CRD of a kind which the head is the first to use.
 fn may_bring_a_new_kind(release: &Object, view: &View) -> bool {
     let name = format!("{} {}", release.name(), release.text("/spec/chart/spec/chart"));
-    let mut unknown = view.play.ledger.first_uses.iter().filter(|first| !view.facts.has_kind(&first.object).is_known());
+    let mut unknown = view.play.ledger.first_uses.iter().filter(|first| !view.facts.has_kind(&first.object).value());
     unknown
         .any(|first| name.contains("crd") || first.object.group.rsplit('.').skip(1).any(|label| name.contains(label)))
 }

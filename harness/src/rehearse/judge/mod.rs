@@ -22,6 +22,7 @@ mod guesses;
 mod health;
 mod hidden;
 mod installation;
+mod real;
 mod releases;
 mod rights;
 mod sources;
@@ -43,7 +44,7 @@ use self::view::View;
 use super::record::{ClusterRecord, Play, Premise, Record};
 use crate::model::object::{Kind, ObjectId};
 use crate::model::rehearsal::{
-    Action, Changed, ClusterResult, Doubt, HarmKind, Order, Rehearsal, Role, StandIn, StandInKind,
+    Action, Changed, ClusterResult, Doubt, HarmKind, Note, Order, Rehearsal, Role, StandIn, StandInKind,
 };
 
 pub fn verdict(record: &Record) -> Rehearsal {
@@ -100,6 +101,10 @@ pub fn of_cluster(record: &ClusterRecord) -> ClusterResult {
     result.dangling = dangling::find(&view);
     result.notes.extend(findings.notes);
     let bearing = Bearing::of(&result, &view);
+    result.snapshot = real::summary(&view, findings.facts, &bearing);
+    if result.snapshot.is_none() && real::would_help(&result) {
+        result.notes.push(Note::SnapshotWouldHelp);
+    }
     (result.stand_ins, result.other_stand_ins) = stand_ins.into_iter().partition(|stand_in| bearing.has(stand_in));
     result
 }
@@ -150,6 +155,7 @@ fn findings_of(view: &View) -> Findings {
         installation::find(view, &mut findings);
         controllers::find(view, &mut findings);
     }
+    real::find(view, &unplayed, &mut findings);
     fixes::add(view, &mut findings);
     findings
 }

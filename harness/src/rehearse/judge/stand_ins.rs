@@ -38,11 +38,17 @@ impl<'v> Bearing<'v> {
         for change in result.objects.iter().filter(|change| change.object.is(Kind::CLAIM)) {
             let class = view.written.base.get(&change.object).map(|claim| Kind::STORAGE_CLASS.id("", class_of(claim)));
             subjects.extend(class.map(|class| class.to_string()));
-            if matches!(change.action, Action::Delete | Action::Replace) {
+            let is_known =
+                view.written.base.get(&change.object).is_some_and(|claim| view.facts.volume_of(claim).is_some());
+            if matches!(change.action, Action::Delete | Action::Replace) && !is_known {
                 storage.insert(change.object.to_string());
             }
         }
         Self { view, subjects, storage }
+    }
+
+    pub fn concerns(&self, id: &ObjectId) -> bool {
+        self.subjects.contains(&id.to_string())
     }
 
     pub fn has(&self, StandIn { kind, subject }: &StandIn) -> bool {
@@ -51,7 +57,7 @@ impl<'v> Bearing<'v> {
             StandInKind::ErasedVolume | StandInKind::KeptVolume => self.storage.contains(subject),
             // These are listed only for what has been played for the sake of this change.
             StandInKind::SkippedHook | StandInKind::RandomValues | StandInKind::Signature => true,
-            StandInKind::ControllerCrd | StandInKind::FluxCrd => false,
+            StandInKind::ControllerCrd | StandInKind::FluxCrd | StandInKind::SnapshotCrd => false,
             StandInKind::LenientVariables => self.has_unset_variables(),
             _ => self.subjects.contains(subject),
         }

@@ -199,7 +199,8 @@ fn check_played(before: Owner, view: &View, findings: &mut Findings) {
     let acts_again = if view.is_lost(&id) { !before.is_suspended() } else { suspension.head.is_none() };
     if let Some(suspended) = suspension.base.filter(|_| acts_again) {
         let was_running = |stage: &World| !stage.get(&suspended).is_some_and(FluxObject::is_suspended);
-        if !view.record.has_whole_past && !view.stages.iter().any(was_running) {
+        let is_seen = view.snapshot().is_some_and(|(snapshot, _)| snapshot.owner(&id).is_some());
+        if !is_seen && !view.record.has_whole_past && !view.stages.iter().any(was_running) {
             findings.doubt(&id, Doubt::Behind { suspended });
         }
     }

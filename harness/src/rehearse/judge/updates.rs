@@ -71,7 +71,8 @@ fn check_volume(before: &Object, after: &Object, findings: &mut Findings) {
 fn check_expansion(before: &Object, after: &Object, view: &View, findings: &mut Findings) {
     let class = view.live.head.get(&Kind::STORAGE_CLASS.id("", class_of(after)));
     let grows = before["spec"]["resources"] != after["spec"]["resources"];
-    if grows && class.is_none_or(marks::is_stand_in) && is_forced(after, view) && deleted::may_hold_data(before, view) {
+    let is_a_guess = class.is_none_or(marks::is_stand_in) && view.facts.storage_class(class_of(after)).is_none();
+    if grows && is_a_guess && is_forced(after, view) && deleted::may_hold_data(before, view) {
         findings.doubt(&after.id(), Doubt::MayBeReplaced);
     }
 }
@@ -107,6 +108,11 @@ fn check_custom_object(before: &Object, after: &Object, view: &View, findings: &
     if let Some((field, data)) = view.facts.destructive_update(before, after) {
         findings.harm(&id, HarmKind::DataLoss, Cause::DestructiveUpdate { field: field.into(), data: data.into() });
     } else if is_forced(after, view) && view.content_differs(&id) && deleted::may_hold_data(before, view) {
-        findings.doubt(&id, Doubt::MayBeReplaced);
+        match view.facts.refused_update(before, after) {
+            Some((field, data)) => {
+                findings.harm(&id, HarmKind::DataLoss, Cause::RefusedAndForced { field: field.into(), data });
+            }
+            None => findings.doubt(&id, Doubt::MayBeReplaced),
+        }
     }
 }

@@ -6,10 +6,11 @@ use crate::flux::{self, Owner};
 use crate::judge::deletions::{self, Deletion};
 use crate::model::history::{ControllerChange, Event, Request};
 use crate::model::object::{Kind, Object, ObjectId, World};
+use crate::model::snapshot::Snapshot;
 use crate::rehearse::boundary::files::{GRAFTED, SUBMODULE_FILE};
 use crate::rehearse::facts::Facts;
 use crate::rehearse::plan::{kinds, readers, standing};
-use crate::rehearse::record::{ClusterRecord, Play, Reading};
+use crate::rehearse::record::{ClusterRecord, Observation, Play, Reading};
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds;
 
@@ -65,6 +66,10 @@ impl<'a> View<'a> {
             vital,
             live,
         }
+    }
+
+    pub fn snapshot(&self) -> Option<(&'a Snapshot, &'a Observation)> {
+        self.facts.snapshot.as_deref().zip(self.record.observation.as_ref())
     }
 
     pub fn is_lost(&self, id: &ObjectId) -> bool {

@@ -16,6 +16,7 @@ use super::{footprint, instance, readers};
 use crate::model::object::{Kind, Object, ObjectId};
 use crate::model::rehearsal::{Doubt, Note};
 use crate::rehearse::facts::Facts;
+use crate::rehearse::record::Observation;
 use crate::rehearse::sides::Sides;
 
 pub struct Candidate {
@@ -24,6 +25,7 @@ pub struct Candidate {
     pub plan: Result<ClusterPlan>,
     /// Those that it may read.
     pub changed_files: BTreeSet<String>,
+    pub observation: Option<Observation>,
 }
 
 /// Also returns the repository as it was parsed. What `parsed` has too is not parsed again.
@@ -44,7 +46,7 @@ pub fn plan(
         let own = if has_own_files { checkout.serve(&checkout.files, &facts, Some(&own)) } else { own.clone() };
         let plan = ClusterPlan::new(checkout, own, found.entry.clone(), facts);
         let changed_files = plan.as_ref().map(footprint::changed_files).unwrap_or_default();
-        Candidate { found, settings, plan, changed_files }
+        Candidate { found, settings, plan, changed_files, observation: None }
     };
     let candidates = found.into_par_iter().map(candidate).collect();
     Ok((own, candidates))

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::charts;
 use super::cluster::ClusterPlan;
 use crate::model::object::{Kind, Object, ObjectId};
+use crate::model::snapshot::{Crd, CrdVersion};
 use crate::model::text::decode_lossy;
 use crate::rehearse::facts::Answer;
 use crate::rehearse::facts::settings::Scope;
@@ -155,6 +156,19 @@ pub fn open_crd(group: &str, names: &Value, scope: Scope, api_versions: &BTreeSe
         "metadata": {"name": name, "annotations": {"api-approved.kubernetes.io": "unapproved"}},
         "spec": {"group": group, "scope": scope.to_string(), "names": names, "versions": versions},
     })
+}
+
+/// Made from named fields, so a snapshot cannot give the API server a webhook to call.
+pub fn from_snapshot(crd: &Crd) -> Value {
+    let scope = if crd.namespaced { Scope::Namespaced } else { Scope::Cluster };
+    let mut manifest = open_crd(&crd.group, &json!({"kind": crd.kind, "plural": crd.plural}), scope, &BTreeSet::new());
+    let stored = crd.versions.iter().position(|version| version.storage).unwrap_or(0);
+    let version = |(position, CrdVersion { name, schema, .. }): (usize, &CrdVersion)| {
+        let schema = json!({"openAPIV3Schema": schema});
+        json!({"name": name, "served": true, "storage": position == stored, "schema": schema, "subresources": {"status": {}}})
+    };
+    manifest["spec"]["versions"] = crd.versions.iter().enumerate().map(version).collect();
+    manifest
 }
 
 /// One of Flux's own CRDs, with the fields of later releases.

@@ -17,6 +17,7 @@ pub mod instance;
 pub mod kinds;
 pub mod leftovers;
 pub mod limits;
+pub mod observed;
 pub mod outline;
 pub mod packages;
 pub mod parts;

@@ -18,6 +18,7 @@ use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::text::decode_lossy;
 use crate::model::tree::below;
 use crate::model::yaml;
+use crate::rehearse::record::{Lag, Observation};
 use crate::rehearse::sides::Sides;
 use crate::rehearse::worlds::{content_differs, is_lost};
 use crate::render::overlay;
@@ -65,6 +66,8 @@ pub struct Inquiry {
     pub owners: BTreeSet<ObjectId>,
     /// The files and folders that decide what they apply.
     pub paths: BTreeSet<String>,
+    /// Those of the owners that a snapshot shows to be behind.
+    pub lags: Vec<Lag>,
     /// Those of the paths that belong to an owner which is broken at the base.
     broken_paths: BTreeSet<String>,
     /// The names of the owners, their sources, and the ConfigMaps and Secrets with their variables.
@@ -87,7 +90,12 @@ enum Risk {
 
 impl Inquiry {
     /// `None` if the change does the same to whatever the cluster holds. `touched` read a changed file.
-    pub fn new(plan: &ClusterPlan, written: Sides<&World>, touched: &BTreeSet<ObjectId>) -> Option<Self> {
+    pub fn new(
+        plan: &ClusterPlan,
+        written: Sides<&World>,
+        touched: &BTreeSet<ObjectId>,
+        observation: Option<&Observation>,
+    ) -> Option<Self> {
         let concerned = concerned(written, touched);
         let base = written.base;
         let mut owners: BTreeSet<_> =
@@ -106,6 +114,12 @@ impl Inquiry {
         let mut inquiry = Self {
             names: owners.iter().chain(&inputs).map(|id| id.name.clone()).collect(),
             paths: BTreeSet::new(),
+            lags: observation
+                .iter()
+                .flat_map(|seen| &seen.lags)
+                .filter(|lag| owners.contains(&lag.owner))
+                .cloned()
+                .collect(),
             broken_paths: BTreeSet::new(),
             chart_files: releases.iter().flat_map(|release| readers::files_of(release, base, plan)).collect(),
             chart_sources: chart_sources.into_iter().map(|source| source.name).collect(),
@@ -123,7 +137,14 @@ impl Inquiry {
         }
         let may_unblock = inquiry.risk_of(&edits_of(plan)).is_some();
         let may_matter = may_unblock || concerned.iter().any(|id| does_more_than_update(id, written));
-        (!concerned.is_empty() && !inquiry.paths.is_empty() && may_matter).then_some(inquiry)
+        // A snapshot does not show which versions a CRD has stored, nor what a chart in git or a skipped object holds.
+        let is_seen = inquiry.owners.iter().all(|id| plan.facts.is_current_for(id))
+            && plan.facts.snapshot.as_ref().is_some_and(|snapshot| snapshot.knows_the_storage())
+            && !base.of(Kind::CRD).any(|crd| content_differs(&crd.id(), written))
+            && inquiry.chart_files.is_empty()
+            && !inquiry.loses_a_skipped_object;
+        let is_needed = !inquiry.lags.is_empty() || (may_matter && !is_seen);
+        (!concerned.is_empty() && !inquiry.paths.is_empty() && is_needed).then_some(inquiry)
     }
 
     /// The commits to replay, the oldest first, and whether they leave none out. `log` has the newest first.

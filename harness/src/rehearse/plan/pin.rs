@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::cluster::ClusterPlan;
 use crate::flux;
 use crate::model::object::{Kind, Object};
+use crate::model::snapshot::Snapshot;
 use crate::model::version::{Component, Controller, Range, Spec};
 use crate::rehearse::sides::Sides;
 
@@ -29,7 +30,23 @@ pub enum Pin {
 impl Pin {
     pub fn of(plan: &ClusterPlan) -> Sides<Option<Self>> {
         let (manifests, instance) = (plan.manifests(), plan.instance());
-        Sides { base: Self::among(&manifests.base, instance.base), head: Self::among(&manifests.head, instance.head) }
+        let in_git = Sides {
+            base: Self::among(&manifests.base, instance.base),
+            head: Self::among(&manifests.head, instance.head),
+        };
+        let Some(running) = plan.facts.snapshot.as_deref().and_then(Self::running_in) else { return in_git };
+        // Flux applies the versions that the base names, but only the cluster shows what a range has come to.
+        let base = in_git.base.clone().filter(|pin| matches!(pin, Self::Controllers(_))).unwrap_or(running);
+        Sides { head: if in_git.head == in_git.base { Some(base.clone()) } else { in_git.head }, base: Some(base) }
+    }
+
+    fn running_in(snapshot: &Snapshot) -> Option<Self> {
+        let running = |controller: Controller| {
+            let deployed = snapshot.controllers.iter().find(|deployed| deployed.name == controller.name())?;
+            Some((controller, deployed.version.clone()?))
+        };
+        let versions: BTreeMap<_, _> = Controller::ALL.into_iter().filter_map(running).collect();
+        (!versions.is_empty()).then_some(Self::Controllers(versions))
     }
 
     fn among(manifests: &[&Object], instance: Option<&Value>) -> Option<Self> {

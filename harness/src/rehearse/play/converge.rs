@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::controllers::{self, Follower};
 use super::kinds::Kinds;
+use super::observed;
 use super::pacing::Phase;
 use super::sealed::SealedLab;
 use super::stand_ins::{storage, variables};
@@ -107,7 +108,7 @@ impl Converger<'_> {
         let unplayed = world.of(Kind::HELM_RELEASE).filter(|release| !marks::is_served(release)).map(Object::id);
         let out_of_reach = flux::owners(world).filter(|owner| standing::out_of_reach(*owner, world).is_some());
         let excused = unplayed.chain(out_of_reach.map(|owner| owner.id())).collect();
-        if lab.excuse(excused).await? || self.provide_variables(world).await? {
+        if lab.excuse(excused).await? || observed::provide(world, lab).await? || self.provide_variables(world).await? {
             return Ok(true);
         }
         let complaints = failing(world).map(|owner| standing::message(owner.object)).join("\n");

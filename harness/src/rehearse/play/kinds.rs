@@ -13,6 +13,7 @@ use super::runtime::Runtime;
 use super::sealed::SealedLab;
 use crate::model::object::{Kind, Object, ObjectId, World, group_of};
 use crate::model::rehearsal::StandInKind;
+use crate::model::snapshot::Crd;
 use crate::rehearse::facts::Answer;
 use crate::rehearse::facts::settings::Scope;
 use crate::rehearse::marks;
@@ -147,6 +148,14 @@ impl<'a> Kinds<'a> {
             if let Some(crd) = own.find(|crd| kinds::defined_by(crd).as_ref() == Some(kind)) {
                 return Ok((StandInKind::FluxCrd, kinds::with_later_fields(crd, plan.instance().base.is_some())));
             }
+        }
+        let serves_the_base = |real: &&Crd| {
+            let serves =
+                |used: &String| real.versions.iter().any(|version| used.ends_with(&format!("/{}", version.name)));
+            usage.at_base.iter().all(serves)
+        };
+        if let Some(real) = plan.facts.crd(kind).filter(serves_the_base) {
+            return Ok((StandInKind::SnapshotCrd, kinds::from_snapshot(real)));
         }
         let (names, likely) = kinds::shape(kind, plan);
         let scope = *self.open.entry(kind.clone()).or_insert(likely);

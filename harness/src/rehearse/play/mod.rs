@@ -6,6 +6,7 @@ mod converge;
 mod gate;
 mod kinds;
 pub mod labs;
+mod observed;
 mod pacing;
 mod patches;
 pub mod runtime;

@@ -16,8 +16,8 @@ use crate::model::object::{Kind, Object};
 use crate::model::rehearsal::{Doubt, Note, Unrehearsed};
 use crate::model::version::{Component, Controller, Range, Spec, Versions, parse_release};
 use crate::rehearse::plan::cluster::ClusterPlan;
-use crate::rehearse::plan::kinds;
 use crate::rehearse::plan::pin::Pin;
+use crate::rehearse::plan::{kinds, observed};
 use crate::rehearse::sides::Sides;
 use crate::tools::Tools;
 
@@ -25,6 +25,9 @@ const PINNED: [Controller; 2] = [Controller::Kustomize, Controller::Source];
 const OLDEST_PINNED: Version = Version::new(1, 7, 0);
 /// It belongs to the same Flux.
 const OLDEST_HELM: Version = Version::new(1, 4, 0);
+
+/// The minor version from which on the lab can start its API server.
+const OLDEST_KUBERNETES: u64 = 32;
 
 pub struct Runtime {
     pub programs: Arc<Programs>,
@@ -68,6 +71,11 @@ impl Runtime {
         let pins = Pin::of(plan);
         let (mut notes, mut doubts) = (Vec::new(), Vec::new());
 
+        if let Some(snapshot) = &plan.facts.snapshot
+            && chosen.iter().all(|(component, _)| *component != Component::Kubernetes)
+        {
+            notes.extend(follow_kubernetes(&snapshot.kubernetes, &mut base, tools).await);
+        }
         if let Some(pin) = &pins.base {
             let resolved = resolve(pin, &open, tools).await;
             base = resolved.apply_to(base);
@@ -98,8 +106,9 @@ impl Runtime {
         let mut programs = Programs::install(tools, Backend::Embedded, &base, &extras).await?;
         programs.api_server_flags = plan.facts.api_server_flags();
         let flux_manifests = install::manifests(&programs, LabDir::create()?.path()).await?;
+        let as_in_the_cluster = |manifest| observed::with_flags(&with_later_helm_fields(manifest), &plan.facts);
         Ok(Self {
-            flux_manifests: flux_manifests.iter().map(with_later_helm_fields).collect(),
+            flux_manifests: flux_manifests.iter().map(as_in_the_cluster).collect(),
             programs: Arc::new(programs),
             versions: Sides { base, head },
             tolerance: Sides { base: pins.base.as_ref(), head: upgrade }
@@ -137,6 +146,21 @@ impl Resolved {
     fn apply_to(&self, versions: Versions) -> Versions {
         self.versions.iter().fold(versions, |all, (controller, spec)| all.with(controller.component(), spec.clone()))
     }
+}
+
+/// A patch release changes no API, so only another minor version is installed.
+async fn follow_kubernetes(running: &str, versions: &mut Versions, tools: &Tools) -> Option<Note> {
+    let Version { major, minor, patch, .. } = parse_release(running.split(['-', '+']).next()?)?;
+    if versions.kubernetes.version().is_some_and(|default| default.minor == minor) {
+        return None;
+    }
+    let wanted = Spec::Release(Version::new(major, minor, patch));
+    if minor >= OLDEST_KUBERNETES && tools.control_plane(&wanted).await.is_ok() {
+        versions.kubernetes = wanted;
+        return None;
+    }
+    let (version, played) = (wanted.to_string(), versions.kubernetes.to_string());
+    Some(Note::ClusterRuns { program: "Kubernetes".into(), version, played })
 }
 
 async fn resolve(pin: &Pin, controllers: &[Controller], tools: &Tools) -> Resolved {

@@ -1,12 +1,11 @@
 //! The course of one play: through any earlier commits to the base, and then to the head in one order.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
-use super::chance;
 use super::controllers::Follower;
 use super::converge::Converger;
 use super::kinds::Kinds;
@@ -14,6 +13,7 @@ use super::pacing::Phase;
 use super::runtime::{self, Runtime};
 use super::sealed::SealedLab;
 use super::stand_ins::storage;
+use super::{chance, observed};
 use crate::flux::{self, FluxObject, Owner};
 use crate::model::object::{Kind, Object, ObjectId, World};
 use crate::model::rehearsal::{Order, StandInKind};
@@ -34,6 +34,8 @@ pub struct Script {
     pub stages: Vec<Arc<ClusterPlan>>,
     /// The owners that live through each of those. The others go from the first straight to the base.
     pub traced: BTreeSet<ObjectId>,
+    /// The owners that stay at one of those commits until the head arrives, each with its position.
+    pub frozen: BTreeMap<ObjectId, usize>,
     pub plan: Arc<ClusterPlan>,
 }
 
@@ -48,8 +50,8 @@ struct Performance<'a> {
 impl Script {
     /// From the base, with parents first.
     pub fn new(plan: Arc<ClusterPlan>, scope: Scope) -> Self {
-        let (stages, traced) = Default::default();
-        Self { premise: Premise::Base, order: Order::ParentsFirst, scope, stages, traced, plan }
+        let (stages, traced, frozen) = Default::default();
+        Self { premise: Premise::Base, order: Order::ParentsFirst, scope, stages, traced, frozen, plan }
     }
 
     /// Those of all its commits up to the base.
@@ -90,6 +92,7 @@ impl Script {
             lab.stand_ins().list(StandInKind::RetiredVersion, format!("{kind} {api_version}"));
         }
         let plans = self.plans().into_iter().map(Arc::as_ref).collect_vec();
+        observed::set_flags(lab, runtime).await?;
         storage::set_up(plans[0], lab.stand_ins()).await?;
         Kinds::provide(&plans, runtime, lab).await
     }
@@ -97,22 +100,23 @@ impl Script {
 
 impl Performance<'_> {
     async fn reach_base(&mut self) -> Result<()> {
-        let Script { stages, traced, plan, .. } = self.script;
-        for stage in stages {
-            let world = self.sync(stage, |id| traced.contains(id)).await?;
+        let Script { stages, traced, frozen, plan, .. } = self.script;
+        for (position, stage) in stages.iter().enumerate() {
+            let may_act = |id: &ObjectId| traced.contains(id) && frozen.get(id).is_none_or(|last| position <= *last);
+            let world = self.sync(stage, may_act).await?;
             self.play.stages.push(self.lab.settled_at());
             if self.lab.phase() == Phase::Warming {
                 self.lab.stop_excusing(|id| world.get(id).is_some_and(standing::is_broken_in_git)).await?;
                 self.end_warming().await?;
             }
         }
-        let world = self.sync(plan, |_| true).await?;
+        let world = self.sync(plan, |id| !frozen.contains_key(id)).await?;
         if stages.is_empty() {
             require_a_working_root(plan, &world)?;
             self.end_warming().await?;
         }
         self.lab.await_policies().await?;
-        let world = self.lab.settle().await?;
+        let world = observed::take_over(self.lab).await?;
         self.play.settled.base = self.lab.settled_at();
         self.play.roots = plan.roots.base.iter().map(Object::id).filter(flux::is_owner).collect();
         self.play.unfollowed_flags.base = self.converger.controllers.unfollowed(&world);
@@ -226,6 +230,7 @@ impl Performance<'_> {
             lab.await_policies().await?;
             lab.settle().await?;
         }
+        observed::resume(lab).await?;
         let head = self.reconcile_again(world).await?;
 
         self.play.settled.head = lab.settled_at();

@@ -9,9 +9,10 @@ use itertools::Itertools;
 use super::git::{DEEPEN, Repository};
 use super::listing::Listing;
 use super::trailers::{self, Trailers};
-use super::{folder, log, merge, target, work_tree};
+use super::{folder, log, merge, snapshot, target, work_tree};
 use crate::model::object::{Kind, ObjectId};
 use crate::model::rehearsal::{Doubt, Note};
+use crate::model::snapshot::Snapshot;
 use crate::model::tree::join;
 use crate::rehearse::boundary::files::Files;
 use crate::rehearse::plan::address::{Address, Reference};
@@ -144,6 +145,33 @@ impl Change {
 
     pub async fn log(&self, paths: &BTreeSet<String>, most: usize) -> Result<Vec<Commit>> {
         log::read(&self.repository, &self.commits.base, paths, most).await
+    }
+
+    /// The base and the commits before it, the newest first, as the branch had them.
+    pub async fn ancestry(&self) -> Result<Vec<String>> {
+        let listed = self.repository.ask(&["rev-list", "--first-parent", &self.commits.base]).await?;
+        Ok(listed.lines().map(String::from).collect())
+    }
+
+    /// Those that any commit after that one has changed, up to the base. A later commit may have changed them back.
+    pub async fn files_since(&self, commit: &str) -> Result<BTreeSet<String>> {
+        let range = format!("{commit}..{}", self.commits.base);
+        let log = ["log", "--first-parent", "-m", "--no-renames", "--name-only", "--format=", "-z", &range, "--"];
+        let listed = self.repository.ask(&log).await?;
+        Ok(listed.split_terminator('\0').map(String::from).collect())
+    }
+
+    pub async fn has_commit(&self, id: &str) -> bool {
+        self.repository.commit(id).await.is_some()
+    }
+
+    /// `None` if it comes with the change. A relative path is taken from where the command runs.
+    pub async fn snapshot(&self, path: &Path) -> Result<Option<Snapshot>> {
+        snapshot::read(&self.repository, &self.commits, path).await
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.repository.root
     }
 
     pub async fn trailers(&self) -> Result<Trailers> {

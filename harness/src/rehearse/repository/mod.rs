@@ -6,6 +6,7 @@ pub mod git;
 pub mod listing;
 mod log;
 mod merge;
+pub mod snapshot;
 mod target;
 pub mod trailers;
 mod work_tree;

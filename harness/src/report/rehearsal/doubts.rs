@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
+use super::words::dotted;
 use crate::flux::readable;
+use crate::model::object::Kind;
 use crate::model::rehearsal::{Doubt, Gap, GapKind, Trigger, Unrehearsed};
 use crate::model::text::some_of;
 
@@ -72,6 +74,24 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         Doubt::HistoryCutShort => {
             "an earlier commit may have left data there, and the history is shallow or too long".into()
         }
+        Doubt::StuckAt { revision } => format!(
+            "the snapshot shows it stuck or suspended at {revision}, which the lab cannot give it. Fetch the whole \
+             history, or take a new snapshot once it has caught up"
+        ),
+        Doubt::OnlyInCluster => "the change reaches it, and only the real cluster has its whole spec".into(),
+        Doubt::SetByHand { field } => format!("its `{}` was set by hand in the real cluster", dotted(field)),
+        Doubt::NeedsInCluster { needed } => format!("in the real cluster it may need {needed}, which the change reaches"),
+        Doubt::AlreadyLive => "the real cluster has it already, and may refuse the update or replace it".into(),
+        Doubt::MayOwn { unread: None } => "it may own a PVC, and the snapshot could not read those".into(),
+        Doubt::MayOwn { unread: Some(unread) } => {
+            format!("it may own {unread}, which owns a PVC, and whose owners the snapshot does not have")
+        }
+        Doubt::AlsoApplied { object } => {
+            format!("it has applied {object} in the real cluster and not in the lab, and may delete that")
+        }
+        Doubt::OtherValues { holder, keys } => {
+            format!("the snapshot has other values than git for {} in {holder}", some_of(keys))
+        }
         Doubt::OnceStored { message } => {
             format!("it fails unless the stored objects of its CRD have been migrated: {}", readable(message))
         }
@@ -119,6 +139,9 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         }
         Doubt::UnknownContents { filled_by: Some(maker) } => {
             format!("it is deleted with all that it holds, which may include objects of {maker}")
+        }
+        Doubt::UnknownContents { filled_by: None } if object.is(Kind::NAMESPACE) => {
+            "it is deleted with all that it holds, and the snapshot could not read every kind".into()
         }
         Doubt::UnknownContents { filled_by: None } => {
             "it is deleted with all objects of its kind, also those that are not in git".into()

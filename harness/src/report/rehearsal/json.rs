@@ -47,6 +47,7 @@ fn cluster(result: &ClusterResult) -> Value {
         "versions": result.versions,
         "kustomizations": result.kustomizations,
         "asleep": result.asleep,
+        "snapshot": result.snapshot,
         "error": result.error.as_deref().map(readable),
     })
 }

@@ -2,6 +2,7 @@
 
 mod comment;
 mod doubts;
+mod facts;
 mod fields;
 mod incident;
 mod json;

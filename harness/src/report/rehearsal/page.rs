@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::incident::{Incident, incidents};
-use super::{doubts, fields, summary, words};
+use super::{doubts, facts, fields, summary, words};
 use crate::flux::readable;
 use crate::model::object::ObjectId;
 use crate::model::rehearsal::{
@@ -72,6 +72,11 @@ impl Page {
             open("Accepted", Form::List, accepted.collect()),
             open("Not rehearsed, and allowed", Form::List, doubts(|unrehearsed| unrehearsed.allowed)),
             open("Warnings", Form::List, places.lines(|result| result.dangling.iter().map(warning).collect())),
+            open(
+                "From the snapshot",
+                Form::List,
+                places.lines(|result| result.snapshot.iter().flat_map(facts::lines).collect()),
+            ),
             open("Deletions", Form::List, places.lines(deletions_of)),
             folded("Changes", Form::Diff, places.entries(changes_of)),
             folded("Not rehearsed, and not reached by the change", Form::List, doubts(|it| it.trigger.is_none())),

@@ -43,6 +43,12 @@ pub fn cause(cause: &Cause) -> String {
         Cause::DeletedByHelm { by, target } => format!("Helm deleted {} for {}", name(target), actor(by)),
         Cause::Deleted { target } => format!("{} was deleted", name(target)),
         Cause::Cascade => "Kubernetes deleted it along with that".into(),
+        Cause::OwnedBy { owner } => format!("Kubernetes deleted it, since {owner} owns it in the real cluster"),
+        Cause::OwnsPvc { claim } => format!("it owns {claim} in the real cluster, and that volume was erased with it"),
+        Cause::AppliedBy { owner } => format!("{owner} has applied it in the real cluster, and deletes it"),
+        Cause::LosesInCluster { needed } => format!("in the real cluster it needs {needed}, which the change deletes"),
+        Cause::OnceResumed { owner } => format!("this happens as soon as someone resumes {owner}"),
+        Cause::KindNotServed { object } => format!("the real cluster has no CRD for {object}, so Flux applies nothing"),
         Cause::ScaledDown => "its StatefulSet drops its pod, and has `whenScaled: Delete`".into(),
         Cause::MayBePruned { by, other, target } => {
             format!("{by} and {other} both apply {}, and {by} prunes that if it applied it last", name(target))
@@ -50,8 +56,12 @@ pub fn cause(cause: &Cause) -> String {
         Cause::VolumeErased { .. } => "the volume was erased".into(),
         Cause::OperatorErases { data } => format!("its operator erases {data}"),
         Cause::DestructiveUpdate { field, data } => {
-            format!("`{}` changes, so its operator erases {data}", field.trim_start_matches('/').replace('/', "."))
+            format!("`{}` changes, so its operator erases {data}", dotted(field))
         }
+        Cause::RefusedAndForced { field, data } => format!(
+            "its operator refuses the new `{}`, so `force` deletes it, and the operator erases {data}",
+            dotted(field)
+        ),
         Cause::PvcsGoWithNamespace => "the PVCs that its operator made go with the Namespace".into(),
         Cause::VolumeReleased => "its `claimRef` changes, so Kubernetes releases the volume, which erases it".into(),
         Cause::Deadlock { with } => format!("it waits for the health of {with}, which waits for it to be Ready"),
@@ -163,6 +173,17 @@ pub fn note(note: &Note) -> String {
         Note::ChartNotReleased { release } => format!(
             "The chart of {release} changes and its version does not, so that takes effect only with its next version."
         ),
+        Note::SnapshotWouldHelp => {
+            "This rests on a guess about the real cluster. `fluxquake snapshot` saves the facts, \
+                                    and --snapshot uses them."
+                .into()
+        }
+        Note::SnapshotComesWithTheChange { path } => {
+            format!("The change brings the snapshot {path}, which counts only once it is merged.")
+        }
+        Note::ClusterRuns { program, version, played } => {
+            format!("The cluster runs {program} {version}, which could not be installed, so {played} ran.")
+        }
         Note::EndsWithFluxDown => {
             "The rehearsal ends where Flux goes down, so the rest of the change is not played.".into()
         }
@@ -189,6 +210,7 @@ pub fn stand_in(kind: StandInKind) -> &'static str {
         StandInKind::Namespace => "The namespace was created before Flux needed it",
         StandInKind::AnyObjectCrd => "The CRD accepts any object",
         StandInKind::FluxCrd => "The CRD is Flux's own, and its controller did not run",
+        StandInKind::SnapshotCrd => "The CRD is from the snapshot, and its operator did not run",
         StandInKind::ControllerCrd => "The CRD is that of the controller that ran",
         StandInKind::RetiredVersion => "The retired API version was served",
         StandInKind::LenientVariables => "A variable that is not set was empty, as before Flux 2.9",
@@ -201,4 +223,8 @@ pub fn stand_in(kind: StandInKind) -> &'static str {
         StandInKind::MutatingPolicy => "The policy changed nothing",
         StandInKind::ExtensionServer => "The server of the API was left out",
     }
+}
+
+pub fn dotted(pointer: &str) -> String {
+    pointer.trim_start_matches('/').replace('/', ".")
 }

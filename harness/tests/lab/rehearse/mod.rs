@@ -14,10 +14,13 @@ mod harms;
 #[expect(dead_code, reason = "the fetcher's unit tests and the rehearsals with Helm use the rest")]
 mod host;
 mod input;
+mod lived;
 mod past;
 mod registry;
 mod saved;
 mod sleep;
+mod snapshots;
 mod stand_ins;
+mod taking_a_snapshot;
 mod trailers;
 mod untrusted;

@@ -222,7 +222,8 @@ fn only_a_commit_that_flux_may_not_have_applied_is_replayed(
     let base =
         [("cluster/it.yaml", owner.as_str()), ("apps/web.yaml", web), ("apps/pvc.yaml", PVC), ("other/pvc.yaml", PVC)];
     let plan = plan(&checkout(&base, &[("cluster/it.yaml", "")]));
-    let inquiry = Inquiry::new(&plan, worlds(&plan).as_ref(), &BTreeSet::from([kustomization_id("root")])).unwrap();
+    let inquiry =
+        Inquiry::new(&plan, worlds(&plan).as_ref(), &BTreeSet::from([kustomization_id("root")]), None).unwrap();
 
     let (_, text) = base.iter().find(|(file, _)| *file == path).unwrap();
     let content = Sides { base: text.to_string(), head: text.replace(old, new) }.map(|text| Some(text.clone().into()));

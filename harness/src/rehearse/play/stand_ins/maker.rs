@@ -10,7 +10,7 @@ use crate::lab::Lab;
 use crate::lab::api::{Api, refusal_code};
 use crate::lab::recording::journal::Journal;
 use crate::model::object::{Kind, Object, ObjectId};
-use crate::model::rehearsal::{StandIn, StandInKind};
+use crate::model::rehearsal::{Fact, StandIn, StandInKind};
 use crate::rehearse::facts::made_up;
 use crate::rehearse::facts::settings::Scope;
 use crate::rehearse::marks::{self, STAND_IN};
@@ -57,6 +57,10 @@ impl StandIns {
 
     pub fn list(&self, kind: StandInKind, subject: impl ToString) {
         self.ledger.lock().stand_ins.insert(StandIn::new(kind, subject));
+    }
+
+    pub fn note(&self, fact: Fact) {
+        self.ledger.lock().facts.insert(fact);
     }
 
     pub fn note_original(&self, manifest: &Object) {

@@ -31,7 +31,7 @@ pub async fn set_up(plan: &ClusterPlan, stand_ins: &StandIns) -> Result<()> {
         class.is(Kind::STORAGE_CLASS) && IS_DEFAULT.iter().any(|key| class.annotation(key) == Some("true"))
     };
     if !plan.manifests().base.iter().any(is_default) {
-        create_class(DEFAULT_CLASS, true, stand_ins).await?;
+        create_class(DEFAULT_CLASS, true, plan, stand_ins).await?;
     }
     Ok(())
 }
@@ -94,7 +94,7 @@ async fn create_volume(claim: &Object, world: &World, plan: &ClusterPlan, stand_
     let class_name = class_of(claim);
     let class = world.get(&Kind::STORAGE_CLASS.id("", class_name));
     if class.is_none() && !class_name.is_empty() {
-        create_class(class_name, false, stand_ins).await?;
+        create_class(class_name, false, plan, stand_ins).await?;
     }
     let policy = plan.facts.reclaim_policy(claim, class.filter(|class| !marks::is_stand_in(class)));
     let name = match claim.text("/spec/volumeName") {
@@ -128,13 +128,13 @@ async fn create_volume(claim: &Object, world: &World, plan: &ClusterPlan, stand_
     Ok(name)
 }
 
-async fn create_class(name: &str, is_default: bool, stand_ins: &StandIns) -> Result<()> {
+async fn create_class(name: &str, is_default: bool, plan: &ClusterPlan, stand_ins: &StandIns) -> Result<()> {
     let class = json!({
         "apiVersion": "storage.k8s.io/v1",
         "kind": Kind::STORAGE_CLASS.kind,
         "metadata": {"name": name, "annotations": {IS_DEFAULT[0]: is_default.to_string()}},
         "provisioner": format!("{PROVISIONER}/stand-in"),
-        "allowVolumeExpansion": true,
+        "allowVolumeExpansion": plan.facts.storage_class(name).is_none_or(|real| real.allows_expansion),
     });
     stand_ins.create(StandInKind::StorageClass, class).await.map(drop)
 }
