@@ -16,16 +16,24 @@ pub struct Fleet {
 impl Fleet {
     /// `main` has the base, and the branch that is checked out has the change.
     pub fn new(shell: &Shell, base: &Files, change: &Files) -> Result<Self> {
-        let fleet = Self { folder: shell.create_temp_dir()? };
-        let (repository, _inside) = (fleet.repository(), shell.push_dir(fleet.folder.path()));
+        let fleet = Self::empty(shell)?;
+        let _inside = shell.push_dir(fleet.folder.path());
         for (files, first) in [(base, "init --initial-branch=main"), (change, "switch --create change")] {
-            files.iter().try_for_each(|(path, text)| shell.write_file(repository.join(path), text))?;
+            fleet.write(shell, files)?;
             for git in [first, "add --all", "commit --message=commit"] {
                 let command = cmd!(shell, "git -C fleet -c user.name=bench -c user.email=bench@example.invalid");
                 command.args(git.split(' ')).env("GIT_CONFIG_GLOBAL", "/dev/null").quiet().ignore_stderr().read()?;
             }
         }
         Ok(fleet)
+    }
+
+    pub fn empty(shell: &Shell) -> Result<Self> {
+        Ok(Self { folder: shell.create_temp_dir()? })
+    }
+
+    pub fn write(&self, shell: &Shell, files: &Files) -> Result<()> {
+        Ok(files.iter().try_for_each(|(path, text)| shell.write_file(self.repository().join(path), text))?)
     }
 
     pub fn repository(&self) -> PathBuf {

@@ -38,7 +38,7 @@ impl Usage {
 
 pub struct Kept {
     pub harness: Owned,
-    kubeconfig: String,
+    pub kubeconfig: String,
     folder: xshell::TempDir,
 }
 

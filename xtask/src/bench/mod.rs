@@ -7,6 +7,7 @@ pub mod peer;
 mod rehearsal;
 mod runs;
 mod scale;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -51,6 +52,7 @@ enum Part {
     RehearsalOfAMove,
     FluxLocal,
     RehearsalGrowth,
+    Snapshot,
 }
 
 pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, flux_local, engine }: &Options) -> Result<()> {
@@ -77,6 +79,7 @@ pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, flux_local, en
             rehearsal::against_flux_local(shell, fluxquake, flux_local.as_deref().context("no flux-local")?)
         }
         Part::RehearsalGrowth => rehearsal::growth(shell, fluxquake),
+        Part::Snapshot => snapshot::of_a_large_cluster(shell, fluxquake),
     };
     // The whole takes over an hour, so a part that fails does not cost the rows after it.
     let failures = parts.iter().filter_map(|part| measure(part).err().map(|error| format!("{part:?}: {error:#}")));

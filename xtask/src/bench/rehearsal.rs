@@ -17,8 +17,8 @@ use super::{faster_row, growth_row, median, medians, row, timed};
 const SIZE: usize = 100;
 const MOVED: usize = 80;
 
-struct Rehearsed {
-    seconds: f64,
+pub struct Rehearsed {
+    pub seconds: f64,
     usage: Option<Usage>,
     report: Value,
 }
@@ -85,7 +85,7 @@ fn times_row(what: &str, own: f64, other: f64, times: f64) {
     row(what, &measured, &format!("{times}× as long"), own <= other * times);
 }
 
-fn new_image(shell: &Shell, fluxquake: &Path, fleet: &Fleet, flags: &[&str]) -> Result<Rehearsed> {
+pub fn new_image(shell: &Shell, fluxquake: &Path, fleet: &Fleet, flags: &[&str]) -> Result<Rehearsed> {
     let rehearsed = rehearse(shell, fluxquake, fleet, flags)?;
     let objects = &rehearsed.report["objects"];
     ensure!(
