@@ -96,7 +96,7 @@ impl Story {
         });
         let (uid, generation) = (kustomization.uid().into(), kustomization.generation());
         let (revision, error) = (revision.into(), objects.is_none().then(|| "broken".into()));
-        self.event(Event::Declaration(Declaration { uid, generation, revision, inputs: None, objects, error }))
+        self.event(Event::Declaration(Declaration { uid, generation, revision, inputs: Vec::new(), objects, error }))
     }
 
     /// Gives the first object of the last declaration a manifest, merged from these parts.

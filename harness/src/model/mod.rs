@@ -2,6 +2,7 @@
 
 pub mod archive;
 pub mod backend;
+pub mod complaint;
 pub mod expression;
 pub mod format;
 pub mod history;

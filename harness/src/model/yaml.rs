@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::complaint::YamlError;
 use super::object::Object;
 
 /// The largest file that is read, far above any real scenario.
@@ -38,12 +39,12 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
     Ok(super::text::decode(&bytes)?.replace("\r\n", "\n"))
 }
 
-pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Box<serde_saphyr::Error>> {
-    serde_saphyr::from_str_with_options(text, options()).map_err(Box::new)
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, YamlError> {
+    serde_saphyr::from_str_with_options(text, options()).map_err(YamlError::from)
 }
 
 /// For the index of a Helm repository, which can have more nodes than any manifest. The caller bounds its size.
-pub fn parse_large<T: DeserializeOwned>(text: &str) -> Result<T, Box<serde_saphyr::Error>> {
+pub fn parse_large<T: DeserializeOwned>(text: &str) -> Result<T, YamlError> {
     let mut options = lenient_options();
     options.budget = serde_saphyr::budget! {
         max_depth: 64,
@@ -51,27 +52,27 @@ pub fn parse_large<T: DeserializeOwned>(text: &str) -> Result<T, Box<serde_saphy
         max_nodes: 10_000_000,
         enforce_alias_anchor_ratio: false,
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(Box::new)
+    serde_saphyr::from_str_with_options(text, options).map_err(YamlError::from)
 }
 
 /// Every document that is not empty.
-pub fn documents(text: &str) -> Result<Vec<Value>, Box<serde_saphyr::Error>> {
+pub fn documents(text: &str) -> Result<Vec<Value>, YamlError> {
     let all: Vec<Value> = serde_saphyr::from_str_multiple_with_options(text, options())?;
     Ok(all.into_iter().filter(|document| !document.is_null()).collect())
 }
 
 /// The first document as Flux's Go libraries read it, where the last of two equal keys wins. Null if there is none.
-pub fn first_leniently(text: &str) -> Result<Value, Box<serde_saphyr::Error>> {
+pub fn first_leniently(text: &str) -> Result<Value, YamlError> {
     Ok(leniently(text)?.into_iter().next().unwrap_or_default())
 }
 
 /// Every document that is a mapping, read in the same way.
-pub fn objects_leniently(text: &str) -> Result<Vec<Object>, Box<serde_saphyr::Error>> {
+pub fn objects_leniently(text: &str) -> Result<Vec<Object>, YamlError> {
     Ok(leniently(text)?.into_iter().filter(Value::is_object).flat_map(unlisted).collect())
 }
 
 /// The first document as kustomize reads a kustomization.yaml: `yes` is true, and `010` is eight.
-pub fn first_as_yaml_1_1(text: &str) -> Result<Value, Box<serde_saphyr::Error>> {
+pub fn first_as_yaml_1_1(text: &str) -> Result<Value, YamlError> {
     let mut options = lenient_options();
     options.strict_booleans = false;
     options.legacy_octal_numbers = true;
@@ -79,7 +80,7 @@ pub fn first_as_yaml_1_1(text: &str) -> Result<Value, Box<serde_saphyr::Error>> 
     Ok(documents.into_iter().next().unwrap_or_default())
 }
 
-fn leniently(text: &str) -> Result<Vec<Value>, Box<serde_saphyr::Error>> {
+fn leniently(text: &str) -> Result<Vec<Value>, YamlError> {
     Ok(serde_saphyr::from_str_multiple_with_options(text, lenient_options())?)
 }
 
@@ -90,22 +91,8 @@ fn lenient_options() -> serde_saphyr::Options {
     options
 }
 
-/// Whether the text was refused for its size, its depth or its aliases, and not for its syntax.
-pub fn is_past_limits(error: &serde_saphyr::Error) -> bool {
-    use serde_saphyr::Error;
-    matches!(
-        error.without_snippet(),
-        Error::Budget { .. }
-            | Error::AliasError { .. }
-            | Error::AliasReplayLimitExceeded { .. }
-            | Error::AliasReplayCounterOverflow { .. }
-            | Error::AliasExpansionLimitExceeded { .. }
-            | Error::AliasReplayStackDepthExceeded { .. }
-    )
-}
-
 /// Every document as an object, with the items of a `List` in its place.
-pub fn objects(text: &str) -> Result<Vec<Object>, Box<serde_saphyr::Error>> {
+pub fn objects(text: &str) -> Result<Vec<Object>, YamlError> {
     Ok(documents(text)?.into_iter().flat_map(unlisted).collect())
 }
 

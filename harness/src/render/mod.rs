@@ -80,7 +80,7 @@ impl Renders {
                 uid: owner.uid().into(),
                 generation: owner.generation(),
                 revision: revision.clone(),
-                inputs: Some(inputs.positions.clone()),
+                inputs: inputs.positions.clone(),
                 objects: rendered
                     .as_ref()
                     .ok()

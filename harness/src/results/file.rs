@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::model::complaint::about_json;
 use crate::model::format::Format;
 use crate::model::text::decode;
 
@@ -26,7 +27,11 @@ pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
     let bytes = bytes_of(path).with_context(|| format!("cannot read {name}"))?;
     let text = decode(&bytes).map_err(|why| anyhow!("{name} does not hold {what}: {why}"))?;
     let refuse = |error: serde_json::Error| {
-        if error.is_eof() { anyhow!("{name} is cut short") } else { anyhow!("{name} does not hold {what}: {error}") }
+        if error.is_eof() {
+            anyhow!("{name} is cut short")
+        } else {
+            anyhow!("{name} does not hold {what}: {}", about_json(&error))
+        }
     };
     // First, since a newer format may differ in any other way too.
     let Header { format } = serde_json::from_str(&text).map_err(refuse)?;

@@ -3,6 +3,7 @@
 mod claim;
 pub mod file;
 mod merge;
+mod migration;
 mod run;
 mod shard;
 mod store;
@@ -103,6 +104,7 @@ impl Results {
     fn read(path: &Path) -> Result<Self> {
         let mut results: Self = file::read(path, "results")?;
         for run in &mut results.runs {
+            migration::of_run(run);
             run.saved = run.saved.take().map(|saved| path.with_file_name("").join(saved));
         }
         Ok(results)

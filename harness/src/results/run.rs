@@ -31,7 +31,7 @@ pub struct RunResult {
     pub upgrade: Option<Upgrade>,
     /// The SHA-256 of each program, or the id of its image. Empty if they were not installed.
     pub digests: BTreeMap<Component, String>,
-    /// Of what its cluster was made of, with etcd and the CRDs. Results of the first release have none.
+    /// Of what its cluster was made of, with etcd and the CRDs. `None` if its programs were not installed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cluster_digest: Option<String>,
     pub scenario_digest: String,
@@ -69,7 +69,7 @@ pub struct RunResult {
     /// A fault that had to fire never did.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub untested: bool,
-    /// Whether the scenario has the tag `generated`. In earlier releases only those had `states`.
+    /// Whether the scenario has the tag `generated`.
     #[serde(default)]
     pub generated: Option<bool>,
     /// What a gate compares besides the checks. Outside a gate, only generated workloads have them.
@@ -186,7 +186,7 @@ impl RunResult {
     }
 
     pub fn is_generated(&self) -> bool {
-        self.generated.unwrap_or(self.states.is_some())
+        self.generated == Some(true)
     }
 
     /// Whether `failed` is the whole truth.

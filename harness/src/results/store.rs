@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::claim::Claim;
-use super::{Results, RunResult, Shard, file};
+use super::{Results, RunResult, Shard, file, migration};
 use crate::judge::behaviour;
 use crate::model::format::Format;
-use crate::model::history::History;
+use crate::model::history::{Event, History};
 use crate::model::text::sha256;
 use crate::model::verdict::Outcome;
 
@@ -118,7 +118,10 @@ impl Saved {
     const FILE: &str = "history.json";
 
     pub fn read(folder: &Path) -> Result<Self> {
-        file::read(&folder.join(Self::FILE), "a history")
+        let mut saved: Self = file::read(&folder.join(Self::FILE), "a history")?;
+        migration::of_run(&mut saved.run);
+        migration::of_history(&mut saved.history);
+        Ok(saved)
     }
 }
 
@@ -134,9 +137,11 @@ fn finished_in(root: &Path, wanted: &RunResult) -> Option<RunResult> {
     let folder = folder(root, wanted);
     let Saved { run, history, .. } = Saved::read(&folder).ok()?;
     let inputs = |run: &RunResult| (run.key(), run.scenario_digest.clone(), run.digests.clone(), run.known.clone());
-    let had_same_cluster = run.cluster_digest.is_none() || run.cluster_digest == wanted.cluster_digest;
+    let had_same_cluster = run.cluster_digest == wanted.cluster_digest;
     let serves = run.outcome != Outcome::Error && had_same_cluster && inputs(&run) == inputs(wanted);
-    if !serves || (wanted.states.is_some() && !behaviour::is_comparable(&history)) {
+    // A gate compares the Kubernetes events too, which no migration can add to a history that lacks them.
+    let has_events = history.events().any(|(_, event)| matches!(event, Event::Announcements(_)));
+    if !serves || (wanted.states.is_some() && !has_events) {
         return None;
     }
     let states = wanted.states.as_ref().map(|_| behaviour::states(&history));

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
-use serde_saphyr::{Error as YamlError, MessageFormatter, UserMessageFormatter};
+use serde_saphyr::Error as Saphyr;
 
+use crate::model::complaint::YamlError;
 use crate::model::text::closest;
 
 /// What is wrong, before it is known where.
@@ -78,28 +79,25 @@ pub struct Invalid(String);
 
 impl Invalid {
     pub fn yaml(file: &str, text: &str, error: &YamlError) -> Self {
-        let problem = match error.without_snippet() {
-            YamlError::SerdeUnknownField { field, expected, .. } => {
+        let problem = match error.cause() {
+            Saphyr::SerdeUnknownField { field, expected, .. } => {
                 Problem::unknown("key", field, expected.iter().copied())
             }
-            YamlError::SerdeUnknownVariant { variant, expected, .. } => {
+            Saphyr::SerdeUnknownVariant { variant, expected, .. } => {
                 Problem::unknown("word", variant, expected.iter().copied())
             }
-            YamlError::DuplicateMappingKey { key: Some(key), .. } => {
-                Problem::new(format!("the key `{key}` is repeated"))
-                    .at(key)
-                    .help("remove one of the two, or start a new step with `- `")
+            Saphyr::DuplicateMappingKey { key: Some(key), .. } => {
+                Problem::new(error.message()).at(key).help("remove one of the two, or start a new step with `- `")
             }
-            other => {
-                let message = UserMessageFormatter.format_message(other);
+            _ => {
+                let message = error.message();
                 // Our own parsers begin with the text that they refuse.
                 let culprit = message.strip_prefix('`').and_then(|rest| rest.split('`').next()).map(String::from);
-                let help = message.contains("too complex").then(|| crate::model::yaml::LIMITS.into());
-                Problem { culprit, help, ..Problem::new(message) }
+                Problem { culprit, ..Problem::new(message) }
             }
         };
-        match error.location() {
-            Some(location) => problem.locate(file, text, location.line()),
+        match error.line() {
+            Some(line) => problem.locate(file, text, line),
             None => problem.in_file(file),
         }
     }

@@ -56,6 +56,12 @@ fn a_killed_matrix_resumes_and_repeats_only_what_is_unfinished_or_changed() {
     bench.scenario("b", "", &(noting("b", "true") + SYNCED)).scenario("c", "", &noting("c", "true"));
     assert_eq!(bench.run(&["a.yaml", "b.yaml", "c.yaml", "--resume"]).verdicts(), ["pass"; 3]);
     assert_eq!(noted(), "abcbc");
+
+    // The first release did not say what the cluster was made of.
+    let history = bench.run(&["a.yaml", "--resume"]).saved(0).join("history.json");
+    fs::write(&history, fs::read_to_string(&history).unwrap().replace("clusterDigest", "unknown")).unwrap();
+    bench.run(&["a.yaml", "--resume"]);
+    assert_eq!(noted(), "abcbca");
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Measures what docs/speed.md states, side by side in one run.
 
-mod first_release;
 mod fleet;
 mod kept;
 pub mod peer;
@@ -37,12 +36,10 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Part {
-    Compile,
     Commands,
     Peer,
     Jobs,
     Catalogue,
-    FirstRelease,
     Etcd,
     Generated,
     Explore,
@@ -62,15 +59,13 @@ pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, flux_local, en
     warm_up(shell, fluxquake)?;
     println!("| What | Measured | Target | |\n|---|---|---|---|");
     let measure = |part: &Part| match part {
-        Part::Compile => first_release::compile(shell),
         Part::Commands => runs::commands(shell, fluxquake),
         Part::Peer => runs::against_peer(shell, fluxquake, engine),
         Part::Jobs => runs::jobs(shell, fluxquake),
         Part::Catalogue => runs::catalogue(shell, fluxquake),
-        Part::FirstRelease => first_release::scenarios(shell, fluxquake),
         Part::Etcd => runs::on_other_etcd(shell, fluxquake, etcd.as_deref().context("no etcd")?),
         Part::Generated => runs::generated(shell, fluxquake),
-        Part::Explore => runs::explore(shell, fluxquake, &first_release::program(shell)?),
+        Part::Explore => runs::explore(shell, fluxquake),
         Part::Overhead => scale::overhead(shell, fluxquake),
         Part::Growth => scale::growth(shell, fluxquake),
         Part::Rehearsal => rehearsal::small_changes(shell, fluxquake),

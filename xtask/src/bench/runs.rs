@@ -78,15 +78,14 @@ pub fn generated(shell: &Shell, fluxquake: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn explore(shell: &Shell, fluxquake: &Path, first_release: &Path) -> Result<()> {
-    let [fault_free, each, earlier] = medians(3, || {
+pub fn explore(shell: &Shell, fluxquake: &Path) -> Result<()> {
+    let [fault_free, each] = medians(3, || {
         let fault_free = seconds_for_a_repetition(shell, fluxquake, WORKLOAD)?;
-        Ok([fault_free, seconds_for_a_plan(shell, fluxquake)?, seconds_for_a_plan(shell, first_release)?])
+        Ok([fault_free, seconds_for_a_plan(shell, fluxquake)?])
     })?;
     let measured = format!("{each:.2} s against {fault_free:.2} s: {:.2}×", each / fault_free);
     row("A plan of `explore`, against a run without faults", &measured, "1.5× as long", each <= fault_free * 1.5);
     row("Plans a minute, with three commits", &format!("{:.0}", 60.0 / each), "40", each <= 1.5);
-    faster_row("A plan, against one of the first release", each, earlier, 1.5, "as fast");
     Ok(())
 }
 

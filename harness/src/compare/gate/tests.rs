@@ -131,6 +131,7 @@ fn settled_states_are_compared(
     {
         run.states =
             serde_json::from_value(json!([{"at": "first", "changes": {"ConfigMap/app/a": {"/data/n": value}}}])).ok();
+        run.generated = Some(true);
     }
     let waiver = json!({"scenario": "generated", "check": "same-data", "containing": waived, "reason": "intended"});
     assert_eq!(kinds(&Decision::of_pairs(vec![pair], vec![serde_json::from_value(waiver).unwrap()], 0)), expected);

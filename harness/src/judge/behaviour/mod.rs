@@ -60,11 +60,6 @@ pub fn states(history: &History) -> Vec<State> {
     states
 }
 
-/// Whether the history has all that `states` reads. An earlier release recorded no Kubernetes events.
-pub fn is_comparable(history: &History) -> bool {
-    history.events().any(|(_, event)| matches!(event, Event::Announcements(_)))
-}
-
 impl State {
     fn add(&mut self, changes: BTreeMap<String, Aspects>) {
         for (object, aspects) in changes {

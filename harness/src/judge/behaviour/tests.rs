@@ -84,10 +84,8 @@ fn events(severity: &str, reason: &str, action: &str, times: usize) -> Announcem
 #[test]
 fn events_count_by_their_type_and_reason() {
     let mut story = synced();
-    assert!(!is_comparable(&story.history));
     story.event(Event::Announcements(vec![events("Warning", "Failed", "", 2), events("Normal", "Failed", "", 1)]));
     assert_eq!(last_changes(&story), json!({APPS: {"event Failed": "Normal and Warning"}}));
-    assert!(is_comparable(&story.history));
 }
 
 #[test]

@@ -20,8 +20,8 @@ use crate::flux::{self, Owner};
 use crate::model::history::{Declaration, Declared, Event, History, Request};
 use crate::model::object::{Kind, Object, ObjectId, World};
 
-/// The owner's UID and generation, the revision, and the inputs if the history has recorded them.
-type Key = (String, i64, String, Option<Vec<usize>>);
+/// The owner's UID and generation, the revision, and the inputs.
+type Key = (String, i64, String, Vec<usize>);
 
 pub struct Declarations<'h> {
     renders: HashMap<Key, Rendered<'h>>,
@@ -142,9 +142,8 @@ impl<'h> Declarations<'h> {
 
     /// One for each set of inputs. Those that failed count only if all did, since Flux builds nothing from them.
     fn renders(&self, owner: Owner, revision: &str, now: usize) -> Vec<Rendered<'h>> {
-        let get = |inputs| self.renders.get(&key(owner, revision, inputs)).copied();
         let inputs = self.inputs(owner, revision, now).into_iter();
-        let renders = inputs.filter_map(|inputs| get(Some(inputs.positions)).or_else(|| get(None)));
+        let renders = inputs.filter_map(|inputs| self.renders.get(&key(owner, revision, inputs.positions)).copied());
         renders.max_set_by_key(|render| render.declaration.objects.is_some())
     }
 
@@ -159,7 +158,7 @@ impl<'h> Declarations<'h> {
     }
 }
 
-fn key(owner: Owner, revision: &str, inputs: Option<Vec<usize>>) -> Key {
+fn key(owner: Owner, revision: &str, inputs: Vec<usize>) -> Key {
     (owner.uid().into(), owner.generation(), revision.into(), inputs)
 }
 

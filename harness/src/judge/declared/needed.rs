@@ -23,7 +23,7 @@ pub fn renders_needed(history: &History) -> Vec<Render> {
     let (mut seen, mut renders) = (HashSet::new(), Vec::new());
     let mut need = |owner: Owner, revision: &str, now: usize| {
         for inputs in declarations.inputs(owner, revision, now) {
-            if seen.insert(super::key(owner, revision, Some(inputs.positions.clone()))) {
+            if seen.insert(super::key(owner, revision, inputs.positions.clone())) {
                 renders.push(Render { owner: owner.object.clone(), revision: revision.into(), inputs });
             }
         }

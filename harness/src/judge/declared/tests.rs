@@ -72,7 +72,7 @@ fn a_variable_that_changes_during_the_build_leaves_open_what_is_declared(
     for (input, name) in [(0, "old"), (changed, "new")] {
         story.declare("apps", "1", Some(&[map("both"), map(name)]));
         let Event::Declaration(declaration) = &mut story.history.entries.last_mut().unwrap().event else { panic!() };
-        declaration.inputs = Some(vec![input]);
+        declaration.inputs = vec![input];
     }
     let declared = Declarations::of(&story.history).declared(story.owner("apps"), "1", story.now(), certainty);
     assert_eq!(declared.unwrap().iter().map(|it| &it.id.name).join(" "), expected);

@@ -124,7 +124,7 @@ fn is_immutable(dry_run: &Request, deleted_at: usize, history: &History) -> bool
     });
     let retry =
         retries.find(|it| matches!(it.verb, Verb::DryRun | Verb::Apply) && it.code.is_some() && it.fault.is_none());
-    dry_run.valid_as_new == Some(true) || retry.map_or(dry_run.valid_as_new.is_none(), Request::succeeded)
+    dry_run.valid_as_new == Some(true) || retry.is_some_and(Request::succeeded)
 }
 
 #[cfg(test)]
@@ -211,8 +211,8 @@ mod tests {
     #[case::protected(Some(true), 200, policy("prune", "disabled"), Some("protected by `prune: disabled`"))]
     #[case::invalid(Some(false), 422, json!({}), Some("declared by apps"))]
     #[case::held_a_node_port(Some(false), 200, json!({}), None)]
-    #[case::immutable_in_an_older_history(None, 200, json!({}), None)]
-    #[case::invalid_in_an_older_history(None, 422, json!({}), Some("declared by apps"))]
+    #[case::accepted_when_retried(None, 200, json!({}), None)]
+    #[case::refused_when_retried(None, 422, json!({}), Some("declared by apps"))]
     fn force_may_replace_only_the_unprotected_for_an_immutable_change(
         #[case] valid_as_new: Option<bool>,
         #[case] retried: u16,

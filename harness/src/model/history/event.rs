@@ -170,10 +170,9 @@ pub struct Declaration {
     pub uid: String,
     pub generation: i64,
     pub revision: String,
-    /// The positions in the history of the variables and the source that went into it. Without them it stands for
-    /// any, as in histories that fluxquake wrote before it recorded them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub inputs: Option<Vec<usize>>,
+    /// The positions in the history of the variables and the source that went into it.
+    #[serde(default)]
+    pub inputs: Vec<usize>,
     /// `None` if the commit does not render.
     pub objects: Option<Vec<Declared>>,
     /// Why it does not render.

@@ -32,7 +32,7 @@ pub fn without_remotes(text: &str, folder: &str, tree: &Tree) -> (String, Option
     let mut kustomization = match yaml::first_as_yaml_1_1(text) {
         Ok(Value::Null) => return (String::new(), None),
         Ok(kustomization) => kustomization,
-        Err(error) if yaml::is_past_limits(&error) => return (EMPTY.into(), Some(GapKind::TooComplex)),
+        Err(error) if error.is_past_limits() => return (EMPTY.into(), Some(GapKind::TooComplex)),
         Err(_) => return unparsed(text),
     };
     let mut dropped = Vec::new();

@@ -87,7 +87,7 @@ pub fn is_yaml(path: &str) -> bool {
 fn parse_within_limits(text: &str) -> Option<Vec<Object>> {
     let objects = match yaml::objects_leniently(text) {
         Ok(objects) => objects,
-        Err(error) if yaml::is_past_limits(&error) => return None,
+        Err(error) if error.is_past_limits() => return None,
         Err(_) => Vec::new(),
     };
     // A patch is YAML inside YAML.

@@ -11,7 +11,7 @@ use crate::lab::cluster::install::apply_all_as;
 use crate::model::object::Object;
 use crate::scenario::{Outline, Problem};
 
-/// Applies YAML manifests as cluster admin, then waits for the controllers to settle. They may use `((git.url))`.
+/// Applies YAML manifests as cluster admin, then waits for the controllers to settle. The YAML may use `((git.url))`.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Apply(TextOr<Managed>);
 
@@ -20,7 +20,7 @@ pub struct Apply(TextOr<Managed>);
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Managed {
     manifests: String,
-    /// Who the fields are recorded for, such as `kubectl`.
+    /// The field manager, such as `kubectl`.
     field_manager: Option<String>,
 }
 
@@ -37,7 +37,7 @@ impl Apply {
         }
     }
 
-    fn objects(&self) -> Result<Vec<Object>, Box<serde_saphyr::Error>> {
+    fn objects(&self) -> Result<Vec<Object>, crate::model::complaint::YamlError> {
         crate::model::yaml::objects(self.text())
     }
 }

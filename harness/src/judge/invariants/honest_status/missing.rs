@@ -114,7 +114,7 @@ mod tests {
             uid,
             generation: 1,
             revision: "1".into(),
-            inputs: None,
+            inputs: Vec::new(),
             objects,
             error: None,
         }));
