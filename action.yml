@@ -51,10 +51,7 @@ runs:
         path: ${{ runner.temp }}/fluxquake
         key: ${{ steps.program.outputs.cache-primary-key }}
     - shell: bash
-      run: |
-        echo "$RUNNER_TEMP/fluxquake/bin" >>"$GITHUB_PATH"
-        # A runner has Go, but a download takes seconds where a build takes minutes.
-        echo "FLUXQUAKE_INSTALL_FROM=${FLUXQUAKE_INSTALL_FROM:-releases}" >>"$GITHUB_ENV"
+      run: echo "$RUNNER_TEMP/fluxquake/bin" >>"$GITHUB_PATH"
     - if: inputs.args != '' && inputs.rehearse != 'true'
       shell: bash
       env:

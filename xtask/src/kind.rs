@@ -6,7 +6,7 @@ use anyhow::Result;
 use xshell::Shell;
 
 use crate::engine::Engine;
-use crate::{cargo, executable};
+use crate::{cargo, executable, image};
 
 /// On one cluster, in this order, so that the others show that it recovers from self-pruning.
 const SCENARIOS: [&str; 5] = [
@@ -28,5 +28,6 @@ pub fn run(shell: &Shell, fluxquake: &Path, engine: &Engine) -> Result<()> {
     engine.run(shell, fluxquake, &SCENARIOS)?.arg("--jobs=1").run()?;
     engine.run(shell, fluxquake, &CASES)?.arg("--jobs=1").run()?;
     let tests = executable("kind", cargo(shell, "test --locked --test kind --no-run"))?;
-    Ok(engine.command(shell, tests).arg("--test-threads=1").run()?)
+    engine.command(shell, tests).arg("--test-threads=1").run()?;
+    image::test(shell, fluxquake, engine)
 }

@@ -6,6 +6,7 @@ mod engine;
 mod faulty;
 mod generate;
 mod helm;
+mod image;
 mod kind;
 mod mutants;
 mod nightly;
@@ -30,6 +31,8 @@ enum Job {
     Test,
     /// A few real runs on kind.
     Kind(Engine),
+    /// The last part of `kind`: build the image of a release, and rehearse in it.
+    Image(Engine),
     /// The real runs that need helm-controller, on two versions of it.
     Helm(helm::Options),
     /// The whole catalogue on both backends, which have to agree.
@@ -57,7 +60,7 @@ enum Job {
         #[arg(long)]
         fluxquake: Option<PathBuf>,
     },
-    /// Measure speed and memory against their targets.
+    /// Measure speed and memory.
     Bench(bench::Options),
     /// The part of `bench` that runs where the engine is.
     #[command(hide = true)]
@@ -72,6 +75,8 @@ enum Job {
     },
 }
 
+const INSTALL_FROM: &str = "FLUXQUAKE_INSTALL_FROM";
+
 #[derive(clap::Args)]
 struct Long {
     #[command(flatten)]
@@ -84,9 +89,12 @@ fn main() -> Result<()> {
     let job = Job::parse();
     let shell = Shell::new()?;
     shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    // No job contacts the host of a release, unless the variable asks for that.
+    shell.set_var(INSTALL_FROM, shell.var_os(INSTALL_FROM).unwrap_or("packages".into()));
     match job {
         Job::Test => test::run(&shell),
         Job::Kind(engine) => kind::run(&shell, &build(&shell)?, &engine),
+        Job::Image(engine) => image::test(&shell, &build(&shell)?, &engine),
         Job::Helm(options) => helm::run(&shell, &release(&shell)?, &options),
         Job::Parity(Long { engine, saved }) => parity::run(&shell, &release(&shell)?, &engine, &saved),
         Job::Nightly(Long { engine, saved }) => nightly::run(&shell, &release(&shell)?, &engine, &saved),

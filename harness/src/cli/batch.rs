@@ -31,10 +31,10 @@ pub struct BatchOptions {
     /// Start the runs in the order that this seed gives.
     #[arg(long, value_name = "SEED")]
     shuffle: Option<u64>,
-    /// Judge as if no scenario declared anything as known, and let generated workloads run into those bugs.
+    /// Judge as if no scenario declared a known bug, and let generated workloads run into known bugs.
     #[arg(long)]
     pub ignore_known: bool,
-    /// How long one step may take. Default: 2m. A gate gives the candidate less where the baseline was quick.
+    /// How long one step may take. Default: 2m. `gate` gives the candidate less time where the baseline was quick.
     #[arg(long, value_name = "TIME")]
     pub timeout: Option<Span>,
 }

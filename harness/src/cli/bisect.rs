@@ -25,7 +25,7 @@ pub struct Args {
     /// The component whose releases are searched.
     #[arg(long, value_enum)]
     component: Component,
-    /// The release to start from. It may be the newer one.
+    /// The release to start from. It may be the newer of the two releases.
     #[arg(long, value_name = "VERSION", value_parser = release)]
     from: Version,
     /// The release at the other end.

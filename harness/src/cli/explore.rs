@@ -32,10 +32,10 @@ const LOG_INTERVAL: Duration = Duration::from_secs(20);
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// How long to go on, once the programs are installed. It ends within a tenth over that.
+    /// How long to search, once the programs are installed. The search may take up to 10% longer.
     #[arg(long, value_name = "TIME", default_value = "5m")]
     budget: Span,
-    /// Where to write findings. Earlier ones there are kept.
+    /// Where to write findings. Earlier findings in that folder are kept.
     #[arg(long, value_name = "DIR", default_value = "fluxquake-findings")]
     out: PathBuf,
     #[command(flatten)]

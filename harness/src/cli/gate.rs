@@ -36,16 +36,16 @@ pub struct Args {
     generated: Generated,
     #[command(flatten)]
     shrinking: Shrinking,
-    /// What is trusted, such as kustomize=v1.10.3 or release=v2.8.8. A list sets several components.
+    /// The versions that you trust, such as kustomize=v1.10.3 or release=v2.8.8. A list sets several components.
     #[arg(long, value_name = "C=SPEC", value_delimiter = ',', required = true)]
     baseline: Vec<Override>,
-    /// What is to ship, likewise.
+    /// The versions that you want to ship, in the same form as --baseline.
     #[arg(long, value_name = "C=SPEC", value_delimiter = ',', required = true)]
     candidate: Vec<Override>,
     /// Make each run N times from the start.
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
-    /// How many more times both sides run where they differ, at least 1.
+    /// How many more times the baseline and the candidate run where their verdicts differ, at least 1.
     #[arg(long, value_name = "N", default_value = "2")]
     reruns: NonZeroU32,
     /// Stop at the first confirmed regression.
@@ -61,7 +61,7 @@ pub struct Args {
     /// Also write the decision as Markdown.
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
-    /// Do not hand the workloads from the baseline to the candidate and back.
+    /// Do not test the upgrade from the baseline to the candidate, or the rollback.
     #[arg(long)]
     no_upgrades: bool,
     #[command(flatten)]

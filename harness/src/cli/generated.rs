@@ -22,7 +22,7 @@ pub const HOW_MANY: std::ops::RangeInclusive<i64> = 1..=10_000;
 
 #[derive(clap::Args)]
 pub struct Generated {
-    /// Add N generated workloads. With no WHAT, only those run.
+    /// Add N generated workloads. With no WHAT, only the generated workloads run.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(HOW_MANY))]
     generated: Option<u32>,
     /// The same seed gives the same generated workloads, and picks the same steps for upgrades.

@@ -50,7 +50,7 @@ struct Cli {
     /// `json` prints one object on standard output and nothing else.
     #[arg(long, global = true, value_enum, default_value_t)]
     output: Output,
-    /// Log each step, and what it waits for, to standard error. Twice, also log each request.
+    /// Log each step, and what it waits for, to standard error. Pass it twice to log each request too.
     #[arg(long, short, global = true, action = clap::ArgAction::Count)]
     verbose: u8,
 
@@ -64,7 +64,7 @@ enum Command {
     Run(run::Args),
     /// Show what a change to your Flux repository will destroy, before it is merged.
     Rehearse(rehearse::Args),
-    /// Save what a real cluster holds, for `rehearse --snapshot`. It only reads, and never a Secret.
+    /// Save what a real cluster holds, for `rehearse --snapshot`. It changes nothing, and never reads a Secret.
     Snapshot(snapshot::Args),
     /// Find the release in which the failed checks change.
     Bisect(bisect::Args),

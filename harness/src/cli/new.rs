@@ -15,7 +15,7 @@ const STARTER: &str = include_str!("starter.yaml");
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write. It gets `.yaml` unless it ends in that or in `.yml`.
+    /// The file to write. `.yaml` is added unless the name ends in `.yaml` or `.yml`.
     name: String,
 }
 

@@ -15,15 +15,17 @@ use crate::model::rehearsal::Rehearsal;
 use crate::model::text::Span;
 use crate::model::verdict::Exit;
 use crate::model::version::{Component, Spec};
-use crate::rehearse::{Location, Mirror, Request, Sources, host, rehearse};
+use crate::rehearse::{Location, Mirror, Request, Sources, host, rehearse, write_example};
 use crate::report::rehearsal;
 use crate::results::{Shard, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder of the Flux repository.
-    #[arg(default_value = ".")]
-    repo: PathBuf,
+    /// A folder of the Flux repository. Default: the current one.
+    repo: Option<PathBuf>,
+    /// Rehearse a small example, whose change loses data. It is written to REPO, or else to a temporary folder.
+    #[arg(long)]
+    example: bool,
     /// What the cluster runs now. Default: the branch's upstream, or the default branch.
     #[arg(long, value_name = "REV")]
     base: Option<String>,
@@ -116,8 +118,14 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         (Component::Kubernetes, args.kubernetes),
     ];
     let Args { repo, base, head, path, root, cluster, map, .. } = args;
+    let scratch = (args.example && repo.is_none()).then(tempfile::tempdir).transpose()?;
+    let folder = repo.or_else(|| Some(scratch.as_ref()?.path().into())).unwrap_or(".".into());
+    if args.example {
+        write_example(&folder).await?;
+        remark("The example renames the Kustomization wiki to docs. Its folder, which has a PVC, stays as it is.");
+    }
     let request = Request {
-        location: Location { folder: repo, base, head, path, root, cluster, mapped: map },
+        location: Location { folder, base, head, path, root, cluster, mapped: map },
         sources: Sources {
             is_offline: args.offline,
             hosts: args.fetch_host,

@@ -23,7 +23,7 @@ pub struct Args {
     /// Judge the saved histories again, with this version's invariants.
     #[arg(long)]
     rejudge: bool,
-    /// Judge as if no scenario declared anything as known.
+    /// Judge as if no scenario declared a known bug.
     #[arg(long)]
     ignore_known: bool,
     #[command(flatten)]

@@ -42,11 +42,11 @@ pub struct Args {
     /// Start no more runs after the first `fail` or `unexpected-pass`.
     #[arg(long)]
     fail_fast: bool,
-    /// Begin each run on this version of a controller, such as kustomize=v1.9.6, and hand it over to the one under test
+    /// Begin each run on this version of a controller, such as kustomize=v1.9.6, and switch to the version under test
     /// after a step that --seed picks.
     #[arg(long, value_name = "C=SPEC", value_delimiter = ',')]
     upgrade_from: Vec<Override>,
-    /// Hand each run back after a later step.
+    /// Switch back to the version of --upgrade-from after a later step.
     #[arg(long, requires = "upgrade_from")]
     roll_back: bool,
     #[command(flatten)]

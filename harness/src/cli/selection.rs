@@ -18,22 +18,23 @@ pub struct Selection {
     /// matrix. Default: v1.10.3.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     kustomize: Vec<Spec>,
-    /// source-controller, likewise. Default: v1.10.3.
+    /// source-controller, in the same form as --kustomize. Default: v1.10.3.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     source: Vec<Spec>,
-    /// helm-controller, likewise. Without it, only those of its scenarios run that are named. Default: v1.5.5.
+    /// helm-controller, in the same form as --kustomize. Without this flag, Helm scenarios run only if you name them.
+    /// Default: v1.5.5.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     helm: Vec<Spec>,
-    /// The flux CLI, likewise. Default: v2.8.8.
+    /// The flux CLI, in the same form as --kustomize. Default: v2.8.8.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     flux: Vec<Spec>,
-    /// Kubernetes, likewise. Default: v1.34.3.
+    /// Kubernetes, in the same form as --kustomize. Default: v1.34.3.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     kubernetes: Vec<Spec>,
     /// Take the CLI and the controllers that this Flux release shipped as the defaults.
     #[arg(long, value_name = "SPEC", value_delimiter = ',')]
     release: Vec<Spec>,
-    /// Where the cluster runs. With --matrix, only the runs on it are made. Default: embedded.
+    /// Where the cluster runs. With --matrix, only the runs on this backend are made. Default: embedded.
     #[arg(long, value_enum, value_delimiter = ',')]
     backend: Vec<Backend>,
     /// Take backends, versions and scenarios from a matrix file.

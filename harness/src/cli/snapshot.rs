@@ -16,16 +16,18 @@ use crate::snapshot::{self, Reader, Target};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to write it, as gzipped JSON.
+    /// Where to write the snapshot, as gzipped JSON.
     #[arg(long, value_name = "FILE", required_unless_present = "print_role", conflicts_with = "print_role")]
     out: Option<PathBuf>,
-    /// Default: as for kubectl, the files in KUBECONFIG, or else ~/.kube/config, or else a pod's own ServiceAccount.
+    /// The kubeconfig to use. Default: as for kubectl, the files in KUBECONFIG, or else ~/.kube/config, or else a pod's
+    /// own ServiceAccount.
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
-    /// Default: the current context.
+    /// The kubeconfig context to use. Default: the current context.
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
-    /// Print the ClusterRole that it needs. With --context or --kubeconfig, that covers the custom kinds of that cluster too.
+    /// Print the ClusterRole that a snapshot needs. With --context or --kubeconfig, the role also covers the custom
+    /// resources of that cluster.
     #[arg(long)]
     print_role: bool,
 }

@@ -16,22 +16,22 @@ use crate::results::file;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many.
+    /// How many workloads to write.
     #[arg(value_name = "N", value_parser = clap::value_parser!(u32).range(HOW_MANY))]
     count: u32,
     /// The same seed gives the same workloads.
     #[arg(long, value_name = "S", default_value = "0")]
     seed: u64,
-    /// Where to write them.
+    /// Where to write the workloads.
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The kustomize-controller that they are for. They avoid its known bugs, and the fields that it lacks.
+    /// The kustomize-controller that the workloads are for. They avoid its known bugs, and the fields that it lacks.
     #[arg(long, value_name = "SPEC", default_value_t = Component::Kustomize.default_spec())]
     kustomize: Spec,
-    /// source-controller, likewise.
+    /// The source-controller that the workloads are for.
     #[arg(long, value_name = "SPEC", default_value_t = Component::Source.default_spec())]
     source: Spec,
-    /// Let them run into known bugs.
+    /// Let the workloads run into known bugs.
     #[arg(long)]
     ignore_known: bool,
 }

@@ -8,11 +8,14 @@ use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
+use super::not_started::OpenLogs;
+
 #[derive(Clone, Default)]
 pub struct Activity {
     waiting_for: Arc<watch::Sender<String>>,
     alarm: Arc<watch::Sender<Option<String>>>,
     renewals: Arc<watch::Sender<()>>,
+    pub(super) logs: OpenLogs,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -70,7 +73,7 @@ impl Activity {
 
     /// Shows its progress in the same place, and has an alarm of its own.
     pub fn sibling(&self) -> Self {
-        Self { waiting_for: self.waiting_for.clone(), ..Self::default() }
+        Self { waiting_for: self.waiting_for.clone(), logs: self.logs.clone(), ..Self::default() }
     }
 
     /// Fails, with the cause, once the alarm is raised.

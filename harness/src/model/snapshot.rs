@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::archive;
+use super::complaint::about_json;
 use super::format::Format;
 use super::object::{Kind, ObjectId};
 
@@ -188,11 +189,12 @@ impl Snapshot {
         let json = archive::gunzip(packed, MAX_UNPACKED_BYTES).context("it is damaged or too large")?;
         let values = json.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
         ensure!(values <= MAX_VALUES, "it has more than {MAX_VALUES} values");
+        let refuse = |error| anyhow!("it is no snapshot: {}", about_json(&error));
         // First, since a newer format may differ in any other way too.
-        let Header { format } = serde_json::from_slice(&json).context("it is no snapshot")?;
+        let Header { format } = serde_json::from_slice(&json).map_err(refuse)?;
         Format::try_from(format).map_err(|why| anyhow!(why))?;
 
-        let mut snapshot: Self = serde_json::from_slice(&json).context("it is no snapshot")?;
+        let mut snapshot: Self = serde_json::from_slice(&json).map_err(refuse)?;
         ensure!(snapshot.objects.len() <= MAX_OBJECTS, "it has more than {MAX_OBJECTS} objects");
         ensure!(snapshot.crds.len() <= MAX_CRDS, "it has more than {MAX_CRDS} CRDs");
         snapshot.time().context("its `takenAt` is no time")?;

@@ -39,5 +39,6 @@ mod session;
 pub use self::facts::settings::host;
 pub use self::fetch::{Mirror, Sources};
 pub use self::repository::change::Location;
+pub use self::repository::example::write_example;
 pub use self::saved::{is_saved_in, read_saved};
 pub use self::session::{Request, rehearse};

@@ -20,6 +20,7 @@ use super::record::{ClusterRecord, Record};
 use super::repository::change::{Change, Loaded, Location};
 use super::saved::Finished;
 use super::{judge, snapshots};
+use crate::lab::NotStarted;
 use crate::model::object::ObjectPattern;
 use crate::model::rehearsal::{Allowance, Cluster, Doubt, Note, Role, Unrehearsed};
 use crate::model::version::{Component, Spec};
@@ -100,8 +101,9 @@ async fn rehearse_one(
     let outcome = async { shared.rehearse(candidate.plan?, &candidate.settings, label, &mut record).await };
     match Box::pin(outcome).await {
         Ok(remains) => Ok((record, remains)),
-        Err(error) if is_one_of_many => {
-            Ok((ClusterRecord { error: Some(format!("{error:#}")), ..record }, Remains::default()))
+        Err(error) if is_one_of_many || error.is::<NotStarted>() => {
+            let remains = Remains { logs: vec![NotStarted::logs_of(&error).to_vec()], kept: Vec::new() };
+            Ok((ClusterRecord { error: Some(format!("{error:#}")), ..record }, remains))
         }
         Err(error) => Err(error),
     }

@@ -74,7 +74,8 @@ impl<'a> Renderer<'a> {
 
     pub async fn kustomize(&self, tree: &Tree, folder: &str) -> Result<String> {
         let arguments = ["build", "--load-restrictor=LoadRestrictionsNone", &format!("./{folder}")].map(String::from);
-        self.run_in(tree, &self.lab.workspace.programs.kustomize, &arguments).await
+        let kustomize = self.lab.workspace.programs.kustomize.as_ref().context("kustomize is not installed")?;
+        self.run_in(tree, kustomize, &arguments).await
     }
 
     /// Runs a program in a folder that has these files, and returns what it prints.

@@ -14,7 +14,9 @@ use tracing::Instrument;
 use super::install::{Attempt, install};
 use super::play::{Recording, start_lab};
 use super::{PlannedRun, default_jobs};
+use crate::lab::NotStarted;
 use crate::lab::{Activity, Lab, Pool, Programs};
+use crate::model::history::History;
 use crate::model::text::shell_word;
 use crate::model::verdict::Outcome;
 use crate::render::Renders;
@@ -158,7 +160,16 @@ impl Batch {
         let activity = Activity::default();
         let announce = self.observer.started(label.clone(), &activity);
         let (timeout, interrupt) = (plan.timeout.unwrap_or(self.settings.timeout), &self.interrupt);
-        let lab = start_lab(plan, programs, pool, timeout, activity, interrupt).await?;
+        let lab = match start_lab(plan, programs, pool, timeout, activity, interrupt).await {
+            Ok(lab) => lab,
+            Err(error) => {
+                let run = blank.without_verdict(Outcome::Error, format!("{error:#}"));
+                let run = RunResult { seconds: seconds_since(began), ..run };
+                // On a full disk this fails too, and the first error is the one that names the cause.
+                let saved = self.store.save_run(run, History::default(), NotStarted::logs_of(&error));
+                return saved.map_err(|_| error);
+            }
+        };
 
         let recording = Recording::make(plan, &lab, &self.renders, timeout, interrupt, &announce).await;
         let logs = if self.settings.keep && !self.interrupt.is_cancelled() {

@@ -112,7 +112,7 @@ impl PlannedRun {
 
     /// What it needs besides the versions under test.
     fn extras(&self) -> Extras {
-        let mut extras = self.scenario.extras.clone();
+        let mut extras = Extras { kubectl: true, renders: true, ..self.scenario.extras.clone() };
         extras.releases.extend(self.origins());
         extras
     }

@@ -12,6 +12,7 @@ use super::handover::{Handovers, Version};
 use crate::generator::is_generated;
 use crate::judge::redact::{Redaction, Redactor};
 use crate::judge::{has_crashed, never_rested};
+use crate::lab::NotStarted;
 use crate::lab::recording::announcements;
 use crate::lab::recording::audit::audit;
 use crate::lab::{Activity, Lab, NeverRests, Pool, Programs, Setup, TimedOut};
@@ -102,7 +103,7 @@ pub async fn start_lab(
     let retry_delay = plan.scenario.document.retry_delay.map(|delay| delay.0);
     let setup = Setup { retry_delay, judges_stalls: true, coverage: plan.coverage.clone(), ..Setup::default() };
     let start = activity.bound(limit, Lab::start(pool, programs, setup, activity.clone()));
-    unless_interrupted(interrupt, start).await.context("cannot start the lab").map(Arc::new)
+    unless_interrupted(interrupt, start).await.with_context(|| NotStarted::of(&activity)).map(Arc::new)
 }
 
 /// Each step, and each part of the ending, has `timeout` to itself.

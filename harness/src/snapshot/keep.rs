@@ -33,7 +33,7 @@ const INERT_FIELDS: [&str; 9] = [
 /// Of any other flag only the name is kept, since its value may be an address with a token.
 const FLAGS_WITH_VALUES: [&str; 4] =
     ["--default-service-account", "--no-cross-namespace-refs", "--watch-all-namespaces", "--feature-gates"];
-/// These say nothing about what the API server accepts.
+/// These keys of a CRD's schema say nothing about what the API server accepts.
 const PROSE: [&str; 4] = ["description", "title", "example", "externalDocs"];
 
 #[expect(clippy::unwrap_used, reason = "the pattern is a literal")]
@@ -101,7 +101,7 @@ pub fn controller(deployment: &Object) -> Deployed {
     Deployed { name: deployment.name().into(), version: image.version(), flags }
 }
 
-/// A Kustomization reads all its keys, and a release only the one that it names.
+/// A Kustomization reads all keys of a ConfigMap, and a HelmRelease reads only the key that it names.
 pub fn config_map(holder: &Object, owners: &[Object]) -> ConfigMap {
     let id = holder.id();
     let users = owners.iter().filter_map(flux::Owner::of).filter(|owner| owner.value_holders().contains(&id));
@@ -133,7 +133,7 @@ fn source(source: &Object) -> Source {
     let url = without_tokens(source.text("/spec/url"));
     Source {
         id: source.id(),
-        // A password with a slash in it is not seen as a login.
+        // Drop everything before the last `@`, since a password with a slash in it is not recognised as a login.
         url: url.rsplit('@').next().unwrap_or_default().into(),
         revision: source.artifact_revision().into(),
         ready: source.holds("Ready"),
@@ -160,7 +160,7 @@ fn owner(owner: flux::Owner) -> Owner {
 }
 
 fn replicas_by_hand(object: &Object) -> Option<u8> {
-    // Scaling leaves no manager on a field that had only its default.
+    // Scaling records no field manager for a field that had only its default.
     let is_by_hand = !setters_of(object, &["spec", "replicas"]).contains(&Setter::Flux);
     let replicas = object["spec"]["replicas"].as_u64().filter(|_| is_by_hand && object.is(Kind::STATEFUL_SET))?;
     Some(replicas.try_into().unwrap_or(u8::MAX))

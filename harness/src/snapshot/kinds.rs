@@ -1,4 +1,4 @@
-//! The kinds that a snapshot lists. The role that it prints is made from the same table.
+//! The kinds that a snapshot lists. The ClusterRole of `--print-role` is made from the same table.
 
 use crate::model::object::{Kind, ObjectId};
 use crate::model::snapshot::Crd;
@@ -10,7 +10,7 @@ pub struct Listed<'a> {
     pub kind: &'a str,
     pub plural: &'a str,
     pub is_namespaced: bool,
-    /// Of all other kinds, the API server is asked for nothing but the metadata.
+    /// If this is false, the snapshot asks the API server only for the metadata of the objects.
     pub is_read_whole: bool,
 }
 
@@ -23,7 +23,7 @@ pub const CRDS: Listed =
 pub const CONFIG_MAPS: Listed = Listed::new("", "ConfigMap", "configmaps");
 pub const DEPLOYMENTS: Listed = Listed::new("apps", "Deployment", "deployments");
 
-/// Secrets are not among them, and no other code names a kind to ask for.
+/// Secrets are not among these kinds, and no other code names a kind to ask for.
 pub const KNOWN: [Listed; 28] = [
     Listed::new("", "Namespace", "namespaces").cluster_wide(),
     Listed::new("", "PersistentVolume", "persistentvolumes").cluster_wide().whole(),
@@ -55,7 +55,7 @@ pub const KNOWN: [Listed; 28] = [
     Listed::new(SOURCE, "HelmChart", "helmcharts"),
 ];
 
-/// The known kinds and the cluster's own. Its CRDs say in which version it serves those of Flux.
+/// The known kinds and the cluster's custom kinds. The CRDs say in which version the cluster serves Flux's kinds.
 pub fn all(crds: &[Crd]) -> Vec<Listed<'_>> {
     let mut all = KNOWN.to_vec();
     // No CRD can be in the core group, which has the Secrets.

@@ -56,7 +56,7 @@ pub async fn take(reader: &Reader) -> Result<Snapshot> {
     Ok(Snapshot { crds, ..snapshot })
 }
 
-/// `None` if they may not be read.
+/// Returns `None` if the user may not read CRDs.
 pub async fn crds(reader: &Reader) -> Result<Option<Vec<Crd>>> {
     Ok(reader.list(&kinds::CRDS).await?.map(|crds| crds.iter().map(keep::crd).collect()))
 }
@@ -81,7 +81,7 @@ async fn list_all(reader: &Reader, kinds: &[Listed<'_>], snapshot: &mut Snapshot
     Ok(owners)
 }
 
-/// Returns those that exist. If any may not be read, the kind is unknown.
+/// Returns the objects that exist. If the user may not read one of them, the snapshot marks the kind as unknown.
 async fn get_all(
     reader: &Reader,
     kind: &Listed<'_>,

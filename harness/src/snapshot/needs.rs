@@ -39,7 +39,7 @@ pub fn of(object: &Object) -> BTreeSet<ObjectId> {
     needs
 }
 
-/// For a release, that is the source of its HelmChart.
+/// For a HelmRelease, this returns the source of its HelmChart.
 pub fn source_of(owner: Owner) -> ObjectId {
     if owner.is(Kind::HELM_RELEASE) { flux::helm::origin(&owner) } else { owner.source() }
 }

@@ -18,7 +18,7 @@ use crate::tools::tls;
 
 const REQUESTS_A_SECOND: u32 = 100;
 const PAGE: usize = 500;
-/// A CRD can have a megabyte.
+/// Pages of CRDs are small, since one CRD can be a megabyte in size.
 const PAGE_OF_CRDS: usize = 50;
 const PATIENCE: Duration = Duration::from_mins(1);
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
@@ -33,7 +33,7 @@ pub struct Target {
 
 pub struct Reader {
     pub context: String,
-    /// Its host and its port.
+    /// The host and the port of the API server.
     pub server: String,
     client: kube::Client,
     pace: Mutex<Interval>,
@@ -42,7 +42,7 @@ pub struct Reader {
 pub enum Answer<T> {
     Found(T),
     NotFound,
-    /// The user may not read it, or a conversion webhook is down.
+    /// The user may not read the resource, or a conversion webhook is down.
     Refused,
 }
 
@@ -67,7 +67,7 @@ impl Reader {
         Ok(version["gitVersion"].as_str().unwrap_or_default().into())
     }
 
-    /// In all namespaces. `None` if it is refused, also if that happens at a later page.
+    /// Lists the kind in all namespaces. Returns `None` if the API server refuses any page of the list.
     pub async fn list(&self, kind: &Listed<'_>) -> Result<Option<Vec<Object>>> {
         let limit = if kind.is_read_whole && kind.kind == Kind::CRD.kind { PAGE_OF_CRDS } else { PAGE };
         let (mut objects, mut next) = (Vec::new(), String::new());
@@ -135,7 +135,7 @@ async fn configuration(Target { kubeconfig, context }: &Target) -> Result<(Strin
     }
     let file = read.map_err(|error| match error {
         KubeconfigError::ReadConfig(cause, path) => anyhow!("cannot read {}: {cause}", path.display()),
-        // A parser would quote the file, with its tokens.
+        // The parser's own error would quote the kubeconfig, with its tokens.
         _ => anyhow!("the kubeconfig is missing or is not valid. `kubectl config view` says why"),
     })?;
     let name = context
@@ -150,7 +150,7 @@ async fn configuration(Target { kubeconfig, context }: &Target) -> Result<(Strin
     Ok((name, config))
 }
 
-/// kube's own message for a credential plugin that fails has its environment and all that it printed.
+/// Rewords kube's errors, since the one for a failed credential plugin shows the plugin's environment and output.
 fn explain(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Api(status) => anyhow!("{} ({})", status.message, status.code),
@@ -170,7 +170,7 @@ fn escaped(text: &str) -> String {
     utf8_percent_encode(text, ESCAPED).to_string()
 }
 
-/// An item of a list does not say what it is.
+/// Adds `apiVersion` and `kind`, which the items of a list lack.
 fn of_kind(kind: &Listed, mut item: Value) -> Object {
     json_patch::merge(&mut item, &serde_json::json!({"apiVersion": kind.api_version(), "kind": kind.kind}));
     item.into()

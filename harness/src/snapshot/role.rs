@@ -9,7 +9,7 @@ use crate::model::snapshot::Crd;
 
 const NAME: &str = "fluxquake-snapshot";
 
-/// A ClusterRole. RBAC cannot grant all kinds but one, so it names each of them.
+/// Returns a ClusterRole. RBAC cannot grant every kind except Secrets, so the role names each kind.
 pub fn manifests(crds: &[Crd]) -> Result<String> {
     let by_group = kinds::all(crds).into_iter().map(|kind| (kind.group, kind.plural)).into_group_map();
     let lists = by_group

@@ -8,12 +8,12 @@ use crate::model::object::{Object, fields};
 use crate::model::snapshot::Setter;
 use crate::model::version::Controller;
 
-/// Of several managers that share the field, the one whose value lasts longest counts. A default has none.
+/// Of several managers that share the field, the one whose value lasts longest counts. A default has no manager.
 pub fn setter_of(object: &Object, path: &[&str]) -> Option<Setter> {
     setters_of(object, path).into_iter().max()
 }
 
-/// The pointers to the values in its spec that someone has set, and Flux has not. A list is one value.
+/// The pointers to the values in the object's spec that someone has set, and Flux has not. A list is one value.
 pub fn set_by_hand(object: &Object) -> BTreeSet<String> {
     let entries = object.items("/metadata/managedFields").iter();
     let mut open: Vec<_> = entries.map(|entry| (vec!["spec"], &entry["fieldsV1"]["f:spec"])).collect();

@@ -6,6 +6,7 @@ use std::{fs, io};
 use serde_json::Value;
 
 use super::error::{Error, IoContext, Result};
+use crate::model::complaint::YamlError;
 use crate::model::version::Controller;
 
 /// Where a checkout keeps them. A cache entry does the same, so its program also works when given by path.
@@ -45,6 +46,7 @@ fn collect(controller: Controller, path: &Path) -> Result<Option<String>> {
     for file in yaml_files(path).at(path)? {
         for document in documents(&fs::read_to_string(&file).at(&file)?) {
             let object: Value = serde_saphyr::from_str(&document)
+                .map_err(YamlError::from)
                 .map_err(|error| Error::unusable(file.display(), format!("is not valid YAML: {error}")))?;
             if object["kind"] == "CustomResourceDefinition" && object["spec"]["group"] == group(controller) {
                 crds.extend(["---\n", &document]);

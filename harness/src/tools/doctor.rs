@@ -52,7 +52,7 @@ impl Tools {
             (_, Ok(program)) => works(&program, version_flag).await,
             // Kubernetes and the controllers publish programs for Linux only.
             (InstallFrom::Auto, Err(_)) if cfg!(target_os = "linux") => {
-                (Severity::Note, "not found, so release files are used instead".into())
+                (Severity::Note, "not found; it is needed only if the hosts of the releases cannot be reached".into())
             }
             (InstallFrom::Auto, Err(_)) => {
                 (Severity::Problem, "not found, and release files are for Linux only".into())

@@ -15,6 +15,8 @@ use super::{archive, blocking, local};
 
 /// How long a server may stay silent.
 pub const PATIENCE: Duration = Duration::from_secs(60);
+/// How long the host of a release may take to show that it is there.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
 pub const USER_AGENT: &str = concat!("fluxquake/", env!("CARGO_PKG_VERSION"));
 
 pub struct ReleaseFile {
@@ -23,6 +25,12 @@ pub struct ReleaseFile {
     pub name: String,
     /// The file in the same folder that has its SHA-256.
     pub checksums: String,
+}
+
+impl ReleaseFile {
+    pub fn host(&self) -> String {
+        self.folder.split('/').next().unwrap_or_default().into()
+    }
 }
 
 pub struct Downloads {
@@ -37,6 +45,17 @@ impl Downloads {
         let client = Client::builder().user_agent(USER_AGENT).connect_timeout(PATIENCE).read_timeout(PATIENCE);
         let client = if mirror.is_some_and(is_loopback) { client.no_proxy() } else { client.https_only(true) };
         Ok(Self { client: client.build().map_err(|error| failed("release files", error))?, prefix })
+    }
+
+    /// Any answer counts, also a refusal or a redirect to a place that cannot be reached.
+    pub async fn reach(&self, host: &str) -> Result<(), String> {
+        let url = format!("{}{host}/", self.prefix);
+        match self.client.head(&url).timeout(TIME_TO_ANSWER).send().await {
+            Err(error) if error.url().is_none_or(|failed| failed.as_str() == url) => {
+                Err(format!("{url} cannot be reached ({})", anyhow::Error::from(error).root_cause()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Adds `program` to the entry, from a file that is the program or an archive with it.

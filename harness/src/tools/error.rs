@@ -18,6 +18,8 @@ pub enum Error {
     Client { command: String, output: String },
     #[error("{0} is needed to install from packages; install it, or pass --install-from releases")]
     NoClient(&'static str),
+    #[error("{why}. Name a mirror with --release-mirror, or install {client}, which can do without that host")]
+    Unreachable { why: String, client: &'static str },
     #[error("could not download {url}")]
     Download { url: String, source: Box<dyn std::error::Error + Send + Sync> },
     #[error("{url} has the SHA-256 {actual}, but its release says {expected}")]

@@ -1,17 +1,16 @@
-//! Chooses where a missing program comes from, and installs it from there.
-//!
-//! The choice is made once, from the flags and the installed clients. A failure never changes it.
+//! Finds a program in the cache, or installs it there.
 
 use std::path::PathBuf;
 use std::sync::PoisonError;
 
+use futures::future::try_join_all;
 use semver::Version;
 
 use super::cache::{Claim, Key, Origin, Staging};
 use super::conda::Conda;
 use super::download::{Downloads, ReleaseFile};
 use super::error::{Error, Refusal, Result};
-use super::image::Image;
+use super::image::{Image, REGISTRY};
 use super::options::InstallFrom;
 use super::package::{self, Package};
 use super::progress::Progress;
@@ -37,6 +36,17 @@ impl Wanted<'_> {
         }
     }
 
+    /// Those that its release comes from.
+    fn hosts(self) -> Vec<String> {
+        let of_package = |package: &Package, version| vec![(package.release)(package.name, version).host()];
+        match self {
+            Self::Package(package, version) => of_package(package, version),
+            Self::Etcd => of_package(&package::ETCD, &package::ETCD_RELEASED),
+            Self::Controller(controller, version) => vec![released_crds(controller, version).host(), REGISTRY.into()],
+            Self::Crds(controller, version) => vec![released_crds(controller, version).host()],
+        }
+    }
+
     fn key(self, origin: Origin) -> Key {
         let (name, version) = match self {
             Self::Package(package, version) => (package.name.into(), version.clone()),
@@ -48,6 +58,14 @@ impl Wanted<'_> {
     }
 }
 
+fn released_crds(controller: Controller, version: &Version) -> ReleaseFile {
+    ReleaseFile {
+        folder: format!("github.com/fluxcd/{controller}/releases/download/v{version}"),
+        name: format!("{controller}.crds.yaml"),
+        checksums: format!("{controller}_{version}_checksums.txt"),
+    }
+}
+
 fn etcd_version(origin: Origin) -> Version {
     if origin == Origin::Conda { package::ETCD_PACKAGED } else { package::ETCD_RELEASED }
 }
@@ -55,14 +73,18 @@ fn etcd_version(origin: Origin) -> Version {
 impl Tools {
     /// The folder that holds what is wanted, installed now if need be.
     pub(super) async fn entry(&self, wanted: Wanted<'_>) -> Result<PathBuf> {
-        let origin = self.cached(wanted).unwrap_or_else(|| self.origin(wanted.packaged()));
+        let origin = match self.cached(wanted) {
+            Some(origin) => origin,
+            None if self.has_read_only_cache() => wanted.packaged(),
+            None => self.origin(wanted.packaged(), &wanted.hosts()).await?,
+        };
         self.ensure(wanted.key(origin), async |staging| self.fill(staging, wanted, origin).await).await
     }
 
     /// The origin of an entry that the flags allow and the cache has. It serves even if its client is gone.
     pub(super) fn cached(&self, wanted: Wanted<'_>) -> Option<Origin> {
         let allowed: &[Origin] = match self.options.install_from {
-            InstallFrom::Auto => &[wanted.packaged(), Origin::Release],
+            InstallFrom::Auto => &[Origin::Release, wanted.packaged()],
             InstallFrom::Packages => &[wanted.packaged()],
             InstallFrom::Releases => &[Origin::Release],
         };
@@ -78,15 +100,6 @@ impl Tools {
         }
         let key = Key { name: program.into(), version: image.to_string(), origin: Origin::Image };
         Ok(self.ensure(key, async |staging| image.extract(program, staging).await).await?.join(program))
-    }
-
-    pub(super) fn origin(&self, packaged: Origin) -> Origin {
-        let has_client = || if packaged == Origin::Go { go::find().is_ok() } else { Conda::find().is_ok() };
-        match self.options.install_from {
-            InstallFrom::Packages => packaged,
-            InstallFrom::Auto if has_client() => packaged,
-            InstallFrom::Auto | InstallFrom::Releases => Origin::Release,
-        }
     }
 
     async fn ensure(&self, key: Key, fill: impl AsyncFnOnce(&Staging) -> Result<()>) -> Result<PathBuf> {
@@ -108,6 +121,12 @@ impl Tools {
     }
 
     async fn fill(&self, staging: &Staging, wanted: Wanted<'_>, origin: Origin) -> Result<()> {
+        // Two builds would compile their common packages twice, and a conda client locks its cache.
+        let _turn = match origin {
+            Origin::Go => Some(self.go_turn.lock().await),
+            Origin::Conda => Some(self.conda_turn.lock().await),
+            Origin::Release | Origin::Image => None,
+        };
         match wanted {
             Wanted::Package(package, version) => self.add_package(staging, package, version, origin).await,
             Wanted::Etcd => self.add_package(staging, &package::ETCD, &etcd_version(origin), origin).await,
@@ -133,18 +152,14 @@ impl Tools {
             return Conda::find()?.install(package, version, staging).await;
         }
         let downloads = Downloads::new(self.options.release_mirror.as_ref())?;
-        for program in package.programs {
-            downloads.program(&(package.release)(program, version), program, staging).await?;
-        }
-        Ok(())
+        let add = async |program: &'static str| {
+            downloads.program(&(package.release)(program, version), program, staging).await
+        };
+        try_join_all(package.programs.iter().copied().map(add)).await.map(drop)
     }
 
     async fn add_released_crds(&self, staging: &Staging, controller: Controller, version: &Version) -> Result<()> {
-        let file = ReleaseFile {
-            folder: format!("github.com/fluxcd/{controller}/releases/download/v{version}"),
-            name: format!("{controller}.crds.yaml"),
-            checksums: format!("{controller}_{version}_checksums.txt"),
-        };
+        let file = released_crds(controller, version);
         let file = Downloads::new(self.options.release_mirror.as_ref())?.file(&file, staging).await?;
         crds::install(controller, &file, &staging.contents())
     }

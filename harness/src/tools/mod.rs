@@ -1,7 +1,7 @@
 //! Finds, installs and caches the programs that a lab runs, and holds what else touches this machine directly:
 //! child processes, TLS and the user's files.
 //!
-//! This file turns a [`Spec`] into paths. `install` decides where a missing program comes from, and
+//! This file turns a [`Spec`] into paths. `origin` decides where a missing program comes from, and
 //! `conda`, `go`, `download` and `image` each know one such place. Only `cache` knows the layout on disk.
 
 mod archive;
@@ -18,6 +18,7 @@ pub mod input;
 mod install;
 mod local;
 mod options;
+mod origin;
 mod package;
 pub mod plugin;
 pub mod process;
@@ -55,6 +56,9 @@ pub struct Tools {
     progress: MultiProgress,
     /// A refusal is final, so the other runs of a matrix get the same answer without asking again.
     refusals: Mutex<HashMap<Key, error::Refusal>>,
+    hosts: origin::Hosts,
+    go_turn: tokio::sync::Mutex<()>,
+    conda_turn: tokio::sync::Mutex<()>,
 }
 
 /// A controller, and the API that it was built for.
@@ -71,7 +75,6 @@ pub struct ControlPlane {
     pub etcd: PathBuf,
     pub api_server: PathBuf,
     pub controller_manager: PathBuf,
-    pub kubectl: PathBuf,
 }
 
 impl Tools {
@@ -80,7 +83,8 @@ impl Tools {
             Some(folder) => std::path::absolute(folder).at(folder)?,
             None => etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?.cache_dir().join("fluxquake"),
         };
-        Ok(Self { options, cache: Cache::within(&folder), progress, refusals: Mutex::default() })
+        let (refusals, hosts, go_turn, conda_turn) = Default::default();
+        Ok(Self { options, cache: Cache::within(&folder), progress, refusals, hosts, go_turn, conda_turn })
     }
 
     pub fn cluster_flags(&self) -> Vec<String> {
@@ -112,23 +116,22 @@ impl Tools {
 
     /// What a given folder lacks comes from the release that it stands for, or else from the default one.
     pub async fn control_plane(&self, spec: &Spec) -> Result<ControlPlane> {
-        let given = match spec {
-            Spec::Release(_) => None,
-            Spec::Program { path, .. } if path.is_dir() => Some(local::program(&path.join("kube-apiserver"))?),
-            Spec::Program { path, .. } => Some(local::program(path)?),
-            Spec::Image(_) => return Err(Error::KubernetesImage),
+        let given = given_api_server(spec)?;
+        let beside = |name| program_beside(given.as_deref()?, name);
+        let of_kubernetes = async {
+            let api_server = self.or_released(given.clone(), spec, "kube-apiserver").await?;
+            let name = "kube-controller-manager";
+            Ok((api_server, self.or_released(beside(name), spec, name).await?))
         };
-        let beside = |name| given.as_ref().and_then(|path| local::program(&path.with_file_name(name)).ok());
-        let api_server = self.or_released(given.clone(), spec, "kube-apiserver").await?;
-        let controller_manager =
-            self.or_released(beside("kube-controller-manager"), spec, "kube-controller-manager").await?;
-        let kubectl = self.or_released(beside("kubectl"), spec, "kubectl").await?;
-        let etcd = match (&self.options.etcd, beside("etcd")) {
-            (Some(path), _) => local::program(path)?,
-            (None, Some(path)) => path,
-            (None, None) => self.entry(Wanted::Etcd).await?.join("etcd"),
+        let etcd = async {
+            match (&self.options.etcd, beside("etcd")) {
+                (Some(path), _) => local::program(path),
+                (None, Some(path)) => Ok(path),
+                (None, None) => Ok(self.entry(Wanted::Etcd).await?.join("etcd")),
+            }
         };
-        Ok(ControlPlane { etcd, api_server, controller_manager, kubectl })
+        let ((api_server, controller_manager), etcd) = tokio::try_join!(of_kubernetes, etcd)?;
+        Ok(ControlPlane { etcd, api_server, controller_manager })
     }
 
     pub async fn utility(&self, utility: Utility) -> Result<PathBuf> {
@@ -136,12 +139,13 @@ impl Tools {
         Ok(self.entry(Wanted::Package(package, &version)).await?.join(package.name))
     }
 
-    /// Without a control plane, unless that is installed already.
     pub async fn kubectl(&self, kubernetes: &Spec) -> Result<PathBuf> {
-        let version = release_or_default(kubernetes);
-        let whole = Wanted::Package(&package::KUBERNETES, &version);
-        let wanted = if self.cached(whole).is_some() { whole } else { Wanted::Package(&package::KUBECTL, &version) };
-        Ok(self.entry(wanted).await?.join("kubectl"))
+        if let Ok(Some(api_server)) = given_api_server(kubernetes)
+            && let Some(given) = program_beside(&api_server, "kubectl")
+        {
+            return Ok(given);
+        }
+        Ok(self.entry(Wanted::Package(&package::KUBECTL, &release_or_default(kubernetes))).await?.join("kubectl"))
     }
 
     /// The user's own if there is one, since it has to suit their node images.
@@ -164,7 +168,7 @@ impl Tools {
             Component::Source => self.controller_path(Controller::Source, spec).await,
             Component::Helm => self.controller_path(Controller::Helm, spec).await,
             Component::Flux => self.flux(spec).await,
-            Component::Kubernetes => Ok(self.control_plane(spec).await?.api_server),
+            Component::Kubernetes => Ok(tokio::try_join!(self.control_plane(spec), self.kubectl(spec))?.0.api_server),
         }
     }
 
@@ -209,6 +213,19 @@ impl Tools {
         }
         Ok(self.entry(Wanted::Package(&package::KUBERNETES, &release_or_default(spec))).await?.join(program))
     }
+}
+
+fn given_api_server(kubernetes: &Spec) -> Result<Option<PathBuf>> {
+    match kubernetes {
+        Spec::Release(_) => Ok(None),
+        Spec::Program { path, .. } if path.is_dir() => local::program(&path.join("kube-apiserver")).map(Some),
+        Spec::Program { path, .. } => local::program(path).map(Some),
+        Spec::Image(_) => Err(Error::KubernetesImage),
+    }
+}
+
+fn program_beside(program: &Path, name: &str) -> Option<PathBuf> {
+    local::program(&program.with_file_name(name)).ok()
 }
 
 fn release_or_default(kubernetes: &Spec) -> semver::Version {

@@ -40,7 +40,7 @@ const HEADING: &str = "Programs";
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum InstallFrom {
-    /// Packages where their client is installed, and release files otherwise
+    /// The official releases, or packages if their host cannot be reached
     #[default]
     Auto,
     /// conda-forge, and Go modules for the controllers

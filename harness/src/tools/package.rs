@@ -41,8 +41,8 @@ impl Utility {
 
 pub const KUBERNETES: Package = Package {
     name: "kubernetes",
-    programs: &["kube-apiserver", "kube-controller-manager", "kubectl"],
-    conda: &["kubernetes-server", "kubernetes-client"],
+    programs: &["kube-apiserver", "kube-controller-manager"],
+    conda: &["kubernetes-server"],
     release: |program, version| ReleaseFile {
         folder: format!("dl.k8s.io/release/v{version}/bin/{}", platform('/')),
         name: program.into(),

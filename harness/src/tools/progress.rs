@@ -29,7 +29,7 @@ impl Progress {
         let line = format!("installing {}: {doing}", self.what);
         match &self.spinner {
             Some(spinner) => spinner.set_message(line),
-            None => self.print(&line),
+            None => tell(&self.display, &line),
         }
     }
 
@@ -42,21 +42,22 @@ impl Progress {
 
     /// It stays on the screen.
     pub fn hint(&self, hint: &str) {
-        self.print(&format!("installing {}: {hint}", self.what));
+        tell(&self.display, &format!("installing {}: {hint}", self.what));
     }
 
     pub fn finish(&self) {
-        self.print(&format!("installed {} in {:.1}s", self.what, self.started.elapsed().as_secs_f64()));
+        tell(&self.display, &format!("installed {} in {:.1}s", self.what, self.started.elapsed().as_secs_f64()));
     }
+}
 
-    fn print(&self, line: &str) {
-        if cfg!(test) {
-            // The test runner captures only what the macro prints.
-            return eprintln!("{line}");
-        }
-        // A closed standard error is no reason to stop an install.
-        let _ = self.display.suspend(|| writeln!(io::stderr(), "{line}"));
+/// The line stays on the screen, above any spinner.
+pub fn tell(display: &MultiProgress, line: &str) {
+    if cfg!(test) {
+        // The test runner captures only what the macro prints.
+        return eprintln!("{line}");
     }
+    // A closed standard error is no reason to stop an install.
+    let _ = display.suspend(|| writeln!(io::stderr(), "{line}"));
 }
 
 impl Drop for Progress {

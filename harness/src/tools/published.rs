@@ -11,12 +11,15 @@ use super::{Tools, client, download, go, package};
 use crate::model::object::Kind;
 use crate::model::version::{Component, Controller, Spec, Versions, parse_release};
 
+/// It has the tags of all components.
+const FORGE: &str = "github.com";
+
 impl Tools {
     /// Oldest first and without pre-releases, as listed by the place that they would be installed from.
     pub async fn published(&self, component: Component) -> Result<Vec<Version>> {
         let any = Version::new(0, 0, 0);
         let wanted = Wanted::release(component, &any);
-        let mut listed = match (wanted, self.origin(wanted.packaged())) {
+        let mut listed = match (wanted, self.origin(wanted.packaged(), &[FORGE.into()]).await?) {
             (Wanted::Controller(controller, _), Origin::Go) => go::listed(&go::find()?, controller).await?,
             (Wanted::Package(package, _), Origin::Conda) => Conda::find()?.listed(package).await?,
             _ => self.tags(component).await?,
@@ -53,7 +56,7 @@ impl Tools {
             Component::Flux => "fluxcd/flux2".into(),
             Component::Kubernetes => "kubernetes/kubernetes".into(),
         };
-        let url = format!("{}github.com/{repository}", download::prefix(self.options.release_mirror.as_ref()));
+        let url = format!("{}{FORGE}/{repository}", download::prefix(self.options.release_mirror.as_ref()));
         // Outside any checkout, whose configuration git would read.
         let nowhere = tempfile::tempdir().at(std::env::temp_dir())?;
         let mut git = Command::new("git");

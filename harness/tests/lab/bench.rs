@@ -64,8 +64,14 @@ impl Bench {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fluxquake"));
-        command.current_dir(self.path()).env("TMPDIR", self.labs());
+        self.command_of(env!("CARGO_BIN_EXE_fluxquake"))
+    }
+
+    /// No test contacts the host of a release, unless the variable asks for that.
+    pub fn command_of(&self, program: &str) -> Command {
+        let source = std::env::var("FLUXQUAKE_INSTALL_FROM").unwrap_or("packages".into());
+        let mut command = Command::new(program);
+        command.current_dir(self.path()).env("TMPDIR", self.labs()).env("FLUXQUAKE_INSTALL_FROM", source);
         command
     }
 

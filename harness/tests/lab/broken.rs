@@ -96,9 +96,9 @@ fn the_disk_fills_up() {
     bench.scenario("s", "", &format!("{SYNCED}{fill}{AGAIN}"));
     // A small disk that only this run sees, and that takes no rights to mount.
     let script = r#"mount -t tmpfs -o size=300m small "$TMPDIR" && exec "$0" run s.yaml --results=results"#;
-    let mut unshare = Command::new("unshare");
+    let mut unshare = bench.command_of("unshare");
     unshare.args(["--map-root-user", "--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_fluxquake")]);
-    let output = unshare.current_dir(bench.path()).env("TMPDIR", bench.labs()).output().unwrap();
+    let output = unshare.output().unwrap();
     assert_error(&bench, &output, "(?i)no space left|out of diskspace");
 }
 

@@ -34,8 +34,8 @@ fn a_read_only_cache_serves(#[values(true, false)] has_seed: bool) {
     );
     let cache = bench.json(&["tools", "list"]).json["cache"].as_str().unwrap().to_owned();
     let shell = |script: &str| {
-        let mut shell = Command::new("sh");
-        shell.current_dir(bench.path()).args(["-c", script, &cache, env!("CARGO_BIN_EXE_fluxquake")]);
+        let mut shell = bench.command_of("sh");
+        shell.args(["-c", script, &cache, env!("CARGO_BIN_EXE_fluxquake")]);
         assert!(shell.status().unwrap().success());
     };
     shell(&copy);
@@ -71,8 +71,8 @@ fn a_low_limit_on_open_files_is_raised_or_named(#[case] limit: &str, #[case] exi
     let bench = Bench::new();
     bench.scenario("s", "", SYNCED).run(&["s.yaml", "--install-only"]);
     let script = format!("ulimit {limit} && exec \"$0\" run s.yaml --results=results");
-    let mut shell = Command::new("sh");
-    let output = shell.current_dir(bench.path()).args(["-c", &script, env!("CARGO_BIN_EXE_fluxquake")]).output();
+    let mut shell = bench.command_of("sh");
+    let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_fluxquake")]).output();
     assert_cmd::assert::Assert::new(output.unwrap()).code(exit).stdout(predicates::str::contains(said));
 }
 

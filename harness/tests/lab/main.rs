@@ -9,6 +9,7 @@ mod compare;
 mod coverage;
 mod explore;
 mod faults;
+mod first_verdict;
 mod gate;
 mod generated;
 mod images;

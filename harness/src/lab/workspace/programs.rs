@@ -4,19 +4,26 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use futures::TryFutureExt;
+use futures::future::try_join_all;
+use itertools::Itertools;
 
 use crate::lab::cluster::kind::{self, engine};
 use crate::lab::sources::sops::LabKey;
 use crate::model::backend::Backend;
 use crate::model::text::sha256;
 use crate::model::version::{Component, Controller, Spec, Versions};
-use crate::tools::{ControlPlane, Tools, Utility};
+use crate::tools::{self, ControlPlane, Tools, Utility};
 
-/// What one scenario needs besides the versions under test.
+/// What a scenario or a rehearsal needs besides the versions under test.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Extras {
     /// The releases that it switches to.
     pub releases: Vec<(Controller, Spec)>,
+    /// Its steps, or a person who looks into the lab, may call kubectl.
+    pub kubectl: bool,
+    /// The judge needs its commits rendered, with kustomize and perhaps helm.
+    pub renders: bool,
     pub registry: bool,
     /// It commits files that SOPS has encrypted.
     pub sops: bool,
@@ -41,8 +48,8 @@ pub struct Programs {
     pub(in crate::lab) derived: PathBuf,
     pub(in crate::lab) can_keep_derived: bool,
     controllers: HashMap<(Controller, Spec), ControllerBuild>,
-    kubectl: PathBuf,
-    pub kustomize: PathBuf,
+    kubectl: Option<PathBuf>,
+    pub kustomize: Option<PathBuf>,
     /// The CLI, wherever helm-controller runs.
     pub helm: Option<PathBuf>,
     pub(in crate::lab) sops: Option<PathBuf>,
@@ -71,17 +78,27 @@ pub struct ControllerBuild {
 }
 
 impl Programs {
+    /// Those that are missing are installed side by side.
     pub async fn install(tools: &Tools, backend: Backend, versions: &Versions, extras: &Extras) -> Result<Self> {
-        let (platform, platform_digests) = Platform::install(tools, backend, &versions.kubernetes).await?;
-        let flux = tools.flux(&versions.flux).await?;
         let tested: Vec<_> = versions.controllers().map(|(controller, spec)| (controller, spec.clone())).collect();
-        let mut controllers = HashMap::new();
-        for (controller, spec) in tested.iter().chain(&extras.releases) {
-            controllers.insert(
-                (*controller, spec.clone()),
-                ControllerBuild::install(tools, backend, *controller, spec).await?,
-            );
+        let wanted: Vec<_> = tested.iter().chain(&extras.releases).unique().cloned().collect();
+        let builds =
+            wanted.iter().map(|(controller, spec)| ControllerBuild::install(tools, backend, *controller, spec));
+        let utility = |is_needed, utility| only_if(is_needed, tools.utility(utility));
+        if backend == Backend::Kind {
+            engine::require().await?;
         }
+        let ((platform, platform_digests), flux, builds, kubectl, kustomize, helm, sops, crane) = tokio::try_join!(
+            Box::pin(Platform::install(tools, backend, &versions.kubernetes)),
+            tools.flux(&versions.flux).err_into(),
+            try_join_all(builds),
+            only_if(extras.kubectl, tools.kubectl(&versions.kubernetes)),
+            utility(extras.renders, Utility::Kustomize),
+            utility(extras.renders && versions.helm.is_some(), Utility::Helm),
+            utility(extras.sops, Utility::Sops),
+            utility(extras.registry, Utility::Crane),
+        )?;
+        let controllers: HashMap<_, _> = wanted.into_iter().zip(builds).collect();
 
         let mut digests: BTreeMap<_, _> =
             tested.iter().map(|key| (key.0.component(), controllers[key].build.digest.clone())).collect();
@@ -91,18 +108,11 @@ impl Programs {
             cluster_fingerprint: sha256([platform_digests.concat(), digests[&Component::Flux].clone(), crds].concat()),
             cluster_flags: tools.cluster_flags(),
             api_server_flags: Vec::new(),
-            registry: if extras.registry {
-                Some(Build::of(tools, tools.utility(Utility::Crane).await?)?)
-            } else {
-                None
-            },
-            kubectl: match &platform {
-                Platform::Embedded(control_plane) => control_plane.kubectl.clone(),
-                Platform::Kind { .. } => tools.kubectl(&versions.kubernetes).await?,
-            },
-            kustomize: tools.utility(Utility::Kustomize).await?,
-            helm: if versions.helm.is_some() { Some(tools.utility(Utility::Helm).await?) } else { None },
-            sops: if extras.sops { Some(tools.utility(Utility::Sops).await?) } else { None },
+            registry: crane.map(|program| Build::of(tools, program)).transpose()?,
+            kubectl,
+            kustomize,
+            helm,
+            sops,
             derived: tools.cache_dir().join("derived"),
             can_keep_derived: !tools.has_read_only_cache(),
             versions: versions.clone(),
@@ -126,9 +136,17 @@ impl Programs {
 
     /// What a scenario's commands find first on their `PATH`.
     pub(super) fn on_path(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
-        let always = [("flux", &self.flux), ("kubectl", &self.kubectl), ("kustomize", &self.kustomize)];
-        always.into_iter().chain(self.helm.iter().map(|helm| ("helm", helm)))
+        let optional = [("kubectl", &self.kubectl), ("kustomize", &self.kustomize), ("helm", &self.helm)];
+        let installed = optional.into_iter().filter_map(|(name, program)| Some((name, program.as_ref()?)));
+        installed.chain([("flux", &self.flux)])
     }
+}
+
+async fn only_if(
+    is_needed: bool,
+    install: impl Future<Output = Result<PathBuf, tools::Error>>,
+) -> Result<Option<PathBuf>> {
+    Ok(if is_needed { Some(Box::pin(install).await?) } else { None })
 }
 
 impl Platform {
@@ -141,7 +159,6 @@ impl Platform {
                 (Self::Embedded(plane), digests)
             }
             Backend::Kind => {
-                engine::require().await?;
                 let node_image = kind::node_image(kubernetes)?;
                 let digests = vec![engine::image_id(&node_image).await?];
                 (Self::Kind { program: tools.kind().await?, node_image }, digests)

@@ -41,7 +41,8 @@ impl Service {
         mut observer: impl LogObserver,
     ) -> Result<Self> {
         let program = Path::new(command.as_std().get_program()).display().to_string();
-        let mut log = open_log(log)?;
+        let (path, mut log) = (log, open_log(log)?);
+        activity.logs.keep(path)?;
         let (reader, writer) = std::io::pipe()?;
         // They are all Go programs that mostly allocate, and collecting less often saves a fifth of their time.
         command.env("GOGC", "400");

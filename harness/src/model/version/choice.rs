@@ -23,14 +23,15 @@ pub enum Rule {
 
 /// An untagged enum would hide why neither form fits.
 impl TryFrom<serde_json::Value> for Choice {
-    type Error = serde_json::Error;
+    type Error = String;
 
     fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
-        if value.is_object() {
+        let choice = if value.is_object() {
             serde_json::from_value(value).map(Self::Published)
         } else {
             serde_json::from_value(value).map(Self::One)
-        }
+        };
+        choice.map_err(|error| crate::model::complaint::about_json(&error))
     }
 }
 

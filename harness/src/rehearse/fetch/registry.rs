@@ -107,7 +107,7 @@ impl<'v, 'w> Repository<'v, 'w> {
         let mut tags = Vec::new();
         let mut reply = self.visit.get(&self.api.join("tags/list?n=1000")?, TAGS).await?;
         for _ in 0..MAX_PAGES {
-            let page: Page = serde_json::from_slice(&reply.body).context("the registry does not list its tags")?;
+            let page: Page = serde_json::from_slice(&reply.body).ok().context("the registry does not list its tags")?;
             tags.extend(page.tags.unwrap_or_default());
             let Some(next) = next_page(&reply) else { return Ok(tags) };
             reply = self.visit.follow(&self.api.join(next)?, &reply.step, TAGS).await?;
@@ -117,7 +117,7 @@ impl<'v, 'w> Repository<'v, 'w> {
 }
 
 fn parse(manifest: &[u8]) -> Result<OciImageManifest> {
-    serde_json::from_slice(manifest).context("it has no manifest with layers")
+    serde_json::from_slice(manifest).ok().context("it has no manifest with layers")
 }
 
 fn next_page(reply: &Reply) -> Option<&str> {

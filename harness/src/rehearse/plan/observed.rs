@@ -1,4 +1,4 @@
-//! How a snapshot stands to the repository: whether it is of this cluster, and how far that has followed git.
+//! Compares a snapshot with the repository: whether it is of this cluster, and how far the cluster has followed git.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -19,7 +19,7 @@ use crate::model::tree::below;
 use crate::rehearse::facts::Facts;
 use crate::rehearse::record::{Lag, Observation};
 
-/// The source of the snapshot's counterpart to a root. `Err` says why the snapshot is of another cluster.
+/// Returns the source of the root Kustomization in the snapshot. `Err` says why the snapshot is of another cluster.
 pub fn root_source(snapshot: &Snapshot, plan: &ClusterPlan) -> Result<ObjectId, String> {
     let roots = plan.roots.base.iter().filter(|root| root.is(Kind::KUSTOMIZATION)).collect_vec();
     let builds_the_same =
@@ -55,7 +55,7 @@ pub fn fetched_commit<'s>(snapshot: &'s Snapshot, source: &ObjectId) -> Option<&
 pub fn observe(snapshot: &Snapshot, plan: &ClusterPlan, ancestry: &[String], age: Duration) -> Observation {
     let position = |commit: Option<&str>| ancestry.iter().position(|known| Some(known.as_str()) == commit);
     let fetched = root_source(snapshot, plan).ok().and_then(|source| position(fetched_commit(snapshot, &source)));
-    // One that is well follows its source to the base. One that has never applied anything has nothing to lose.
+    // A healthy Kustomization follows its source to the base. One that has never applied anything has nothing to lose.
     let is_stuck = |owner: &&Owner| {
         let has_a_source_at_work =
             snapshot.source(&owner.source).is_some_and(|source| source.ready && !source.suspended);
@@ -78,7 +78,8 @@ pub fn observe(snapshot: &Snapshot, plan: &ClusterPlan, ancestry: &[String], age
     }
 }
 
-/// The owners that may read a file which has changed since the snapshot, or an object that one of those applies.
+/// Returns the Kustomizations and HelmReleases that may read a file which has changed since the snapshot, or that read
+/// an object which one of them applies.
 pub fn outdated(snapshot: &Snapshot, plan: &ClusterPlan, files: &BTreeSet<String>) -> BTreeSet<ObjectId> {
     let base = &plan.own().revisions.base;
     // A snapshot that is kept in git is always older than the commit that adds it.
@@ -112,7 +113,8 @@ pub fn outdated(snapshot: &Snapshot, plan: &ClusterPlan, files: &BTreeSet<String
     }
 }
 
-/// The snapshot's owners that read a changed file, each with those files. Git may not have them all.
+/// Returns the snapshot's Kustomizations and HelmReleases that read a changed file, each with those files. Some of
+/// these objects may not be in git.
 pub fn readers(snapshot: &Snapshot, plan: &ClusterPlan) -> BTreeMap<ObjectId, BTreeSet<String>> {
     let own = plan.own();
     let read = |owner: &Owner| {
@@ -126,7 +128,7 @@ pub fn readers(snapshot: &Snapshot, plan: &ClusterPlan) -> BTreeMap<ObjectId, BT
     on_this_repository(snapshot, plan).map(read).filter(|(_, changed)| !changed.is_empty()).collect()
 }
 
-/// `None` unless the snapshot has all of its spec that matters.
+/// Returns `None` unless the snapshot has every field of the Kustomization's spec that matters.
 pub fn manifest_of(owner: &Owner) -> Option<Object> {
     let known = owner.spec.iter().filter(|(field, _)| OWNER_FIELDS.contains(&field.as_str()));
     let mut spec: Value = known.map(|(field, value)| (field, value.clone())).collect();
@@ -136,7 +138,7 @@ pub fn manifest_of(owner: &Owner) -> Option<Object> {
     (owner.is_plain && owner.id.is(Kind::KUSTOMIZATION)).then(|| flux::manifest(&owner.id, spec).into())
 }
 
-/// A controller's Deployment with the flags that it has in the snapshot. The lab follows only those that it knows.
+/// A controller's Deployment with the flags that it has in the snapshot. The lab follows only the flags that it knows.
 pub fn with_flags(manifest: &Object, facts: &Facts) -> Object {
     let mut controllers = facts.snapshot.iter().flat_map(|snapshot| &snapshot.controllers);
     let Some(real) = controllers.find(|real| manifest.is(Kind::DEPLOYMENT) && real.name == manifest.name()) else {

@@ -12,6 +12,7 @@ use super::runtime::Runtime;
 use super::script::Script;
 use super::sealed::SealedLab;
 use crate::judge::redact::{DISTINCTIVE, Redaction};
+use crate::lab::NotStarted;
 use crate::lab::{Activity, Lab};
 use crate::model::backend::Backend;
 use crate::model::rehearsal::{Gap, GapKind};
@@ -82,7 +83,7 @@ impl<'a> Host<'a> {
 
     pub async fn install(&self, plan: &ClusterPlan, needs_helm: bool) -> Result<Runtime> {
         let _room = self.room.acquire().await?;
-        Runtime::install(plan, self.chosen, needs_helm, self.tools).await
+        Runtime::install(plan, self.chosen, needs_helm, self.keep, self.tools).await
     }
 }
 
@@ -98,7 +99,7 @@ impl Labs<'_> {
         let start =
             SealedLab::start(&self.runtime, &plans, script.scope.clone(), controllers.flags.clone(), activity.clone());
         let sealed = unless_interrupted(interrupt, activity.bound(*timeout, start)).await;
-        let sealed = sealed.context("cannot start the lab")?;
+        let sealed = sealed.with_context(|| NotStarted::of(&activity))?;
 
         let versions = self.runtime.versions.clone();
         let mut play = Play { premise: script.premise.clone(), order: script.order, versions, ..Play::default() };

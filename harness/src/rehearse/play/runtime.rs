@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use futures::FutureExt;
+use futures::future::join_all;
 use semver::Version;
 use tokio::sync::OnceCell;
 
@@ -54,6 +56,7 @@ impl Runtime {
         plan: &ClusterPlan,
         chosen: &[(Component, Spec)],
         needs_helm: bool,
+        is_kept: bool,
         tools: &Tools,
     ) -> Result<Self> {
         let mut base =
@@ -77,7 +80,9 @@ impl Runtime {
             notes.extend(follow_kubernetes(&snapshot.kubernetes, &mut base, tools).await);
         }
         if let Some(pin) = &pins.base {
-            let resolved = resolve(pin, &open, tools).await;
+            // These do not depend on the pin, and need not wait for it.
+            let others = async { tokio::try_join!(tools.control_plane(&base.kubernetes), tools.flux(&base.flux)) };
+            let (_, resolved) = tokio::try_join!(Box::pin(others), resolve(pin, &open, tools).map(Ok))?;
             base = resolved.apply_to(base);
             notes.extend(resolved.note(pin));
             if let (Some(why), Some(default)) = (resolved.failures.get(&Controller::Helm), &base.helm) {
@@ -101,6 +106,7 @@ impl Runtime {
         let releases = head.controllers().map(|(controller, spec)| (controller, spec.clone()));
         let extras = Extras {
             releases: releases.filter(|(controller, spec)| base.get(controller.component()) != Some(spec)).collect(),
+            kubectl: is_kept,
             ..Extras::default()
         };
         let mut programs = Programs::install(tools, Backend::Embedded, &base, &extras).await?;
@@ -173,17 +179,19 @@ async fn resolve(pin: &Pin, controllers: &[Controller], tools: &Tools) -> Resolv
         Pin::Flux(_) if pin.allows_the_default() => Ok(controllers_of(&Versions::default())),
         Pin::Flux(range) => shipped_with(range, tools).await.map(|versions| controllers_of(&versions)),
     };
-    for &controller in controllers {
-        let installed = match &wanted {
-            Ok(wanted) => {
-                let Some(spec) = wanted.get(&controller) else { continue };
-                install(controller, spec, tools).await.map(|()| spec.clone()).map_err(|error| first_line(&error))
-            }
-            Err(error) => Err(first_line(error)),
-        };
-        match installed {
-            Ok(spec) => drop(resolved.versions.insert(controller, spec)),
-            Err(why) => drop(resolved.failures.insert(controller, why)),
+    let wanted: BTreeMap<_, _> = match wanted {
+        Ok(wanted) => wanted,
+        Err(error) => {
+            resolved.failures.extend(controllers.iter().map(|controller| (*controller, first_line(&error))));
+            return resolved;
+        }
+    };
+    let wanted: Vec<_> = wanted.into_iter().filter(|(controller, _)| controllers.contains(controller)).collect();
+    let outcomes = join_all(wanted.iter().map(|(controller, spec)| install(*controller, spec, tools))).await;
+    for ((controller, spec), outcome) in wanted.into_iter().zip(outcomes) {
+        match outcome {
+            Ok(()) => drop(resolved.versions.insert(controller, spec)),
+            Err(error) => drop(resolved.failures.insert(controller, first_line(&error))),
         }
     }
     resolved

@@ -70,7 +70,7 @@ impl Repository {
 
     pub async fn ask(&self, arguments: &[&str]) -> Result<String> {
         let printed = stdout(self.git().args(arguments)).await?;
-        Ok(String::from_utf8_lossy(&printed).trim_end_matches('\n').trim_start_matches("--end-of-options\n").into())
+        Ok(String::from_utf8_lossy(&printed).trim_start_matches("--end-of-options\n").trim_end_matches('\n').into())
     }
 
     /// It obeys only the repository's own configuration.

@@ -14,8 +14,10 @@ pub async fn find(repository: &Repository, head: &str, followed: impl Fn() -> Op
     let branch = name_of(head).await.unwrap_or_default();
     // A branch that has been pushed is its own upstream, and that already holds the change.
     let is_itself = |name: &str| name == branch || name.split_once('/').is_some_and(|(_, short)| short == branch);
+    // A bare commit has no name, and git would answer with the upstream of whatever is checked out.
+    let upstream = if branch.is_empty() { None } else { name_of(&format!("{branch}@{{upstream}}")).await };
 
-    for name in [name_of(&format!("{branch}@{{upstream}}")).await, name_of("origin/HEAD").await].into_iter().flatten() {
+    for name in [upstream, name_of("origin/HEAD").await].into_iter().flatten() {
         if !is_itself(&name) || USUAL.contains(&branch.as_str()) || followed().as_ref() == Some(&branch) {
             return Ok(name);
         }

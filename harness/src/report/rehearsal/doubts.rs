@@ -28,11 +28,17 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         Doubt::OtherSource { source } if trigger.is_none() => format!("{source} was not fetched"),
         Doubt::OtherSource { source } => format!("{source} {UNFETCHABLE}. Pass --map {source}=DIR"),
         Doubt::MappedSourceChanges { source } => {
-            format!("it asks for other content from {source}, and the lab has one folder for both sides")
+            format!(
+                "it asks for other content from {source}, and the lab has one folder for both the base and the \
+                     head"
+            )
         }
-        Doubt::ChartNotPlayed => format!("its chart was not played, since its source {UNFETCHABLE}. Pass --map SOURCE=DIR"),
+        Doubt::ChartNotPlayed => {
+            format!("its chart was not played, since its source {UNFETCHABLE}. Pass --map SOURCE=DIR")
+        }
         Doubt::RemoteChartDependency => {
-            "its chart has a dependency that is neither in the repository nor at a URL. Put that into its `charts` folder"
+            "its chart has a dependency that is neither in the repository nor at a URL. Put the dependency into the \
+             chart's `charts` folder"
                 .into()
         }
         Doubt::HostNotAllowed { host } => {
@@ -45,7 +51,9 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         }
         Doubt::LaterHelmField { field } => format!("its `{field}` needs helm-controller v1.6 or later. Pass --helm"),
         Doubt::SkippedHook { hook } => {
-            format!("{hook} is a hook, which may hold data or clash with an object of that name, and no hook runs in the lab")
+            format!(
+                "{hook} is a hook, which may hold data or clash with an object of that name, and no hook runs in the lab"
+            )
         }
         Doubt::UnknownValues { holder } => format!(
             "it takes values from {holder}, which git does not show in plain text. Give those that are no secret under \
@@ -54,8 +62,8 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         Doubt::NoController => "the lab does not have its controller".into(),
         Doubt::MissingFiles { gap } => missing(gap),
         Doubt::FailsAtBase { message } => format!(
-            "it fails at the base already: {}. If the real cluster runs it, say what it has in {SETTINGS}; if not, \
-             pass another --base",
+            "it fails at the base already: {}. If the real cluster runs it, describe that cluster in {SETTINGS}; if \
+             not, pass another --base",
             readable(message)
         ),
         Doubt::Behind { suspended } => format!(
@@ -66,7 +74,7 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
                                  over an earlier commit. Pass the commit that the cluster is really at as --base"
             .into(),
         Doubt::Leftover { kind, name, removed_by: Some(commit) } => {
-            format!("the cluster may still have data there from the {kind} {name}, which left with commit {commit:.12}")
+            format!("the cluster may still have data there from the {kind} {name}, which commit {commit:.12} removed")
         }
         Doubt::Leftover { kind, name, removed_by: None } => {
             format!("the cluster may still have data there from the {kind} {name}, which is in git and is not applied")
@@ -80,14 +88,16 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         ),
         Doubt::OnlyInCluster => "the change reaches it, and only the real cluster has its whole spec".into(),
         Doubt::SetByHand { field } => format!("its `{}` was set by hand in the real cluster", dotted(field)),
-        Doubt::NeedsInCluster { needed } => format!("in the real cluster it may need {needed}, which the change reaches"),
+        Doubt::NeedsInCluster { needed } => {
+            format!("in the real cluster it may need {needed}, which the change reaches")
+        }
         Doubt::AlreadyLive => "the real cluster has it already, and may refuse the update or replace it".into(),
-        Doubt::MayOwn { unread: None } => "it may own a PVC, and the snapshot could not read those".into(),
+        Doubt::MayOwn { unread: None } => "it may own a PVC, and the snapshot could not read PVCs".into(),
         Doubt::MayOwn { unread: Some(unread) } => {
             format!("it may own {unread}, which owns a PVC, and whose owners the snapshot does not have")
         }
         Doubt::AlsoApplied { object } => {
-            format!("it has applied {object} in the real cluster and not in the lab, and may delete that")
+            format!("it has applied {object} in the real cluster and not in the lab, and may delete that object")
         }
         Doubt::OtherValues { holder, keys } => {
             format!("the snapshot has other values than git for {} in {holder}", some_of(keys))
@@ -119,8 +129,8 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
             )
         }
         Doubt::UnsetVariables { names } => format!(
-            "git does not set {} at the base, so it may be stuck at an earlier commit. Pass that as --base, or give \
-             the value under `variables` in {SETTINGS}",
+            "git does not set {} at the base, so Flux may be stuck at an earlier commit. Pass that commit as --base, \
+             or give the value under `variables` in {SETTINGS}",
             some_of(names)
         ),
         Doubt::NotInGit { needed } => format!("it needs {needed}, which git does not show"),
@@ -149,10 +159,10 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         Doubt::UnboundVolume => "it is no longer retained, and is erased at once if its PVC is gone".into(),
         Doubt::ActsOnOthers { action } => format!("its operator may {action}"),
         Doubt::GoesWithItsMaker { maker } => {
-            format!("the real cluster has it from {maker}, and Kubernetes may delete it along with that")
+            format!("the real cluster has it from {maker}, and Kubernetes may delete it along with that object")
         }
         Doubt::MayBeAdopted { release } => format!("it is deleted, and the chart of {release} may have it too"),
-        Doubt::Expires { mark } => format!("`{mark}` has it deleted after a while, though git declares it"),
+        Doubt::Expires { mark } => format!("`{mark}` causes it to be deleted after a while, though git declares it"),
         Doubt::Autoscaled { by } => format!("{by} may scale it down, and `whenScaled: Delete` then deletes PVCs"),
         Doubt::UnservedWebhook { service } => {
             format!("the API server fails requests unless {service} answers, and git does not show that it will")
@@ -168,7 +178,7 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         }
         Doubt::InvalidHealthRule => "an expression in its `healthCheckExprs` may be invalid".into(),
         Doubt::MayNotRead { checked } => {
-            format!("it checks the health of {checked}, and git gives its ServiceAccount no right to read that")
+            format!("it checks the health of {checked}, and git gives its ServiceAccount no right to read that object")
         }
         Doubt::NotReconciled => "Flux did not apply the head to it".into(),
         Doubt::LabFailure { message } => format!("the lab failed: {}", readable(message)),
@@ -176,15 +186,17 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
             format!("its deletion waits for the finalizer {finalizer}, whose controller the lab does not have")
         }
         Doubt::LeftToFinalize { owner } => {
-            format!("{owner} has been deleted, and its finalizer deletes this as soon as Flux runs again")
+            format!("{owner} has been deleted, and its finalizer deletes this object as soon as Flux runs again")
         }
         Doubt::FollowsOtherRef { reference } => {
-            format!("its source follows {reference}, and the base is not on that. Pass --base {reference}")
+            format!("its source follows {reference}, and the base is not on that ref. Pass --base {reference}")
         }
-        Doubt::RootChanges => "the change removes a root, or edits the Flux Operator's settings that make one".into(),
+        Doubt::RootChanges => "the change removes a root Kustomization, or edits the Flux Operator's settings that \
+                               make one"
+            .into(),
         Doubt::BesideTheRoots { object } => format!(
-            "{object} changes beside the roots, and git does not show what applies it. If Flux reconciles that folder, \
-             pass it as --path"
+            "{object} changes beside the root Kustomizations, and git does not show what applies it. If Flux \
+             reconciles that folder, pass it as --path"
         ),
         Doubt::MergeConflict { target, files } => {
             format!("{target} has moved, and conflicts with the change in {}. Merge it into the change", some_of(files))
@@ -194,7 +206,7 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
             format!("the change adds or removes {}, which the lab cannot follow", flags.join(" "))
         }
         Doubt::FluxDependsOnIt => "Flux's own pods depend on what changes in it, and no pod runs in the lab".into(),
-        Doubt::RestsOnSecret => "its verdict rests on a value that a Secret has too, and that is hidden".into(),
+        Doubt::RestsOnSecret => "its verdict rests on a value that is hidden, since a Secret has the same value".into(),
     }
 }
 
@@ -206,9 +218,9 @@ fn missing(Gap { path, kind }: &Gap) -> String {
         }
         GapKind::Submodule => format!("it reads the submodule {path}, whose files are not at hand"),
         GapKind::NotLoaded | GapKind::TooLarge => format!("it was built without {path}, which is too large"),
-        GapKind::TooComplex => format!("it was built without {path}, whose aliases or depth are past the limits"),
+        GapKind::TooComplex => format!("it was built without {path}, whose YAML aliases or depth are past the limits"),
         GapKind::Filtered => {
-            format!("a filter of git's decides what is committed for {path}. Commit it, and rehearse again")
+            format!("a git filter decides what is committed for {path}. Commit the file, and rehearse again")
         }
         GapKind::BadArchive => format!("{path} is damaged, has a path that leads outside it, or is past the limits"),
         GapKind::Unreadable => format!("{path} is not valid YAML, and so cannot be checked for what it would fetch"),

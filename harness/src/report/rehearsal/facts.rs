@@ -11,7 +11,7 @@ pub fn lines(SnapshotUse { context, taken_at, age_in_seconds, commits_since, fac
         unit.map_or("less than a minute".into(), |(seconds, name)| count((age_in_seconds / seconds) as usize, name));
     let standing = match commits_since {
         Some(0) => "The cluster had fetched the base.".into(),
-        Some(commits) => format!("The base is {} ahead of it.", count(*commits, "commit")),
+        Some(commits) => format!("The base is {} ahead of the cluster.", count(*commits, "commit")),
         None => "The base does not have the commit that the cluster had fetched.".into(),
     };
     let first = format!("The snapshot of {context} is {age} old ({taken_at}). {standing}");
@@ -23,29 +23,31 @@ fn sentence(fact: &Fact) -> String {
         Fact::ReclaimPolicy { object, policy } => format!("The volume of {object} has the reclaim policy {policy}."),
         Fact::Owns { object, claim } => format!("{object} owns {claim}."),
         Fact::Holds { object, objects } => {
-            format!("{object} takes {} with it that the lab lacks.", count(*objects, "object"))
+            format!("Deleting {object} also deletes {} that only the real cluster has.", count(*objects, "object"))
         }
         Fact::Protected { object, by } => format!("{object} has `{by}`, which is not in git."),
         Fact::OnlyByKubectl { object, setting } => format!(
-            "{object} has `{setting}` from kubectl, which Flux undoes at its next reconcile, so that does not count. Put \
-             it into git, or set it with --field-manager=flux-client-side-apply."
+            "{object} has `{setting}` from kubectl, which Flux undoes at its next reconcile, so the setting does not \
+             count. Put it into git, or set it with --field-manager=flux-client-side-apply."
         ),
         Fact::Unprotected { object, lacks } => {
             format!(
-                "The snapshot and the base disagree: {object} lacks `{lacks}` in the cluster, so that does not count."
+                "The snapshot and the base disagree: {object} lacks `{lacks}` in the cluster, so the setting does not \
+                 count."
             )
         }
         Fact::Dropped { object, setting } => {
             format!(
-                "The snapshot and the base disagree: git no longer gives {object} `{setting}`, so that does not count."
+                "The snapshot and the base disagree: git no longer gives {object} `{setting}`, so the setting does \
+                 not count."
             )
         }
         Fact::Forced { object } => {
-            format!("The snapshot and the base disagree: {object} has `force` in the cluster, so that counts.")
+            format!("The snapshot and the base disagree: {object} has `force` in the cluster, so `force` counts.")
         }
         Fact::MayBeNewer { object, had } => format!(
-            "{object} had `{had}`, but a later commit may have made it anew, so that does not count. A new snapshot \
-             would tell."
+            "{object} had `{had}`, but a later commit may have recreated the object, so the setting does not count. A \
+             new snapshot would tell."
         ),
         Fact::Scaled { object, replicas } => {
             format!("{object} has {}, which Flux has not set.", count((*replicas).into(), "replica"))
@@ -60,6 +62,10 @@ fn sentence(fact: &Fact) -> String {
             format!("The snapshot and the base disagree about {} in {object}.", some_of(keys))
         }
         Fact::Schema { object } => format!("Objects were checked against the cluster's {object}."),
-        Fact::Unread { kinds } => format!("It could not read {}, so nothing is known of those.", some_of(kinds)),
+        Fact::Unread { kinds } => format!(
+            "The snapshot could not read {}, so nothing is known of those \
+                                           kinds.",
+            some_of(kinds)
+        ),
     }
 }

@@ -18,7 +18,7 @@ pub struct Incident {
     pub label: String,
     pub is_allowed: bool,
     pub objects: Vec<String>,
-    /// That of the first object.
+    /// The chain of causes of the first object.
     pub chain: Vec<String>,
     pub remarks: Vec<String>,
 }
@@ -29,7 +29,7 @@ struct Harm<'r> {
     cluster: &'r str,
 }
 
-/// The gravest first, and those that are allowed last.
+/// Returns the gravest incidents first, and the allowed ones last.
 pub fn incidents(rehearsal: &Rehearsal) -> Vec<Incident> {
     let all = rehearsal.clusters.iter().flat_map(|result| {
         let harmed = result.objects.iter().filter(|change| !change.harm.is_empty());
@@ -96,7 +96,10 @@ impl Incident {
         let mut remarks = Vec::new();
         let gravest = group.iter().take_while(|harm| harm.change.harm.first() == group[0].change.harm.first());
         if !gravest.map(|harm| &harm.change.causes).all_equal() {
-            remarks.push(format!("this is how it comes about for {object}, and the JSON report has it for each"));
+            remarks.push(format!(
+                "this is how it comes about for {object}, and the JSON report has the causes for \
+                                  each object"
+            ));
         }
         remarks.extend(by_harm.map(|(label, objects)| format!("also {label}: {}", some_of(&objects))));
         let held_back = names_of(waiting.iter().filter(|harm| group.iter().any(|own| harm.waits_for(own))), rehearsal);

@@ -28,7 +28,7 @@ pub struct Page {
 #[derive(Serialize)]
 pub struct Section {
     pub title: &'static str,
-    /// A reviewer has to see it without a click.
+    /// Whether a reviewer has to see the section without a click.
     pub is_open: bool,
     pub form: Form,
     pub entries: Vec<Entry>,
@@ -125,7 +125,7 @@ fn deletions_of(result: &ClusterResult) -> Vec<String> {
     deletions.iter().zip(names).map(|(change, name)| heading(change.action, &name)).collect()
 }
 
-/// Objects that differ only in their API group are written with it.
+/// Adds the API group to the names of objects that differ only in their group.
 fn distinct_names(ids: Vec<ObjectId>) -> Vec<String> {
     let counts = ids.iter().counts_by(ObjectId::to_string);
     let name = |id: ObjectId| {
@@ -140,7 +140,7 @@ fn is_a_deletion(change: &Changed) -> bool {
 }
 
 fn changes_of(result: &ClusterResult) -> Vec<Entry> {
-    // A harm or a deletion is told of elsewhere, and stands here only for its fields.
+    // Other sections report harms and deletions, so this one lists them only to show their changed fields.
     let is_told_elsewhere = |change: &Changed| !change.harm.is_empty() || is_a_deletion(change);
     let shown = result.objects.iter().filter(|change| !is_told_elsewhere(change) || !change.fields.is_empty());
     let versions_first = shown.sorted_by_key(|change| !change.fields.first().is_some_and(|field| field.is_a_version()));
@@ -174,7 +174,7 @@ fn acceptance(allowance: &Allowance, objects: &[ObjectId]) -> String {
 }
 
 fn warning(Dangling { workload, lost }: &Dangling) -> String {
-    format!("{workload} still names {lost}, which this change takes away. Its next pod may not start.")
+    format!("{workload} still refers to {lost}, which this change takes away. Its next pod may not start.")
 }
 
 fn download(Fetched { source, version, digest }: &Fetched) -> String {
@@ -191,7 +191,7 @@ fn notes(rehearsal: &Rehearsal) -> Vec<Entry> {
     let mut notes = Places(rehearsal).lines(|result| {
         let controllers = result.versions.iter().flat_map(|versions| versions.controllers());
         let controllers = controllers.map(|(name, spec)| format!("{name} {spec}")).join(", ");
-        let ran = result.versions.as_ref().map(|_| format!("It ran on {controllers}."));
+        let ran = result.versions.as_ref().map(|_| format!("The rehearsal ran on {controllers}."));
         let asleep = count(result.asleep, "Kustomization");
         let slept =
             (result.asleep > 0).then(|| format!("The change cannot matter to {asleep}, which Flux did not sync."));

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::model::rehearsal::{Action, ClusterResult, Rehearsal, Role};
+use crate::model::rehearsal::{Action, ClusterResult, Note, Rehearsal, Role};
 use crate::model::text::{count, some_of};
 use crate::model::verdict::Exit;
 
@@ -32,6 +32,7 @@ pub fn headline(rehearsal: &Rehearsal) -> String {
         let were = if left_out.len() == 1 { "was" } else { "were" };
         sentences.push(format!("The change reaches other clusters too: {} {were} not played.", some_of(&left_out)));
     }
+    sentences.extend(clusters.iter().flat_map(substitutes).unique());
     let blockers = blockers(rehearsal);
     if !blockers.is_empty() {
         sentences.push(format!("Not rehearsed: {}.", some_of(&blockers)));
@@ -57,6 +58,15 @@ pub fn verdict(rehearsal: &Rehearsal) -> String {
         }
         Exit::Success => "This change does no harm.".into(),
     }
+}
+
+/// Names the controllers that ran in place of those which the repository pins.
+fn substitutes(result: &ClusterResult) -> impl Iterator<Item = String> {
+    result.notes.iter().filter_map(|note| {
+        let Note::PinDidNotRun { pin, .. } = note else { return None };
+        let ran = result.versions.as_ref()?.controllers().map(|(name, spec)| format!("{name} {spec}")).join(" and ");
+        Some(format!("It ran on {ran}, in place of the pinned {pin}."))
+    })
 }
 
 fn tally(clusters: &[ClusterResult]) -> String {

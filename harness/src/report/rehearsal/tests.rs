@@ -3,7 +3,8 @@
 use super::comment::MARKER;
 use super::*;
 use crate::model::object::{Kind, ObjectId};
-use crate::model::rehearsal::{Action, Cause, Changed, Cluster, ClusterResult, Field, Fix, HarmKind};
+use crate::model::rehearsal::{Action, Cause, Changed, Cluster, ClusterResult, Field, Fix, HarmKind, Note};
+use crate::model::version::Versions;
 
 fn cluster(name: &str, objects: impl IntoIterator<Item = Changed>) -> ClusterResult {
     let cluster = Cluster { name: name.into(), ..Cluster::default() };
@@ -79,6 +80,14 @@ fn those_that_wait_for_a_broken_kustomization_belong_to_its_incident() {
     let causes = vec![failure("DependencyNotReady"), Cause::HeldBack { by: id("db") }];
     let printed = text(&of([cluster("one", [harmed(id("api"), Action::Update, HarmKind::Breaks, causes), broken])]));
     assert!(printed.contains("by waiting for it: Kustomization/app/api") && !printed.contains("DependencyNotReady"));
+}
+
+#[test]
+fn the_headline_says_which_flux_ran_in_place_of_the_pinned_one() {
+    let notes = vec![Note::PinDidNotRun { pin: "Flux 2.4.0".into(), why: String::new() }];
+    let result = ClusterResult { notes, versions: Some(Versions::default()), ..cluster("a", []) };
+    let headline = summary::headline(&of([result]));
+    assert!(headline.contains("It ran on kustomize-controller v") && headline.ends_with("of the pinned Flux 2.4.0."));
 }
 
 #[test]

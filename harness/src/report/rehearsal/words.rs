@@ -11,7 +11,7 @@ fn names(ids: &[ObjectId]) -> String {
     some_of(&ids.iter().map(ObjectId::to_string).collect_vec())
 }
 
-/// In a repository with one cluster, that needs no name.
+/// Adds the names of the clusters to the line, unless the repository has only one cluster.
 pub fn with_clusters(line: &str, clusters: &[&str], rehearsal: &Rehearsal) -> String {
     if rehearsal.clusters.len() > 1 { format!("{line} [{}]", clusters.join(", ")) } else { line.into() }
 }
@@ -42,14 +42,17 @@ pub fn cause(cause: &Cause) -> String {
         Cause::DeletedByHelm { by: None, target } => format!("Helm deleted {}", name(target)),
         Cause::DeletedByHelm { by, target } => format!("Helm deleted {} for {}", name(target), actor(by)),
         Cause::Deleted { target } => format!("{} was deleted", name(target)),
-        Cause::Cascade => "Kubernetes deleted it along with that".into(),
+        Cause::Cascade => "Kubernetes deleted it along with that object".into(),
         Cause::OwnedBy { owner } => format!("Kubernetes deleted it, since {owner} owns it in the real cluster"),
-        Cause::OwnsPvc { claim } => format!("it owns {claim} in the real cluster, and that volume was erased with it"),
+        Cause::OwnsPvc { claim } => format!(
+            "it owns {claim} in the real cluster, and the volume of that PVC was \
+                                             erased with it"
+        ),
         Cause::AppliedBy { owner } => format!("{owner} has applied it in the real cluster, and deletes it"),
         Cause::LosesInCluster { needed } => format!("in the real cluster it needs {needed}, which the change deletes"),
         Cause::OnceResumed { owner } => format!("this happens as soon as someone resumes {owner}"),
         Cause::KindNotServed { object } => format!("the real cluster has no CRD for {object}, so Flux applies nothing"),
-        Cause::ScaledDown => "its StatefulSet drops its pod, and has `whenScaled: Delete`".into(),
+        Cause::ScaledDown => "its StatefulSet scales down, and has `whenScaled: Delete`".into(),
         Cause::MayBePruned { by, other, target } => {
             format!("{by} and {other} both apply {}, and {by} prunes that if it applied it last", name(target))
         }
@@ -62,7 +65,7 @@ pub fn cause(cause: &Cause) -> String {
             "its operator refuses the new `{}`, so `force` deletes it, and the operator erases {data}",
             dotted(field)
         ),
-        Cause::PvcsGoWithNamespace => "the PVCs that its operator made go with the Namespace".into(),
+        Cause::PvcsGoWithNamespace => "the PVCs that its operator made are deleted with the Namespace".into(),
         Cause::VolumeReleased => "its `claimRef` changes, so Kubernetes releases the volume, which erases it".into(),
         Cause::Deadlock { with } => format!("it waits for the health of {with}, which waits for it to be Ready"),
         Cause::ExceedsQuota { object, quota } => format!("the API server refuses {object}, which exceeds {quota}"),
@@ -71,10 +74,10 @@ pub fn cause(cause: &Cause) -> String {
         }
         Cause::TokenOf { account } => format!("{account} is deleted, and Kubernetes deletes its tokens"),
         Cause::NeverDecrypted => {
-            "it is generated from an encrypted file, and Flux decrypts only those for Secrets".into()
+            "it is generated from an encrypted file, and Flux decrypts such files only for Secrets".into()
         }
         Cause::StartsSuspended { checked } => format!("it checks the health of {checked}, which is new and suspended"),
-        Cause::Unwatched => "the flags of no controller select it, so nothing reconciles it".into(),
+        Cause::Unwatched => "no controller's flags select it, so nothing reconciles it".into(),
         Cause::Vital => "Flux cannot go on without it".into(),
         Cause::ScaledToZero => "it is scaled to zero, and Flux cannot go on without it".into(),
         Cause::Uninstalled => "helm-controller uninstalls its release".into(),
@@ -117,11 +120,12 @@ pub fn fix(fix: &Fix) -> String {
              the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` on it first, and then give it a new name"
         ),
         Fix::KeepAccount { account, owner } => format!(
-            "keep {account} and its role bindings in this change, since {owner} acts as that account. Remove them in a \
-             later one"
+            "keep {account} and its role bindings in this change, since {owner} acts as that account. Remove them in \
+             a later change"
         ),
         Fix::MoveInSteps { root, from } => format!(
-            "keep {from} in this change, with the new `spec.path` of {root} in it. Remove it once Flux has applied that"
+            "keep {from} in this change, with the new `spec.path` of {root} in it. Remove it once Flux has applied \
+             the new path"
         ),
     }
 }
@@ -132,14 +136,15 @@ pub fn note(note: &Note) -> String {
             "No file differs between the base and the head. Pass --base to compare with an earlier commit.".into()
         }
         Note::UnreadManifests { files } => format!(
-            "No cluster reads {}. If one is missing from the report, list it under `clusters` in .fluxquake.yaml.",
+            "No cluster reads {}. If a cluster is missing from the report, list it under `clusters` in \
+             .fluxquake.yaml.",
             some_of(files)
         ),
         Note::NewCluster { entry } => {
             format!("The change adds the cluster at {entry}. It has no base, and was not played.")
         }
         Note::Merged { target } => {
-            format!("{target} has moved since the change left it, so what a merge of the two would give was rehearsed.")
+            format!("{target} has moved since the change left it, so fluxquake rehearsed a merge of the two.")
         }
         Note::SettingsWaitForMerge => "The change edits .fluxquake.yaml. Only new variables, crds and dataKinds count \
                                        now. The rest takes effect once it is merged."
@@ -171,7 +176,8 @@ pub fn note(note: &Note) -> String {
         }
         Note::TwoOwners { object, owners } => format!("{object} has more than one owner: {}.", names(owners)),
         Note::ChartNotReleased { release } => format!(
-            "The chart of {release} changes and its version does not, so that takes effect only with its next version."
+            "The chart of {release} changes and its version does not, so Flux applies the edit only with the chart's \
+             next version."
         ),
         Note::SnapshotWouldHelp => {
             "This rests on a guess about the real cluster. `fluxquake snapshot` saves the facts, \
@@ -196,7 +202,7 @@ pub fn stand_in(kind: StandInKind) -> &'static str {
         StandInKind::Hooks => "Hooks, tests and health checks were skipped",
         StandInKind::SkippedHook => "The hook did not run",
         StandInKind::LoosenedSchema => {
-            "The chart's schema refers to other files, and values were not checked against those"
+            "The chart's schema refers to other files, and values were not checked against those files"
         }
         StandInKind::RandomValues => "Only values that its chart makes up at random differ",
         StandInKind::Signature => "Signatures were not verified",
@@ -211,17 +217,17 @@ pub fn stand_in(kind: StandInKind) -> &'static str {
         StandInKind::AnyObjectCrd => "The CRD accepts any object",
         StandInKind::FluxCrd => "The CRD is Flux's own, and its controller did not run",
         StandInKind::SnapshotCrd => "The CRD is from the snapshot, and its operator did not run",
-        StandInKind::ControllerCrd => "The CRD is that of the controller that ran",
+        StandInKind::ControllerCrd => "The CRD comes from the controller version that ran",
         StandInKind::RetiredVersion => "The retired API version was served",
         StandInKind::LenientVariables => "A variable that is not set was empty, as before Flux 2.9",
-        StandInKind::StorageClass => "The lab provisioned the volumes of the class",
+        StandInKind::StorageClass => "The lab provisioned the volumes of the StorageClass",
         StandInKind::StaticVolume => "The volume has no real storage",
-        StandInKind::ErasedVolume => "The volume is taken to be erased with its PVC",
-        StandInKind::KeptVolume => "The volume is taken to outlive its PVC",
+        StandInKind::ErasedVolume => "The volume is assumed to be erased with its PVC",
+        StandInKind::KeptVolume => "The volume is assumed to outlive its PVC",
         StandInKind::StatefulSetPvc => "The lab made the PVC for its StatefulSet",
         StandInKind::Webhook => "Webhooks were left out",
         StandInKind::MutatingPolicy => "The policy changed nothing",
-        StandInKind::ExtensionServer => "The server of the API was left out",
+        StandInKind::ExtensionServer => "The extension API server was left out",
     }
 }
 

@@ -23,7 +23,7 @@ use crate::scenario::Problem;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Api {
-    /// Whose requests.
+    /// The controller whose requests are affected.
     #[serde(default)]
     from: Actor,
     /// Any verb if left out.
@@ -48,13 +48,14 @@ pub struct Api {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Action {
-    /// The API server carries it out, and the reply is lost.
+    /// The API server carries out the request, and the reply is lost.
     LoseReply,
-    /// It waits until the fault is lifted, while the scenario goes on. It is lost if its sender dies first.
+    /// The request waits until the fault is lifted, while the scenario goes on. It is lost if its sender dies first.
     Hold,
     /// The controller is killed, and the request is lost. The controller comes back.
     KillBefore,
-    /// The API server carries it out, and the controller is killed before it hears. It comes back.
+    /// The API server carries out the request, and the controller is killed before the reply. The controller comes
+    /// back.
     KillAfter,
 }
 

@@ -15,7 +15,7 @@ use crate::lab::sources::git::Breakdown;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outage {
-    /// The connection breaks halfway through each pack. Only a new commit makes Flux ask for one.
+    /// The connection breaks halfway through each pack. Only a new commit makes Flux ask for a pack.
     Cut,
     /// Every request is answered with 500.
     Fail,

@@ -21,7 +21,7 @@ use crate::scenario::Problem;
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Layer(Download);
 
-/// Each layer arrives as a well-formed archive that lacks files, padded to its size. Only its digest tells.
+/// Each layer arrives as a well-formed archive that lacks files, padded to its size. Only its digest shows the damage.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct PartialLayer(Damage);
 

@@ -52,7 +52,7 @@ macro_rules! faults {
         #[derive(Debug, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         pub struct Inject {
-            /// For `lift`, and for the evidence.
+            /// The fault's name, for `lift` and for the evidence.
             pub name: Id,
             #[serde(default)]
             pub fires: Fires,

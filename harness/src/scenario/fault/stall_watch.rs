@@ -12,14 +12,14 @@ use crate::lab::Lab;
 use crate::model::history::Actor;
 use crate::model::version::Controller;
 
-/// Watches of one kind stay open but hear nothing. Lifting delivers what they missed, in order.
+/// Watches of one kind stay open but get no events. Lifting the fault delivers the missed events, in order.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StallWatch {
-    /// Whose watches.
+    /// The controller whose watches stall.
     #[serde(default)]
     from: Actor,
-    /// Such as `GitRepository`.
+    /// The watched kind, such as `GitRepository`.
     kind: String,
 }
 

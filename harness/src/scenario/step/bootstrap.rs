@@ -22,7 +22,7 @@ use crate::scenario::{Outline, Problem};
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Bootstrap {
-    /// Such as `clusters/staging`.
+    /// The cluster's folder in git, such as `clusters/staging`.
     path: RepoPath,
 }
 

@@ -29,7 +29,7 @@ enum Special {
     /// This text, encrypted with SOPS as YAML, JSON, dotenv or INI by the file's extension, or else as a whole. The
     /// key is in the Secret `flux-system/sops-age`.
     Encrypted(String),
-    /// The same with another key, which that Secret then has as `second.agekey`.
+    /// This text, encrypted with a second key, which the Secret `flux-system/sops-age` then has as `second.agekey`.
     EncryptedWithSecondKey(String),
 }
 

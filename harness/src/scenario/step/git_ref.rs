@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Action, Stage};
 use crate::scenario::{Outline, Problem};
 
-/// Makes this the branch that later commits go to. A new one starts at the latest commit.
+/// Makes this the branch that later commits go to. A new branch starts at the latest commit.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Branch(String);
 

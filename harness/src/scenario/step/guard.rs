@@ -9,12 +9,12 @@ use crate::model::object::{Kind, ObjectName};
 use crate::model::repo_path::RepoPath;
 use crate::scenario::{Outline, Problem};
 
-/// Takes a file that a pod has written as the canary of its claim.
+/// Takes a file that a pod has written as the canary of a PVC.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Guard {
     claim: ObjectName,
-    /// Within the volume.
+    /// The file's path within the volume.
     file: RepoPath,
 }
 

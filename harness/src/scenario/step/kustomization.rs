@@ -16,7 +16,8 @@ use crate::scenario::{Outline, Problem};
 pub struct Kustomization {
     /// In `flux-system`, unless written as `namespace/name`.
     name: String,
-    /// The whole spec, over these defaults: `prune: true`, intervals that never fire, and a GitRepository of its own.
+    /// The whole spec, merged into these defaults: `prune: true`, intervals that never fire, and a GitRepository of its
+    /// own.
     #[serde(default)]
     spec: Map<String, Value>,
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Action, Stage};
 use crate::scenario::{Id, Outline, Problem};
 
-/// Ends the fault of this name. What it held back is released, and the controllers settle.
+/// Ends the fault of this name. What the fault held back is released, and the controllers settle.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Lift(Id);
 

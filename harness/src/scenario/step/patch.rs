@@ -18,7 +18,7 @@ pub struct Patch {
     object: ObjectName,
     /// A JSON merge patch: `null` removes a field, and a list replaces a list.
     merge: Map<String, Value>,
-    /// Who the change is recorded for, such as `kubectl-edit`. Flux removes the fields that kubectl has added.
+    /// The field manager of the change, such as `kubectl-edit`. Flux removes the fields that kubectl has added.
     field_manager: Option<String>,
 }
 

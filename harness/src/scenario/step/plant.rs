@@ -8,7 +8,7 @@ use super::{Action, Stage};
 use crate::model::object::{Kind, ObjectName};
 use crate::scenario::{Outline, Problem};
 
-/// Writes random canary bytes into a Secret or a claim's volume. `no-data-loss` reads them back at the end.
+/// Writes random canary bytes into a Secret or a PVC's volume. `no-data-loss` reads them back at the end.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Plant(ObjectName);
 

@@ -23,9 +23,9 @@ pub struct Publish {
     path: Option<RepoPath>,
     /// `latest` if left out.
     tag: Option<String>,
-    /// What it was built from, as `--revision` of `flux push artifact` takes it.
+    /// What the artifact was built from, as `--revision` of `flux push artifact` takes it.
     revision: Option<String>,
-    /// In place of those: the folder of a Helm chart. It is packaged, and goes under its name and version to the Helm
+    /// The folder of a Helm chart, in place of the other fields. The chart goes under its name and version to the Helm
     /// repository `http://((registry.address))/charts` and to `oci://((registry.address))/charts`.
     chart: Option<RepoPath>,
 }

@@ -13,7 +13,7 @@ use crate::model::text::closest;
 use crate::scenario::driver::Driver;
 
 /// Fetches the source of a Kustomization, or else of a HelmRelease of this name, and causes one reconcile. Ends when
-/// that one does, good or bad. `HelmRelease/app/web` can only mean a HelmRelease.
+/// that reconcile succeeds or fails. `HelmRelease/app/web` can only mean a HelmRelease.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Reconcile(String);
 

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use super::{Action, Stage};
 use crate::scenario::{Outline, Problem};
 
-/// Makes this the repository that later commits, branches and tags go to. A new one is empty, and its URL is
-/// `((git.url.NAME))`. The first is called `default`.
+/// Makes this the repository that later commits, branches and tags go to. A new repository is empty, at the URL
+/// `((git.url.NAME))`. The first repository is called `default`.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Repository(String);
 

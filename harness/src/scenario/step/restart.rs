@@ -16,7 +16,7 @@ use crate::lab::controllers::Launch;
 use crate::model::version::{Controller, Spec, parse_release};
 use crate::scenario::{Outline, Problem};
 
-/// The lab depends on these, or they would open a port to the network.
+/// The lab depends on these flags, or they would open a port to the network.
 const RESERVED_FLAGS: [&str; 4] = ["-addr", "--storage-path", "--log-", "--enable-leader-election"];
 
 /// Stops a controller if it runs, starts it, and waits until it has looked at all its objects.

@@ -29,9 +29,11 @@ const MAX_OUTPUT: u64 = 16 << 20;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Run {
-    /// The check that fails if `exit` or `output` does not hold. Without one, that ends the run with an error.
+    /// The check that fails if `exit` or `output` does not hold. Without an id, such a failure ends the run with an
+    /// error.
     id: Option<Id>,
-    /// The id of another check. This one only describes how that one fails, so it is required only while that does.
+    /// The id of another check. This check only describes how the other check fails, so it has to hold only while the
+    /// other check fails.
     describes: Option<Id>,
     /// The program and its arguments, with no shell. `flux` and `kubectl` are the versions under test, and
     /// `kustomize` is there too.
@@ -45,7 +47,7 @@ pub struct Run {
     /// The exit code.
     #[serde(default)]
     exit: u8,
-    /// Of standard output and standard error together.
+    /// What standard output and standard error together have to contain, or must not contain.
     #[serde(default)]
     output: TextRule,
     /// If the program exits with 0, commits its standard output as this file.

@@ -19,7 +19,7 @@ use crate::model::repo_path::RepoPath;
 use crate::model::text::sha256;
 use crate::scenario::{REGISTRY_ADDRESS, fill_git_urls, fill_lab_values};
 
-/// Serves files below `((served.url))`. Their text may use that, `((served.sha256.PATH))` of an archive,
+/// Serves files below `((served.url))`. Their text may use that URL, `((served.sha256.PATH))` of an archive,
 /// `((lab.os))` and `((lab.arch))`.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Serve(BTreeMap<RepoPath, TextOr<Archive>>);

@@ -14,7 +14,7 @@ use super::{Action, Stage};
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Use {
-    /// Relative to this file. It has `format` and `steps`, and by custom a name that starts with `_`.
+    /// The shared file, relative to this file. It has `format` and `steps`, and by custom a name that starts with `_`.
     pub file: PathBuf,
     /// A value for every placeholder, and no others.
     #[serde(default)]

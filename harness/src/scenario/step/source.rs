@@ -11,11 +11,11 @@ use crate::model::object::Kind;
 use crate::scenario::driver::Driver;
 use crate::scenario::{Outline, Problem};
 
-/// Creates or updates a source and waits for its fetch. A new revision wakes what uses it.
+/// Creates or updates a source and waits for its fetch. A new revision makes Flux reconcile what uses the source.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
-    /// A Kustomization or a HelmRelease of the same name uses it by default.
+    /// A Kustomization or a HelmRelease of the same name uses this source by default.
     name: String,
     #[serde(default)]
     kind: SourceKind,

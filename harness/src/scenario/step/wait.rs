@@ -19,7 +19,7 @@ use crate::scenario::{Id, Outline, Problem};
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Wait {
-    /// The check that fails if the wait does. Without one, that ends the run with an error.
+    /// The check that fails if the wait fails. Without an id, a failed wait ends the run with an error.
     id: Option<Id>,
     objects: Vec<ObjectName>,
     #[serde(default, rename = "for")]
@@ -29,7 +29,7 @@ pub struct Wait {
     fail_fast: bool,
     /// Gives up after this time. The run's own `--timeout` applies too, and is always an error.
     timeout: Option<Span>,
-    /// A ServiceAccount to read as. If it may not watch, the objects are polled.
+    /// A ServiceAccount to read as. If the account may not watch, the objects are polled.
     #[serde(rename = "as")]
     account: Option<ObjectName>,
     #[serde(default)]

@@ -85,7 +85,7 @@ impl<'a> Release<'a> {
 
     /// Adds the program to the entry.
     pub async fn build(&self) -> Result<()> {
-        self.staging.progress.hint("a build takes minutes; `--install-from releases` downloads it in seconds");
+        self.staging.progress.hint("building it from source takes some minutes, once");
         let file = self.describe(["mod", "download"]).await?.go_mod;
         let go_mod: GoMod = self.go(&["mod", "edit", "-json", &file]).await?.checked()?.json()?;
         for replacement in go_mod.replacements() {

@@ -17,10 +17,14 @@ use super::download::{PATIENCE, USER_AGENT, is_loopback};
 use super::error::{Error, IoContext, Result};
 use super::retry::with_retries;
 use super::{blocking, local, package};
+use crate::model::complaint::about_json;
 use crate::model::version::Controller;
 
 /// The user's registry logins are never read. Anonymous pulls still get a token where one is needed.
 const ANONYMOUS: &RegistryAuth = &RegistryAuth::Anonymous;
+
+/// It has the images of Flux's releases.
+pub const REGISTRY: &str = "ghcr.io";
 
 pub struct Image(Reference);
 
@@ -33,7 +37,7 @@ impl Image {
     /// The image that Flux publishes, which is the only official build of a controller.
     pub fn released(controller: Controller, version: &Version, mirror: Option<&Url>) -> Result<Self> {
         let mirror = mirror.map(|url| format!("{}{}/", url.authority(), url.path().trim_end_matches('/')));
-        Self::parse(&format!("{}ghcr.io/fluxcd/{controller}:v{version}", mirror.unwrap_or_default()))
+        Self::parse(&format!("{}{REGISTRY}/fluxcd/{controller}:v{version}", mirror.unwrap_or_default()))
     }
 
     /// The same image, named by the digest that its tag has now.
@@ -51,8 +55,9 @@ impl Image {
         let client = self.client()?;
         let pull = || async { client.pull_manifest_and_config(&self.0, ANONYMOUS).await.map_err(|it| self.failed(it)) };
         let (manifest, _, config) = with_retries(&staging.progress, pull).await?;
-        let config: Config = serde_json::from_str(&config)
-            .map_err(|error| Error::unusable(self, format!("has an unreadable configuration: {error}")))?;
+        let config: Config = serde_json::from_str(&config).map_err(|error| {
+            Error::unusable(self, format!("has an unreadable configuration: {}", about_json(&error)))
+        })?;
         let (built_for, needed) = (config.platform(), package::platform('/'));
         if built_for != needed {
             return Err(Error::unusable(self, format!("is built for {built_for}, and this machine is {needed}")));

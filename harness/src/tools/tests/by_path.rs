@@ -63,7 +63,7 @@ async fn a_kubernetes_folder_is_completed_from_its_release(#[values("bin", "bin/
 
     let mut tools = world.tools();
     let plane = tools.control_plane(&given).await.unwrap();
-    assert_eq!([plane.etcd, plane.api_server, plane.kubectl], [etcd, api_server, kubectl]);
+    assert_eq!([plane.etcd, plane.api_server, tools.kubectl(&given).await.unwrap()], [etcd, api_server, kubectl]);
     assert_eq!(program_text(&plane.controller_manager), "kube-controller-manager 1.33.4");
 
     tools.options.etcd = Some(world.program("other-etcd"));

@@ -40,9 +40,10 @@ async fn installs_a_control_plane() {
 
     let plane = world.tools().control_plane(&spec("v1.33.4")).await.unwrap();
     assert_eq!(
-        [plane.etcd, plane.api_server, plane.controller_manager, plane.kubectl].map(|path| program_text(&path)),
-        ["the store", "kube-apiserver 1.33.4", "kube-controller-manager 1.33.4", "kubectl 1.33.4"]
+        [plane.etcd, plane.api_server, plane.controller_manager].map(|path| program_text(&path)),
+        ["the store", "kube-apiserver 1.33.4", "kube-controller-manager 1.33.4"]
     );
+    assert!(!world.server.take_requests().iter().any(|path| path.contains("kubectl")));
 }
 
 #[tokio::test]
@@ -67,12 +68,17 @@ async fn installs_helm_from_its_own_host() {
     assert_eq!(program_text(&world.tools().utility(Utility::Helm).await.unwrap()), "renders");
 }
 
+#[rstest::rstest]
 #[tokio::test]
-async fn refuses_a_file_that_does_not_match_its_checksum() {
+async fn refuses_a_file_that_does_not_match_its_checksum(
+    #[values(InstallFrom::Releases, InstallFrom::Auto)] install_from: InstallFrom,
+) {
     let world = World::new().await;
     let path = publish_flux(&world, &[("flux", "the CLI")]);
     world.server.put(&path, tarball(&[("flux", "something else")]));
-    assert!(matches!(flux(&world).await, Err(Error::Checksum { .. })));
+    let mut tools = world.tools();
+    tools.options.install_from = install_from;
+    assert!(matches!(tools.flux(&spec("v2.8.8")).await, Err(Error::Checksum { .. })));
     world.assert_nothing_kept();
 }
 

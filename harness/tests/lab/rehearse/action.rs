@@ -52,7 +52,7 @@ impl Runner {
     fn step(&self, variables: &[(&str, &str)]) -> (i32, String) {
         let (folder, built) = (self.0.bench.path(), Path::new(env!("CARGO_BIN_EXE_fluxquake")).parent().unwrap());
         let path = format!("{}:{}:{}", folder.display(), built.display(), std::env::var("PATH").unwrap());
-        let mut script = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../ci/rehearse.sh"));
+        let mut script = self.0.bench.command_of(concat!(env!("CARGO_MANIFEST_DIR"), "/../ci/rehearse.sh"));
         script.current_dir(self.0.root()).env("PATH", &path).env("TMPDIR", self.0.bench.labs());
         script.envs([("ARGS", ""), ("TOKEN", "app"), ("JOB", "a"), ("EVENT_BASE", ""), ("PUSHED_BRANCH", "")]);
         script.envs([("GITHUB_REPOSITORY", "team/fleet"), ("GITHUB_STEP_SUMMARY", "../summary")]);

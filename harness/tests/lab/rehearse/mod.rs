@@ -12,7 +12,7 @@ mod flux_itself;
 mod guesses;
 mod harms;
 #[expect(dead_code, reason = "the fetcher's unit tests and the rehearsals with Helm use the rest")]
-mod host;
+pub mod host;
 mod input;
 mod lived;
 mod past;

@@ -20,11 +20,13 @@ use crate::lab::Activity;
 use crate::lab::api::{Api, Endpoint};
 use crate::lab::net::http::Network;
 use crate::lab::net::pki::random_token;
-use crate::lab::workspace::command::stdout;
 use crate::lab::workspace::dir::adopt_container;
 use crate::lab::workspace::programs::Build;
+use crate::lab::workspace::service::log_path;
 use crate::model::object::Kind;
+use crate::model::text::tail;
 use crate::model::version::Spec;
+use crate::tools::process::Tethered;
 
 /// For a scenario's own pods, which cannot count on a registry. It is made of the node's own files.
 const SHELL_IMAGE: &str = "fluxquake.invalid/shell:1";
@@ -68,7 +70,11 @@ impl Node {
         create.args(["create", "cluster", "--name", &cluster, "--image", node_image]).arg("--config").arg(config);
         create.arg("--kubeconfig").arg(&kubeconfig).env("KUBECONFIG", &kubeconfig);
         create.env("KIND_EXPERIMENTAL_PROVIDER", "docker").env_remove("KIND_EXPERIMENTAL_DOCKER_NETWORK");
-        stdout(&mut create).await.context("cannot create a cluster; `fluxquake tools doctor` may tell why")?;
+        let log = log_path(dir, "kind");
+        let created = Tethered::output(&mut create).await.context("cannot run kind")?;
+        std::fs::write(&log, &created.stderr).and_then(|()| activity.logs.keep(&log))?;
+        let why = tail(&String::from_utf8_lossy(&created.stderr), 3);
+        ensure!(created.status.success(), "cannot create a cluster; `fluxquake tools doctor` may tell why: {why}");
 
         let endpoint = admin_endpoint(&kubeconfig).await?;
         let (api, network) = (Api::new(endpoint.client()?), engine::network_of(&name).await?);

@@ -10,7 +10,7 @@ use crate::rehearse::judge::unplayed::{self, Unplayed, input_differs};
 use crate::rehearse::judge::view::View;
 use crate::rehearse::record::Observation;
 
-/// The lab takes some of these from the snapshot, and the others decide nothing.
+/// The lab takes some of these fields from the snapshot, and the others decide nothing.
 const SETTLED_FIELDS: [&str; 7] =
     ["prune", "deletionPolicy", "force", "suspend", "interval", "retryInterval", "timeout"];
 
@@ -38,7 +38,7 @@ pub fn find(snapshot: &Snapshot, observation: &Observation, view: &View, unplaye
     }
 }
 
-/// Whether a parent in git may have pruned it since the snapshot.
+/// Whether a parent in git may have pruned the object since the snapshot.
 fn may_be_dropped(real: &Live, view: &View, unplayed: &Unplayed) -> bool {
     let is_played = |parent: &ObjectId| view.live.base.get(parent).is_some() && !unplayed.contains_key(parent);
     real.applied_by.as_ref().is_some_and(is_played) && (!view.facts.is_current_for(&real.id) || !view.stages.is_empty())
@@ -51,7 +51,7 @@ fn check_needs(real: &Live, snapshot: &Snapshot, view: &View, findings: &mut Fin
         let may_be_optional = needed.is(Kind::CONFIG_MAP) || needed.is(Kind::SECRET);
         if is_gone && !is_suspended && !may_be_optional {
             findings.harm(&real.id, HarmKind::Breaks, Cause::LosesInCluster { needed: needed.clone() });
-        // An update of a dependency matters only if it breaks that, which is a harm by itself.
+        // An update of a dependency matters only if it breaks the dependency, which is a harm by itself.
         } else if is_gone || (!flux::is_owner(needed) && input_differs(needed, view) && !is_played(real, needed, view))
         {
             findings.doubt(&real.id, Doubt::NeedsInCluster { needed: needed.clone() });
@@ -91,7 +91,7 @@ fn deciding_field<'s>(
         view.is_lost(&real.id) || unplayed::trigger(&real.id, view).is_some() || observation.readers.contains(&real.id);
     let matters =
         |pointer: &&String| !SETTLED_FIELDS.iter().any(|field| fields::is_within(pointer, &format!("/spec/{field}")));
-    // One that no parent applies has all its fields from a person, so only a difference from the base counts.
+    // If no parent applies the object, a person has set all its fields, so only a difference from the base counts.
     let differs = |pointer: &&String| {
         let written = in_git.pointer(pointer).or_else(|| view.live.base.get(&real.id)?.pointer(pointer));
         let kept =
@@ -105,7 +105,7 @@ fn is_deleted(id: &ObjectId, findings: &Findings) -> bool {
     findings.changes.get(id).is_some_and(|change| change.action == Action::Delete)
 }
 
-/// The snapshot does not say who is bound to which role.
+/// Any edited or deleted RBAC object may matter, since the snapshot does not say who is bound to which role.
 fn right_at_stake(real: &Live, findings: &Findings) -> Option<ObjectId> {
     if !flux::is_owner(&real.id) || !real.needs.iter().any(|id| id.is(Kind::SERVICE_ACCOUNT)) {
         return None;

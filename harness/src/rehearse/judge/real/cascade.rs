@@ -41,7 +41,7 @@ pub fn find(snapshot: &Snapshot, view: &View, unplayed: &Unplayed, findings: &mu
             Changed { causes: links.chain([link.clone()]).collect(), ..Changed::new(id.clone(), Action::Delete) };
         let doubt = weigh(live, &mut change, snapshot, view, findings);
         weigh_for_flux(&mut change, view);
-        // An operator's pods and the like are made again from what is listed.
+        // Owned objects, such as an operator's pods, are recreated from their owners, which the report already lists.
         let is_noise =
             !live.owned_by.is_empty() || BUILT_IN.iter().any(|(kind, name)| id.is(*kind) && id.name == *name);
         let is_always_told =
@@ -79,7 +79,7 @@ fn weigh_for_flux(change: &mut Changed, view: &View) {
     }
 }
 
-/// Without those that the lab has lost itself.
+/// Returns the objects that the real cluster would lose, except those that the lab has lost itself.
 fn doomed(snapshot: &Snapshot, view: &View, unplayed: &Unplayed, findings: &Findings) -> BTreeMap<ObjectId, Doom> {
     let lost = findings.changes.values().filter(|change| is_lost(change));
     let mut roots: HashMap<_, _> = lost.map(|change| (&change.object, &change.object)).collect();
@@ -99,7 +99,7 @@ fn doomed(snapshot: &Snapshot, view: &View, unplayed: &Unplayed, findings: &Find
             {
                 return Some((root, Cause::OwnedBy { owner: root.clone() }));
             }
-            // What a played owner deletes when the lab loses it is known already.
+            // If the lab played and lost this Kustomization or HelmRelease, the lab has already shown what it deletes.
             let applier = live.applied_by.as_ref().filter(|id| unplayed.contains_key(id) || !view.is_lost(id))?;
             let root = is_gone(applier)
                 .filter(|_| !is_protected_from(applier, live) && deletes_its_objects(applier, snapshot))?;
@@ -118,7 +118,8 @@ fn doomed(snapshot: &Snapshot, view: &View, unplayed: &Unplayed, findings: &Find
     doomed
 }
 
-/// A commit since the snapshot may have removed it, or what it belongs to. One that could not be read may be gone too.
+/// A commit since the snapshot may have removed the object or its owner. An object that the snapshot could not read may
+/// be gone too.
 fn may_be_gone_already(id: &ObjectId, snapshot: &Snapshot, view: &View) -> bool {
     let is_removed = |above: &ObjectId| view.live.base.get(above).is_none();
     let applied = snapshot.lineage(id).find(|above| snapshot.object(above).is_some_and(|it| it.applied_by.is_some()));
@@ -139,7 +140,7 @@ fn deletes_its_objects(id: &ObjectId, snapshot: &Snapshot) -> bool {
     }
 }
 
-/// Adds the harm of its deletion. Only its name is known, so a rule that depends on its fields gives a doubt.
+/// Adds the harm of deleting the object. Only its name is known, so a rule that depends on its fields gives a doubt.
 fn weigh(
     live: &Live,
     change: &mut Changed,
@@ -150,7 +151,7 @@ fn weigh(
     let id = &live.id;
     if id.is(Kind::CLAIM) {
         let volume = snapshot.volume_of(id);
-        // One that is not bound yet may be by the time of the merge.
+        // A PVC that is not bound yet may be bound by the time of the merge.
         if !volume.is_some_and(|volume| volume.is_retained()) {
             change.add_harm(HarmKind::DataLoss, Cause::VolumeErased { guessed: volume.is_none() });
         }
@@ -174,7 +175,8 @@ fn weigh(
     None
 }
 
-/// The user has deleted the custom object, and may never have heard of the PVC.
+/// Reports the data loss on the custom resource too, since the user deleted that resource and may never have heard of
+/// the PVC.
 fn blame_the_owner(owner: &ObjectId, claim: &Changed, findings: &mut Findings) {
     findings.unrehearsed.retain(|doubt| !(doubt.object == *owner && doubt.doubt == Doubt::UnknownKind));
     findings.harm(owner, HarmKind::DataLoss, Cause::OwnsPvc { claim: claim.object.clone() });

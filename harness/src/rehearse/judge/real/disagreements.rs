@@ -13,7 +13,7 @@ use crate::rehearse::judge::view::View;
 use crate::rehearse::plan::readers;
 use crate::rehearse::record::Observation;
 
-/// These have no data, and no field that a manifest is likely to set and that cannot change.
+/// These kinds hold no data, and have no immutable field that a manifest is likely to set.
 const ALWAYS_UPDATED: [&str; 9] = [
     "Namespace",
     "ConfigMap",
@@ -58,7 +58,7 @@ fn doubt_about(owner: Owner, real: &snapshot::Owner, observation: &Observation, 
             return Some(Doubt::OtherValues { holder: object.clone(), keys: keys.clone() });
         }
     }
-    // The commits since the snapshot, or since its own revision, explain another inventory.
+    // Commits since the snapshot, or since the owner's last applied revision, explain why the inventories differ.
     let is_outdated = observation.commits_since.is_some() && !view.facts.is_current_for(&id);
     if is_outdated || observation.lags.iter().any(|lag| lag.owner == id) || !view.stages.is_empty() {
         return None;
@@ -72,7 +72,7 @@ fn doubt_about(owner: Owner, real: &snapshot::Owner, observation: &Observation, 
     Some(Doubt::AlsoApplied { object: real.inventory.difference(&tracked).find(may_hold_data)?.clone() })
 }
 
-/// The lab creates what the cluster has already, and so cannot tell whether that can be updated to the manifest.
+/// The lab creates an object that the real cluster already has, so it cannot tell whether the update would succeed.
 fn check_new_objects(snapshot: &Snapshot, view: &View, findings: &mut Findings) {
     let takes_any_update = |id: &ObjectId| {
         ALWAYS_UPDATED.contains(&id.kind.as_str()) && snapshot.crd(id).is_none()
@@ -85,7 +85,8 @@ fn check_new_objects(snapshot: &Snapshot, view: &View, findings: &mut Findings) 
     }
 }
 
-/// Flux applies nothing while one kind is missing, so not even a release beside it can bring the CRD.
+/// Flux applies nothing while one kind is missing, so even a HelmRelease in the same Kustomization cannot bring the
+/// CRD.
 fn check_new_kinds(snapshot: &Snapshot, view: &View, unplayed: &Unplayed, findings: &mut Findings) {
     for first in &view.play.ledger.first_uses {
         let owner = view.written.head.get(&first.object).and_then(flux::owner_of);

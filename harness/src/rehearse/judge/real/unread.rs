@@ -1,4 +1,5 @@
-//! Where the way from a PVC up to its owners leaves the snapshot, any deletion nearby may be the end of that way.
+//! If a PVC has an owner that the snapshot lacks, any deleted object in that namespace, or cluster-wide, may own the
+//! PVC through that owner.
 
 use std::collections::HashSet;
 
@@ -25,7 +26,7 @@ pub fn find(snapshot: &Snapshot, findings: &mut Findings) {
     }
 }
 
-/// Such as a Secret, or an object of a kind that is not listed.
+/// Returns the PVC's owners that the snapshot lacks, such as a Secret or an object of a kind that is not listed.
 fn unread_owners<'s>(claim: &'s ObjectId, snapshot: &'s Snapshot) -> Vec<&'s ObjectId> {
     let (mut seen, mut open, mut unread) = (HashSet::new(), vec![claim], Vec::new());
     while let Some(id) = open.pop() {

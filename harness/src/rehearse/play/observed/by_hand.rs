@@ -26,7 +26,7 @@ pub async fn take_over(lab: &SealedLab) -> Result<World> {
         let id = object.id();
         let Some(real) = snapshot.object(&id) else { continue };
         let mut patch = json!({});
-        // A commit since the snapshot may have made the object anew, without what was set by hand.
+        // A commit since the snapshot may have recreated the object, without what was set by hand.
         let is_current = real
             .applied_by
             .iter()
@@ -46,7 +46,8 @@ pub async fn take_over(lab: &SealedLab) -> Result<World> {
     lab.settle().await
 }
 
-/// No commit will resume an owner that someone has suspended by hand, so no later rehearsal would see what that does.
+/// Resumes each Kustomization or HelmRelease that someone suspended by hand. No commit will resume it, so no later
+/// rehearsal would show what resuming does.
 pub async fn resume(lab: &SealedLab) -> Result<()> {
     let facts = lab.stand_ins().ledger.lock().facts.clone();
     let written = lab.as_written(&lab.lab.journal().read().world.clone());
@@ -70,7 +71,7 @@ fn protections(object: &Object, real: &Live, is_current: bool, snapshot: &Snapsh
             .flatten()
             .any(|set| set.eq_ignore_ascii_case(value));
         let (id, setting) = (real.id.clone(), format!("{key}: {value}"));
-        // Flux does not touch an object that has one of the other two.
+        // Flux does not touch an object that has one of the other two protections.
         let is_undone = is_applied_again && key.ends_with("/prune") && real.protections.len() == 1;
         match real.protections.get(key) {
             None if in_git => {
@@ -94,7 +95,8 @@ fn protections(object: &Object, real: &Live, is_current: bool, snapshot: &Snapsh
     facts
 }
 
-/// Where the two disagree about pruning, the one that deletes more counts, since a parent would restore git's.
+/// If git and the cluster disagree about pruning, the setting that deletes more counts, since a parent Kustomization
+/// would restore the setting in git.
 fn settings(object: &Object, real: &snapshot::Owner, is_current: bool, patch: &mut Value) -> Vec<Fact> {
     let (id, mut facts) = (|| real.id.clone(), Vec::new());
     if real.spec.get("prune") == Some(&true.into()) && object["spec"]["prune"] != true {
@@ -133,7 +135,7 @@ fn settings(object: &Object, real: &snapshot::Owner, is_current: bool, patch: &m
     facts
 }
 
-/// The lab keeps git's values, and the judge decides whether that matters.
+/// The lab keeps git's values, and the judge decides whether the difference matters.
 fn other_values(object: &Object, real: &ConfigMap) -> Option<Fact> {
     // The snapshot has no login or query in a URL.
     let is_same =

@@ -16,7 +16,7 @@ use crate::rehearse::plan::{observed, standing};
 use crate::rehearse::play::sealed::SealedLab;
 use crate::rehearse::play::stand_ins::variables;
 
-/// Returns whether there was anything.
+/// Returns whether it created or changed anything.
 pub async fn provide(world: &World, lab: &SealedLab) -> Result<bool> {
     let plan = lab.plan();
     let Some(snapshot) = &plan.facts.snapshot else { return Ok(false) };
@@ -46,7 +46,7 @@ async fn config_maps(snapshot: &Snapshot, world: &World, lab: &SealedLab) -> Res
     Ok(has_acted)
 }
 
-/// Only those that Flux complains about, since the head may be the first to use one.
+/// Creates only the namespaces that Flux reports as missing, since the head may be the first to use a namespace.
 async fn namespaces(snapshot: &Snapshot, world: &World, lab: &SealedLab) -> Result<bool> {
     let complaints = flux::owners(world).map(|owner| standing::message(owner.object)).join("\n");
     let names = complaints.split("namespaces \"").skip(1).filter_map(|rest| Some(rest.split_once("\" not found")?.0));
@@ -63,7 +63,7 @@ async fn replicas(snapshot: &Snapshot, world: &World, lab: &SealedLab) -> Result
     for set in world.of(Kind::STATEFUL_SET) {
         let Some(replicas) = snapshot.object(&set.id()).and_then(|real| real.replicas) else { continue };
         let fact = Fact::Scaled { object: set.id(), replicas };
-        // Only once, since Flux sets it back if the base has a number.
+        // Scale only once, since Flux resets `replicas` if the base sets that field.
         if set["spec"]["replicas"] != replicas && !lab.stand_ins().ledger.lock().facts.contains(&fact) {
             lab.stand_ins().note(fact);
             let patch = json!({"spec": {"replicas": replicas}});
@@ -87,7 +87,7 @@ async fn kustomizations(snapshot: &Snapshot, world: &World, lab: &SealedLab) -> 
     has_acted
 }
 
-/// If the lab lacks such an object, git has dropped it.
+/// Whether a Kustomization applied the object in the real cluster. If so, and the lab lacks it, git has dropped it.
 fn has_a_parent(id: &ObjectId, snapshot: &Snapshot) -> bool {
     snapshot.object(id).and_then(|live| live.applied_by.as_ref()).is_some_and(|by| by.is(Kind::KUSTOMIZATION))
 }

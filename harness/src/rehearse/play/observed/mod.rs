@@ -12,7 +12,7 @@ use super::sealed::SealedLab;
 use crate::lab::api::refusal_code;
 use crate::model::object::{Kind, Object};
 
-/// The lab's controllers follow the flags of its Deployments, and git may have none of those.
+/// The lab's controllers take their flags from Flux's Deployments, and git may not have those Deployments.
 pub async fn set_flags(lab: &SealedLab, runtime: &Runtime) -> Result<()> {
     if lab.plan().facts.snapshot.is_none() {
         return Ok(());
@@ -24,7 +24,7 @@ pub async fn set_flags(lab: &SealedLab, runtime: &Runtime) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether the API server took it. A snapshot may hold anything.
+/// Returns whether the API server accepted the write. A snapshot may hold anything.
 fn unless_refused(outcome: Result<Object>) -> Result<bool> {
     match outcome {
         Err(error) if refusal_code(&error).is_some_and(|code| code < 500) => Ok(false),

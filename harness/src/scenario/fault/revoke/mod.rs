@@ -34,14 +34,14 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Revoke {
-    /// kustomize-controller's own if left out.
+    /// The ServiceAccount that loses the verb. kustomize-controller's own if left out.
     account: Option<ObjectName>,
     verb: Right,
-    /// Such as `ConfigMap`.
+    /// The kind, such as `ConfigMap`.
     kind: String,
 }
 
-/// A verb of RBAC's. Applying needs `patch`.
+/// An RBAC verb. Applying needs `patch`.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Right {

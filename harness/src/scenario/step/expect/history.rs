@@ -9,7 +9,7 @@ use crate::flux::helm::{Target, storage};
 use crate::model::history::Cause;
 use crate::model::object::{Object, World};
 
-/// Of one revision.
+/// The status of one Helm revision.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

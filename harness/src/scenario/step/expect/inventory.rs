@@ -16,13 +16,13 @@ use crate::scenario::Problem;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Inventory {
-    /// Each of these.
+    /// The inventory has each of these objects.
     #[serde(default)]
     has: Vec<Objects>,
-    /// None of these.
+    /// The inventory has none of these objects.
     #[serde(default)]
     lacks: Vec<Objects>,
-    /// Exactly these, in any order.
+    /// The inventory has exactly these objects, in any order.
     is: Option<Vec<Objects>>,
 }
 

@@ -44,13 +44,14 @@ use crate::scenario::{Id, Outline, Problem};
 struct Expectation {
     /// The name of this check, for results and for `known`.
     id: Option<Id>,
-    /// The id of another check. This one only describes how that one fails, so it is required only while that does.
+    /// The id of another check. This check only describes how the other check fails, so it has to hold only while the
+    /// other check fails.
     describes: Option<Id>,
     /// The Kustomization that `reason`, `message`, `events` and `inventory` are about.
     kustomization: Option<String>,
-    /// Or the HelmRelease that those and `history` are about.
+    /// Or the HelmRelease that `reason`, `message`, `events`, `inventory` and `history` are about.
     helm_release: Option<String>,
-    /// Or the source that the first three are about.
+    /// Or the source that `reason`, `message` and `events` are about.
     source: Option<String>,
     /// The reason of its Ready condition.
     reason: Option<String>,
@@ -63,30 +64,30 @@ struct Expectation {
     history: Option<Vec<history::Status>>,
     /// The logs of all controllers.
     log: Option<TextRule>,
-    /// Each is live, if perhaps terminating.
+    /// Each of these objects exists, though it may be terminating.
     #[serde(default)]
     exists: Vec<Objects>,
-    /// None is live.
+    /// None of these objects exists.
     #[serde(default)]
     gone: Vec<Objects>,
-    /// Each is live and has never been deleted: it has its first UID.
+    /// Each of these objects exists and has never been deleted: it has its first UID.
     #[serde(default)]
     survives: Vec<Objects>,
-    /// Each has been deleted, and finalizers keep it.
+    /// Each of these objects has been deleted, and finalizers keep it.
     #[serde(default)]
     terminating: Vec<Objects>,
-    /// The canary that was planted in each can be read back.
+    /// The canary that was planted in each of these objects can be read back.
     #[serde(default)]
     intact: Vec<ObjectName>,
     #[serde(default)]
     fields: Fields,
     #[serde(default)]
     status: Statuses,
-    /// For `status`.
+    /// CEL health checks for `status`, as in a Kustomization's `healthCheckExprs`.
     #[serde(default)]
     health_check_exprs: Vec<Expressions>,
     cel: Option<CelRule>,
-    /// The id of a `run` of `flux diff`. Flux has since deleted exactly the objects that it called deleted.
+    /// The id of a `run` of `flux diff`. Flux has since deleted exactly the objects that the diff showed as deleted.
     deleted_as_predicted_by: Option<Id>,
 }
 
@@ -94,7 +95,7 @@ struct Expectation {
 struct Complaint {
     summary: String,
     details: Vec<String>,
-    /// Whose story explains it.
+    /// The objects whose history explains the complaint.
     about: Vec<ObjectId>,
     cause: Cause,
 }

@@ -19,7 +19,7 @@ use crate::scenario::Problem;
 #[serde(deny_unknown_fields)]
 pub struct CelRule {
     pub object: Objects,
-    /// With the object as `self`.
+    /// The CEL expression, with the object as `self`.
     rule: String,
 }
 

@@ -14,11 +14,12 @@ use crate::scenario::{Outline, Problem};
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Expect(Box<Expectation>);
 
-/// Waits until all of it holds, for what Flux does in its own time: retries and events. It takes no `id`.
+/// Waits until every expectation holds, for what Flux does in its own time: retries and events. It takes no `id`.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Until(Box<Expectation>);
 
-/// Skips the remaining steps if all of it holds. They are those that play out a bug, and this shows that it is gone.
+/// Skips the remaining steps if every expectation holds. Those steps play out a bug, and the expectations show that the
+/// bug is gone.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct StopIf(Box<Expectation>);
 
