@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use super::plan::candidates::Candidate;
@@ -58,6 +58,12 @@ async fn give_to_its_own(
                 continue;
             }
         };
+        ensure!(
+            !snapshot.unknown.contains(&source.qualified_kind()),
+            "{} does not show which repository its cluster follows, since it could not read {source}. Take it again \
+             with the role that `fluxquake snapshot --print-role` prints",
+            path.display()
+        );
         let commit = observed::fetched_commit(snapshot, &source);
         if !observed::has_the_url(snapshot, &source, plan) && !change.has_commit(commit.unwrap_or("none")).await {
             objections

@@ -75,6 +75,8 @@ pub enum Doubt {
     },
     /// The head is the first to declare it, and the snapshot has it.
     AlreadyLive,
+    /// Its real state may decide whether data is erased, and the snapshot could not read its kind.
+    UnreadKind,
     /// It may own an object that the snapshot lacks, and that owns a PVC. `None` if the snapshot lacks the PVCs.
     MayOwn {
         unread: Option<ObjectId>,

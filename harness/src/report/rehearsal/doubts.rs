@@ -91,10 +91,13 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         Doubt::NeedsInCluster { needed } => {
             format!("in the real cluster it may need {needed}, which the change reaches")
         }
+        Doubt::UnreadKind => "the snapshot could not read its kind, so its real replicas are unknown".into(),
         Doubt::AlreadyLive => "the real cluster has it already, and may refuse the update or replace it".into(),
         Doubt::MayOwn { unread: None } => "it may own a PVC, and the snapshot could not read PVCs".into(),
         Doubt::MayOwn { unread: Some(unread) } => {
-            format!("it may own {unread}, which owns a PVC, and whose owners the snapshot does not have")
+            format!(
+                "it may own {unread}, which owns a PVC or an object of Flux, and whose owners the snapshot does not have"
+            )
         }
         Doubt::AlsoApplied { object } => {
             format!("it has applied {object} in the real cluster and not in the lab, and may delete that object")

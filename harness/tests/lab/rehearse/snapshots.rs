@@ -126,6 +126,20 @@ fn what_was_made_by_hand_is_reached_through_what_git_has() {
 }
 
 #[test]
+fn a_new_input_or_a_new_schema_reaches_what_only_the_cluster_has() {
+    let files = json!({"extra/all.yaml": object("example.com/v1", "Silo", "a", "spec: {size: 1}")});
+    let lived = Lived::new(&[("crds", &[crd("Silo")]), ("db", &[config_map("a")])]).merged(files);
+    let lived = lived.by_hand("in=flux-system; k create configmap variables --from-literal A=b");
+    let fleet = lived.then(json!({"apply": kustomization("extra", "extra", "")})).snapshot().fleet();
+    fleet.edit("apps/crds/all.yaml", "size:", "length:");
+    let optional = "postBuild: {substituteFrom: [{kind: ConfigMap, name: variables, optional: true}]}";
+    fleet.app("db", optional, &[&config_map("a")]);
+    let doubted =
+        ["Kustomization/flux-system/db", "Kustomization/flux-system/extra"].map(|id| (id, "needs-in-cluster"));
+    assert_eq!(rehearse(&fleet).doubts(), harms(doubted));
+}
+
+#[test]
 fn the_commits_since_the_snapshot_may_have_undone_what_it_shows() {
     let lived = Lived::new(&[("db", &[claim("data", "retain"), config_map("a"), config_map("b")])]);
     let later = json!({"apps/db/all.yaml": ([claim("data", "standard"), config_map("b")].join("\n---\n"))});

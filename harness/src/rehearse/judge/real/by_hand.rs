@@ -3,11 +3,13 @@
 use crate::flux;
 use crate::model::json::texts;
 use crate::model::object::{Kind, ObjectId, fields};
-use crate::model::rehearsal::{Action, Cause, Doubt, HarmKind};
-use crate::model::snapshot::{Live, Snapshot};
+use crate::model::rehearsal::{Action, Cause, Changed, Doubt, HarmKind};
+use crate::model::snapshot::{Live, Owner, Snapshot};
+use crate::model::version::Controller;
 use crate::rehearse::judge::findings::Findings;
 use crate::rehearse::judge::unplayed::{self, Unplayed, input_differs};
 use crate::rehearse::judge::view::View;
+use crate::rehearse::plan::kinds;
 use crate::rehearse::record::Observation;
 
 /// The lab takes some of these fields from the snapshot, and the others decide nothing.
@@ -27,13 +29,44 @@ pub fn find(snapshot: &Snapshot, observation: &Observation, view: &View, unplaye
             continue;
         }
         check_needs(real, snapshot, view, findings);
-        let inventory = snapshot.owner(&real.id).into_iter().flat_map(|owner| &owner.inventory);
-        let is_reached =
-            observation.readers.contains(&real.id) || inventory.into_iter().any(|id| findings.changes.contains_key(id));
-        if is_reached && !is_in_the_lab {
-            findings.doubt(&real.id, Doubt::OnlyInCluster);
-        } else if let Some(needed) = right_at_stake(real, findings).filter(|_| !is_in_the_lab) {
-            findings.doubt(&real.id, Doubt::NeedsInCluster { needed });
+        if let Some(owner) = snapshot.owner(&real.id).filter(|_| !is_in_the_lab) {
+            let mut changed = findings.changes.values();
+            if observation.readers.contains(&real.id) {
+                findings.doubt(&real.id, Doubt::OnlyInCluster);
+            } else if let Some(change) = changed.find(|change| bears_on(change, owner, real, view)) {
+                findings.doubt(&real.id, Doubt::NeedsInCluster { needed: change.object.clone() });
+            }
+        }
+    }
+    check_new_inputs(snapshot, view, findings);
+}
+
+/// Whether the changed object may decide if an owner that the lab lacks can apply its objects.
+fn bears_on(change: &Changed, owner: &Owner, real: &Live, view: &View) -> bool {
+    let id = &change.object;
+    let is_new = change.action == Action::Create;
+    let defined = view.written.base.get(id).filter(|_| id.is(Kind::CRD)).and_then(kinds::defined_by);
+    let has_an_account = real.needs.iter().any(|needed| needed.is(Kind::SERVICE_ACCOUNT));
+    let is_in_its_namespace = || owner.inventory.iter().any(|applied| applied.namespace == id.namespace);
+    match (id.group.as_str(), id.kind.as_str()) {
+        _ if owner.inventory.contains(id) => true,
+        ("admissionregistration.k8s.io", _) => change.action != Action::Delete,
+        // The snapshot does not say who is bound to which role.
+        ("rbac.authorization.k8s.io", _) => has_an_account && !is_new,
+        ("", "ResourceQuota" | "LimitRange") => change.action != Action::Delete && is_in_its_namespace(),
+        _ if id.is(Kind::CRD) => owner.inventory.iter().any(|applied| Some(kinds::kind_of(applied)) == defined),
+        _ => Controller::ALL.into_iter().any(|controller| *id == flux::deployment_id(controller)),
+    }
+}
+
+/// A snapshot has the values of a ConfigMap only if Flux was reading them already.
+fn check_new_inputs(snapshot: &Snapshot, view: &View, findings: &mut Findings) {
+    for owner in flux::owners(&view.written.head) {
+        let is_unseen =
+            |id: &ObjectId| snapshot.object(id).is_some() && view.live.head.get(id).is_none() && !view.is_lost(id);
+        let needed = owner.value_holders().into_iter().find(is_unseen);
+        if let Some(needed) = needed.filter(|_| view.content_differs(&owner.id())) {
+            findings.doubt(&owner.id(), Doubt::NeedsInCluster { needed });
         }
     }
 }
@@ -103,13 +136,4 @@ fn deciding_field<'s>(
 
 fn is_deleted(id: &ObjectId, findings: &Findings) -> bool {
     findings.changes.get(id).is_some_and(|change| change.action == Action::Delete)
-}
-
-/// Any edited or deleted RBAC object may matter, since the snapshot does not say who is bound to which role.
-fn right_at_stake(real: &Live, findings: &Findings) -> Option<ObjectId> {
-    if !flux::is_owner(&real.id) || !real.needs.iter().any(|id| id.is(Kind::SERVICE_ACCOUNT)) {
-        return None;
-    }
-    let mut changes = findings.changes.values().filter(|change| change.action != Action::Create);
-    Some(changes.find(|change| change.object.group == "rbac.authorization.k8s.io")?.object.clone())
 }

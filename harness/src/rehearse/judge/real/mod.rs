@@ -21,7 +21,7 @@ use crate::rehearse::plan::readers::RESOURCE_SET;
 pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
     let Some((snapshot, observation)) = view.snapshot() else { return };
     cascade::find(snapshot, view, unplayed, findings);
-    unread::find(snapshot, findings);
+    unread::find(snapshot, view, findings);
     by_hand::find(snapshot, observation, view, unplayed, findings);
     disagreements::find(snapshot, observation, view, unplayed, findings);
     // A cluster without the CRD has no such object to lose.
@@ -31,6 +31,12 @@ pub fn find(view: &View, unplayed: &Unplayed, findings: &mut Findings) {
         Doubt::NotInGit { needed } => !(needed.is(Kind::STORAGE_CLASS) && snapshot.object(needed).is_some()),
         _ => true,
     });
+    // The lab has turned `prune` on where the cluster has it on, so it is not the head that turns it off.
+    for fact in &view.play.ledger.facts {
+        let Fact::Unprotected { object, .. } = fact else { continue };
+        let is_untrue = |cause: &Cause| matches!(cause, Cause::PruneTurnedOff { owner } if owner == object);
+        findings.changes.values_mut().for_each(|change| change.causes.retain(|cause| !is_untrue(cause)));
+    }
     for claim in view.written.base.of(Kind::CLAIM).filter(|claim| view.is_lost(&claim.id())) {
         let object = claim.id();
         if let Some(volume) = view.facts.volume_of(claim) {
