@@ -74,3 +74,12 @@ fn scenarios_of_format_2_are_valid() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fluxquake"));
     command.current_dir(stored("tests/stored/format-2")).args(["check", "scenarios"]).assert().success();
 }
+
+#[test]
+fn a_folder_of_results_is_refused_if_one_of_them_has_only_histories() {
+    let (folder, results) = (tempdir().unwrap(), stored("tests/stored/format-1/results"));
+    std::os::unix::fs::symlink(&results, folder.path().join("whole")).unwrap();
+    std::os::unix::fs::symlink(results.join("prune"), folder.path().join("killed")).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fluxquake"));
+    command.arg("report").arg(folder.path()).assert().code(2).stderr(predicates::str::contains("killed holds"));
+}

@@ -1,5 +1,5 @@
 format: 2
-title: Without force, an immutable change to a claim only fails the reconcile
+title: Without force, an immutable change to a PVC only fails the reconcile
 links: [https://github.com/fluxcd/flux2/issues/4392]
 tags: [force, data, defence]
 namespaces: [app]

@@ -1,5 +1,5 @@
 format: 2
-title: Force does not replace a protected claim
+title: Force does not replace a protected PVC
 links: [https://github.com/fluxcd/flux2/issues/4392]
 tags: [force, data]
 known:

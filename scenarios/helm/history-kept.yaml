@@ -1,5 +1,5 @@
 format: 2
-title: An install is tried again although its remedy has kept the history
+title: An install is tried again although its remediation has kept the history
 tags: [helm, remediation]
 needs: {helm: "*"}
 known:

@@ -4,7 +4,7 @@ tags: [helm, remediation, adoption]
 needs: {helm: "*"}
 known:
   - fails: [data-survives, no-wrong-delete, no-data-loss]
-    why: Without records it is a first install, and the remedy for its failure is an uninstall.
+    why: Without records it is a first install, and the remediation for its failure is an uninstall.
 defence: "Set `install.strategy.name: RetryOnFailure`."
 namespaces: [app]
 steps:

@@ -6,7 +6,7 @@ needs: {helm: "*"}
 known:
   - fails: [nothing-left, no-orphan]
     why: An uninstall deletes by the newest revision alone.
-defence: Mend the release or roll it back before you delete it.
+defence: Fix the release or roll it back before you delete it.
 namespaces: [app]
 steps:
   - use: {file: ../_shared/chart.yaml}

@@ -5,7 +5,7 @@ tags: [helm, remediation]
 needs: {helm: "*"}
 known:
   - fails: [data-survives, no-data-loss]
-    why: "With `strategy: uninstall`, the remedy deletes the whole release, as documented."
+    why: "With `strategy: uninstall`, the remediation deletes the whole release, as documented."
 defence: Leave the strategy at `rollback`.
 namespaces: [app]
 steps:

@@ -1,5 +1,5 @@
 format: 2
-title: A claim that is protected along with its Namespace stays bound through the recovery
+title: A PVC that is protected along with its Namespace stays bound through the recovery
 tags: [self-prune, data, defence]
 known:
   - fails: [no-stuck-finalizer]

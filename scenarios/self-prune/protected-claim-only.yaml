@@ -1,5 +1,5 @@
 format: 2
-title: A protected claim keeps its files through the recovery
+title: A protected PVC keeps its files through the recovery
 links: [https://github.com/fluxcd/flux2/issues/5035]
 tags: [self-prune, data]
 known:

@@ -5,7 +5,7 @@ needs: {pods: true}
 known:
   - fails: [secret-restored, no-data-loss]
     why: The prune takes the workload with its volume. The repair brings back a workload that starts from nothing.
-defence: Use a storage class that retains volumes, or protect the claim and its Namespace.
+defence: Use a storage class that retains volumes, or protect the PVC and its Namespace.
 steps:
   - commit:
       apps/ledger.yaml: |

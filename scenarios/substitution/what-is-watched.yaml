@@ -1,5 +1,5 @@
 format: 2
-title: A labelled key or optional holder of variables wakes its Kustomization as it comes, changes or goes, and a flag widens that
+title: A labelled Secret with keys, or an optional ConfigMap with variables, wakes its Kustomization when it appears, changes or goes, and a flag widens that
 tags: [api, substitution, sops]
 namespaces: [app]
 steps:

@@ -40,10 +40,11 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     for run in results.runs.iter_mut().filter(|run| run.has_verdict()) {
         if args.ignore_known {
             (run.known, run.known_at, run.why) = Default::default();
-            run.outcome = Outcome::of(&run.failed, &[]);
         }
+        run.outcome = Outcome::of(&run.failed, &run.known);
         if args.rejudge {
             let history = history(run)?.with_context(|| format!("the history of {} is not saved", run.scenario))?;
+            anyhow::ensure!(!history.entries.is_empty(), "the saved history of {} is empty", run.scenario);
             *run = run.clone().judged(&history, None);
         }
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::cluster::Remains;
@@ -63,7 +63,9 @@ pub fn is_saved_in(folder: &Path) -> bool {
 pub fn read_saved(folder: &Path, rejudge: bool) -> Result<Rehearsal> {
     refuse_unfinished(folder)?;
     if rejudge {
-        return Ok(judge::verdict(&file::read(&folder.join(HISTORY), "the history of a rehearsal")?));
+        let record: Record = file::read(&folder.join(HISTORY), "the history of a rehearsal")?;
+        ensure!(!record.clusters.is_empty(), "the history in {} has no cluster", folder.display());
+        return Ok(judge::verdict(&record));
     }
     Ok(file::read::<Findings>(&folder.join(FINDINGS), "a rehearsal")?.rehearsal)
 }

@@ -7,7 +7,7 @@ const INTRODUCTION: &str = "# Catalogue
 
 <!-- Written by `cargo xtask generate`. -->
 
-Each title says what should hold. A scenario in which nothing goes wrong is a control, or shows a defence. Run one with
+Each title says what should hold. A scenario in which nothing goes wrong is a control, or shows a workaround. Run one with
 `fluxquake run NAME`. [Coverage](coverage.md) says which versions and sides have been run.
 ";
 
@@ -15,7 +15,7 @@ pub fn page(scenarios: &[Scenario]) -> String {
     let mut page = INTRODUCTION.to_owned();
     for group in scenarios.chunk_by(|a, b| theme(a) == theme(b)) {
         page += &format!(
-            "\n## {}\n\n| Scenario | What goes wrong, and where | Defence |\n|---|---|---|\n",
+            "\n## {}\n\n| Scenario | What goes wrong, and where | Fix or workaround |\n|---|---|---|\n",
             theme(&group[0])
         );
         page.extend(group.iter().map(row));

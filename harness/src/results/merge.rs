@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::claim::refuse_unfinished;
-use super::{Part, Results};
+use super::{Part, Results, Saved};
 use crate::model::text::count;
 
 /// Each path is a results file, a results folder, or a folder of such folders.
@@ -34,10 +34,20 @@ fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         paths.into_iter().partition(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(is_results));
     if files.is_empty() && depth > 0 {
         for inner in others.iter().filter(|path| path.is_dir()) {
-            files.extend(files_in(inner, depth - 1)?);
+            let found = files_in(inner, depth - 1)?;
+            ensure!(
+                !found.is_empty() || !has_a_history(inner),
+                "{} holds a rehearsal, or runs without their results.json. Report it by itself, or move it away",
+                inner.display()
+            );
+            files.extend(found);
         }
     }
     Ok(files)
+}
+
+fn has_a_history(folder: &Path) -> bool {
+    walkdir::WalkDir::new(folder).into_iter().flatten().any(|entry| entry.file_name() == Saved::FILE)
 }
 
 fn merge(all: Vec<(String, Results)>) -> Result<Results> {

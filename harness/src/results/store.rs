@@ -115,7 +115,7 @@ pub struct Saved {
 }
 
 impl Saved {
-    const FILE: &str = "history.json";
+    pub(super) const FILE: &str = "history.json";
 
     pub fn read(folder: &Path) -> Result<Self> {
         let mut saved: Self = file::read(&folder.join(Self::FILE), "a history")?;

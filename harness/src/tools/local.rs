@@ -19,5 +19,8 @@ pub fn program(path: &Path) -> Result<PathBuf> {
 }
 
 pub fn make_executable(path: &Path) -> Result<()> {
+    if fs::metadata(path).at(path)?.len() == 0 {
+        return Err(Error::NotAProgram { path: path.into(), why: "it is empty" });
+    }
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).at(path)
 }

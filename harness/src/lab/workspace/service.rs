@@ -94,11 +94,9 @@ pub struct Vital {
 impl LogObserver for Vital {
     fn exited(self, status: ExitStatus) -> Result<()> {
         let log = fs::read_to_string(&self.log).unwrap_or_default();
-        anyhow::bail!(
-            "{} ended unexpectedly ({status}). Its last words:\n{}",
-            self.name,
-            crate::model::text::tail(&log, 3)
-        )
+        let last_words = crate::model::text::tail(&log, 3);
+        anyhow::ensure!(!last_words.is_empty(), "{} ended unexpectedly ({status}), and logged nothing", self.name);
+        anyhow::bail!("{} ended unexpectedly ({status}). Its last words:\n{last_words}", self.name)
     }
 }
 

@@ -85,6 +85,9 @@ impl Runtime {
             let (_, resolved) = tokio::try_join!(Box::pin(others), resolve(pin, &open, tools).map(Ok))?;
             base = resolved.apply_to(base);
             notes.extend(resolved.note(pin));
+            if resolved.failures.contains_key(&Controller::Kustomize) {
+                doubts.extend(pin.doubts_about_later_fields(plan));
+            }
             if let (Some(why), Some(default)) = (resolved.failures.get(&Controller::Helm), &base.helm) {
                 tools.controller(Controller::Helm, default).await.context(why.clone())?;
             }

@@ -89,7 +89,7 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         Doubt::OnlyInCluster => "the change reaches it, and only the real cluster has its whole spec".into(),
         Doubt::SetByHand { field } => format!("its `{}` was set by hand in the real cluster", dotted(field)),
         Doubt::NeedsInCluster { needed } => {
-            format!("in the real cluster it may need {needed}, which the change reaches")
+            format!("in the real cluster it may need {needed}, and the lab cannot show what the change does to that")
         }
         Doubt::UnreadKind => "the snapshot could not read its kind, so its real replicas are unknown".into(),
         Doubt::AlreadyLive => "the real cluster has it already, and may refuse the update or replace it".into(),

@@ -51,3 +51,13 @@ fn an_upgrade_is_played_or_takes_the_verdict_away() {
     fleet.pin("nightly");
     assert_eq!(fleet.rehearse(&[]).doubts(), harms([(CONTROLLER, "upgrade-not-played")]));
 }
+
+#[test]
+fn a_field_that_the_pinned_flux_lacks_is_no_protection() {
+    let fleet = Fleet::bootstrapped();
+    fleet.pin("v1.4.0");
+    fleet.app("db", "deletionPolicy: Orphan", &[&claim("data", "standard")]);
+    fleet.commit();
+    fleet.remove("cluster/db.yaml");
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Kustomization/flux-system/db", "untried-fields")]));
+}
