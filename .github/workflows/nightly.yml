@@ -137,6 +137,14 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: cargo test --locked --test old_release
 
+  lab:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: cargo test --locked --test lab
+
   merges:
     runs-on: ubuntu-latest
     timeout-minutes: 90

@@ -56,7 +56,8 @@ pub fn refuse_unfinished(folder: &Path) -> Result<()> {
     let is_marker = |file: &String| file.strip_prefix(UNFINISHED).is_some_and(Shard::is_suffix);
     if file_names(folder).with_context(|| format!("cannot read {}", folder.display()))?.iter().any(is_marker) {
         bail!(
-            "a run into {} was killed or is still going; if it was killed, finish it with --resume",
+            "the last command into {} has failed, was killed or is still going. Repeat it, or if it was a run, finish it \
+             with --resume",
             folder.display()
         );
     }
