@@ -36,6 +36,10 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
         anyhow::ensure!(is_alone, "{} holds a rehearsal, which cannot be merged with other results", folder.display());
         return super::rehearse::show(&rehearse::read_saved(folder, args.rejudge)?, &args.pages, output);
     }
+    let mut inside = args.results.iter().filter_map(|path| path.read_dir().ok()).flatten().flatten();
+    if let Some(inner) = inside.find(|entry| rehearse::is_saved_in(&entry.path())) {
+        anyhow::bail!("{} holds a rehearsal. Report it by itself, or move it away", inner.path().display());
+    }
     let mut results = results::read_all(&args.results)?;
     for run in results.runs.iter_mut().filter(|run| run.has_verdict()) {
         if args.ignore_known {

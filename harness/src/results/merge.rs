@@ -32,16 +32,12 @@ fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     let is_results = |name: &str| name.starts_with("results") && name.ends_with(".json");
     let (mut files, others): (Vec<_>, Vec<_>) =
         paths.into_iter().partition(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(is_results));
-    // The history of a run lies deeper than that of a rehearsal.
-    if let Some(inner) = others.iter().find(|path| !files.is_empty() && path.join(Saved::FILE).exists()) {
-        bail!("{} holds a rehearsal. Report it by itself, or move it away", inner.display());
-    }
     if files.is_empty() && depth > 0 {
         for inner in others.iter().filter(|path| path.is_dir()) {
             let found = files_in(inner, depth - 1)?;
             ensure!(
                 !found.is_empty() || !has_a_history(inner),
-                "{} holds a rehearsal, or runs without their results.json. Report it by itself, or move it away",
+                "{} holds runs without their results.json. Finish them with --resume, or move them away",
                 inner.display()
             );
             files.extend(found);
