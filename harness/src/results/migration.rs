@@ -14,7 +14,7 @@ pub fn of_run(run: &mut RunResult) {
 }
 
 pub fn of_history(history: &mut History) {
-    if history.events().any(|(_, event)| matches!(event, Event::Announcements(_))) {
+    if history.has_announcements() {
         return;
     }
     explain_refusals(history);

@@ -11,7 +11,7 @@ use super::claim::Claim;
 use super::{Results, RunResult, Shard, file, migration};
 use crate::judge::behaviour;
 use crate::model::format::Format;
-use crate::model::history::{Event, History};
+use crate::model::history::History;
 use crate::model::text::sha256;
 use crate::model::verdict::Outcome;
 
@@ -140,8 +140,7 @@ fn finished_in(root: &Path, wanted: &RunResult) -> Option<RunResult> {
     let had_same_cluster = run.cluster_digest == wanted.cluster_digest;
     let serves = run.outcome != Outcome::Error && had_same_cluster && inputs(&run) == inputs(wanted);
     // A gate compares the Kubernetes events too, which no migration can add to a history that lacks them.
-    let has_events = history.events().any(|(_, event)| matches!(event, Event::Announcements(_)));
-    if !serves || (wanted.states.is_some() && !has_events) {
+    if !serves || (wanted.states.is_some() && !history.has_announcements()) {
         return None;
     }
     let states = wanted.states.as_ref().map(|_| behaviour::states(&history));

@@ -62,6 +62,11 @@ impl History {
         })
     }
 
+    /// Whether the run got as far as recording the Kubernetes events.
+    pub fn has_announcements(&self) -> bool {
+        self.events().any(|(_, event)| matches!(event, Event::Announcements(_)))
+    }
+
     /// Visits every event in order, and returns the objects that are live at the end.
     pub fn replay<'h>(&'h self, mut visit: impl FnMut(Moment<'h, '_>)) -> World {
         let mut world = World::default();

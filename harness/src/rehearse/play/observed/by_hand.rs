@@ -50,6 +50,9 @@ pub async fn take_over(lab: &SealedLab) -> Result<World> {
 /// rehearsal would show what resuming does.
 pub async fn resume(lab: &SealedLab) -> Result<()> {
     let facts = lab.stand_ins().ledger.lock().facts.clone();
+    if facts.is_empty() {
+        return Ok(());
+    }
     let written = lab.as_written(&lab.lab.journal().read().world.clone());
     for fact in facts {
         if let Fact::Suspended { object } = fact
