@@ -29,7 +29,7 @@ pub fn find(view: &View, findings: &mut Findings) {
         findings.turn_into_doubt(&id, doubt);
     }
     for owner in flux::owners(&view.written.head).filter(|owner| standing::is_at_work(owner)) {
-        if let Some(doubt) = unknown_values(owner, view) {
+        if let Some(doubt) = unknown_values(owner, view).or_else(|| new_optional_values(owner, view)) {
             findings.doubt(&owner.id(), doubt);
         }
     }
@@ -151,6 +151,18 @@ fn unknown_values(owner: Owner, view: &View) -> Option<Doubt> {
         Some(maker) => Doubt::MakerChanges { maker: maker.id() },
         None => Doubt::NotInGit { needed },
     })
+}
+
+/// The lab plays without an optional ConfigMap or Secret that is not in git, but the real cluster may have it.
+fn new_optional_values(owner: Owner, view: &View) -> Option<Doubt> {
+    if view.snapshot().is_some() {
+        return None;
+    }
+    let read_before = Owner::find(&owner.id(), &view.written.base)?.value_holders();
+    let is_unseen = |id: &ObjectId| view.live.both().iter().all(|world| world.get(id).is_none());
+    let needed = owner.value_holders().into_iter().find(|id| !read_before.contains(id) && is_unseen(id))?;
+    let works_without = view.live.head.get(&owner.id()).is_some_and(|live| live.holds("Ready"));
+    works_without.then_some(Doubt::NotInGit { needed })
 }
 
 /// Whether the ConfigMap or Secret changes, and comes from a Kustomization whose encrypted files do.

@@ -133,3 +133,18 @@ fn a_variable_that_the_change_adds_to_the_settings_excuses_nothing() {
     fleet.write(".fluxquake.yaml", &["{format: 1, variables: {CLASS: kept}}"]);
     assert_eq!(fleet.rehearse(&[]).harms(), harms([("PersistentVolumeClaim/app/db", "data-loss")]));
 }
+
+#[test]
+fn optional_variables_that_are_not_in_git_get_no_verdict_when_they_are_first_read() {
+    let fleet = Fleet::bootstrapped();
+    let data = claim("'${NAME:=db}'", "ceph");
+    let optional = "postBuild: {substitute: {A: b}, substituteFrom: [{kind: ConfigMap, name: local, optional: true}]}";
+    fleet.app("db", "postBuild: {substitute: {A: b}}", &[&data]);
+    fleet.commit();
+    fleet.app("db", optional, &[&data]);
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Kustomization/flux-system/db", "not-in-git")]));
+
+    fleet.commit();
+    fleet.app("db", optional, &[&data, &config_map("more")]);
+    assert_eq!(fleet.rehearse(&[]).exit, 0);
+}
