@@ -43,7 +43,7 @@ pub fn run(args: &Args, output: Output) -> Result<Exit> {
     let mut results = results::read_all(&args.results)?;
     for run in results.runs.iter_mut().filter(|run| run.has_verdict()) {
         if args.ignore_known {
-            (run.known, run.known_at, run.why) = Default::default();
+            run.ignore_known();
         }
         run.outcome = Outcome::of(&run.failed, &run.known);
         if args.rejudge {

@@ -119,9 +119,10 @@ pub fn explanation(pair: &Pair, differences: &[&Difference], max_lines: usize) -
     let mut run = pair.candidate[0].clone();
     run.findings.retain(|finding| differences.iter().any(|it| it.check.as_ref() == Some(&finding.check)));
     // The gate pays no heed to what is declared.
-    (run.known, run.why, run.notes) = Default::default();
+    run.ignore_known();
+    run.notes.clear();
     let baseline = pair.baseline[0].setting_beside(&run);
-    let again = printable(&format!("baseline: {baseline}\nagain: {} --ignore-known", run.again));
+    let again = printable(&format!("baseline: {baseline}\nagain: {}", run.again));
     format!("{}\n\n{again}", explain(&run, max_lines))
 }
 

@@ -146,6 +146,14 @@ impl RunResult {
         Self { outcome, message: Some(message), ..self }
     }
 
+    /// Makes it a run of a scenario that declares no known bug.
+    pub fn ignore_known(&mut self) {
+        if !self.known.is_empty() {
+            self.again += " --ignore-known";
+        }
+        (self.known, self.known_at, self.why) = Default::default();
+    }
+
     /// Its `again`, for the same scenario saved as `file`.
     pub fn again_from(&self, file: &Path) -> String {
         self.again.replacen(&self.scenario, &path_word(file), 1)

@@ -124,10 +124,10 @@ impl PlannedRun {
 
     /// Its result is an `error` until something better is known.
     pub fn blank_result(&self, ignore_known: bool) -> RunResult {
-        let entries = || self.scenario.known_for(&self.versions).filter(|_| !ignore_known);
+        let entries = || self.scenario.known_for(&self.versions);
         let places = entries().flat_map(|(at, entry)| entry.fails.iter().map(move |id| (id.clone(), at.clone())));
         let known_at: BTreeMap<_, _> = places.collect();
-        RunResult {
+        let mut blank = RunResult {
             title: self.scenario.document.title.clone(),
             scenario_digest: self.scenario.digest.clone(),
             scenario_format: self.scenario.document.format,
@@ -138,7 +138,11 @@ impl PlannedRun {
             generated: Some(is_generated(&self.scenario)),
             states: (self.is_compared || is_generated(&self.scenario)).then(Vec::new),
             ..RunResult::blank(self.key())
+        };
+        if ignore_known {
+            blank.ignore_known();
         }
+        blank
     }
 
     /// Adds what is known of the run once its programs are installed.

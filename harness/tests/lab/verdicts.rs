@@ -26,7 +26,9 @@ fn a_declared_failure_has_to_happen_unless_declarations_are_ignored() {
     bench.scenario("s", "known: [{fails: [no-orphan]}]", SYNCED);
     let report = bench.run(&["s.yaml"]);
     assert_eq!((report.verdicts(), report.exit), (vec!["unexpected-pass".into()], 1));
-    assert_eq!(bench.run(&["s.yaml", "--ignore-known"]).exit, 0);
+    let ignoring = bench.run(&["s.yaml", "--ignore-known"]);
+    assert_eq!(ignoring.exit, 0);
+    assert!(ignoring.runs[0]["again"].as_str().unwrap().ends_with(" --ignore-known"));
 }
 
 #[test]
