@@ -42,7 +42,10 @@ impl Tools {
             }
             Err(error) => (Severity::Problem, format!("{:#}", anyhow::Error::from(error))),
         };
-        let findings = [("git", git), ("conda", conda), ("go", go), ("cache", cache)];
+        let mut findings = vec![("git", git), ("conda", conda), ("go", go), ("cache", cache)];
+        if let Some(etcd) = &self.options.etcd {
+            findings.push(("etcd", works(etcd, "--version").await));
+        }
         findings.into_iter().map(|(check, (health, detail))| Diagnosis { check, health, detail }).collect()
     }
 

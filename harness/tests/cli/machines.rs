@@ -72,6 +72,12 @@ fn the_plugin_is_a_link_that_replaces_no_program() {
     assert_eq!(fs::read_to_string(plugin).unwrap(), "mine");
 }
 
+#[test]
+fn the_doctor_tries_the_etcd_that_is_given() {
+    let folder = tempdir().unwrap();
+    fluxquake(folder.path()).args(["tools", "doctor", "--etcd=./gone"]).assert().code(2).stdout(contains("gone"));
+}
+
 #[rstest]
 fn the_doctor_tries_the_temporary_folder(#[values("missing", "a:b")] name: &str) {
     let folder = tempdir().unwrap();
