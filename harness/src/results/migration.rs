@@ -37,17 +37,8 @@ fn explain_refusals(history: &mut History) {
 }
 
 fn is_retried(refused: &Request, position: usize, history: &History) -> bool {
-    let same_step = history.events().skip(position).take_while(|(_, event)| !matches!(event, Event::Settled));
-    let requests = same_step.filter_map(|(_, event)| match event {
-        Event::Request(request) if (request.actor, &request.object) == (refused.actor, &refused.object) => {
-            Some(request)
-        }
-        _ => None,
-    });
-    let is_a_retry = |request: &Request| {
-        matches!(request.verb, Verb::DryRun | Verb::Apply) && request.code.is_some() && request.fault.is_none()
-    };
-    requests.skip_while(|request| request.verb != Verb::Delete).any(is_a_retry)
+    let deletion = history.follow_ups(refused, position).find(|(_, request)| request.verb == Verb::Delete);
+    deletion.is_some_and(|(deleted_at, _)| history.retry_of(refused, deleted_at).is_some())
 }
 
 /// The first release rendered a revision once, whatever its variables and its source were. That render stands for each.

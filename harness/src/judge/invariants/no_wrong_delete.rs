@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::flux::{self, Owner, Undoing};
 use crate::judge::deletions::{self, Deletion, FluxOrder};
 use crate::judge::evidence;
-use crate::model::history::{Cause, Event, Failure, Harm, History, Means, Request, Verb};
+use crate::model::history::{Cause, Event, Failure, Harm, History, Means, Request};
 use crate::model::object::{Object, ObjectId};
 use crate::model::text::count;
 
@@ -117,13 +117,7 @@ fn is_immutable(dry_run: &Request, deleted_at: usize, history: &History) -> bool
         return false;
     }
     // A manifest can also be refused as new because the old object still holds something, such as a node port.
-    let same_step = history.events().skip(deleted_at).take_while(|(_, event)| !matches!(event, Event::Settled));
-    let mut retries = same_step.filter_map(|(_, event)| match event {
-        Event::Request(it) if it.actor == dry_run.actor && it.object == dry_run.object => Some(it),
-        _ => None,
-    });
-    let retry =
-        retries.find(|it| matches!(it.verb, Verb::DryRun | Verb::Apply) && it.code.is_some() && it.fault.is_none());
+    let retry = history.retry_of(dry_run, deleted_at);
     dry_run.valid_as_new == Some(true) || retry.is_some_and(Request::succeeded)
 }
 
@@ -137,6 +131,7 @@ mod tests {
     use crate::flux::story::{Story, map, owned_by, policy};
     use crate::judge::narrate;
     use crate::model::history::Actor::{Admin, Kustomize};
+    use crate::model::history::Verb;
     use crate::model::object::Kind;
 
     fn details(story: &Story) -> Vec<String> {

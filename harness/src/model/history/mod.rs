@@ -55,6 +55,25 @@ impl History {
         })
     }
 
+    /// What the sender of `request` asked about the same object, from `start` until the lab next settled.
+    pub fn follow_ups(&self, request: &Request, start: usize) -> impl Iterator<Item = (usize, &Request)> {
+        let same_step = self.events().skip(start).take_while(|(_, event)| !matches!(event, Event::Settled));
+        same_step.filter_map(|(index, event)| match event {
+            Event::Request(later) if later.actor == request.actor && later.object == request.object => {
+                Some((index, later))
+            }
+            _ => None,
+        })
+    }
+
+    /// The first attempt to apply a refused object after its deletion that the API server itself has answered.
+    pub fn retry_of(&self, refused: &Request, deleted_at: usize) -> Option<&Request> {
+        let is_a_retry = |later: &&Request| {
+            matches!(later.verb, Verb::DryRun | Verb::Apply) && later.code.is_some() && later.fault.is_none()
+        };
+        self.follow_ups(refused, deleted_at).map(|(_, later)| later).find(is_a_retry)
+    }
+
     pub fn changes(&self) -> impl DoubleEndedIterator<Item = (usize, Change, &Object)> {
         self.events().filter_map(|(index, event)| match event {
             Event::Object { change, object } => Some((index, *change, object)),
