@@ -24,6 +24,21 @@ fn a_branch_is_never_compared_with_itself() {
 }
 
 #[test]
+fn a_bare_commit_is_compared_with_the_default_branch_whatever_is_checked_out() {
+    let fleet = Fleet::bootstrapped();
+    fleet.app("db", "", &[&claim("db", "ceph")]);
+    fleet.commit();
+    fleet.git("switch --quiet --create feature");
+    fleet.remove("cluster/db.yaml");
+    fleet.commit();
+    fleet.git("branch pushed");
+    fleet.git("branch --set-upstream-to=pushed");
+
+    let report = fleet.rehearse(&["--head", fleet.git("rev-parse HEAD").trim()]);
+    assert_eq!((report.exit, &report.json["base"]), (1, &"main".into()));
+}
+
+#[test]
 fn a_target_that_has_moved_is_merged_and_a_conflict_gives_no_verdict() {
     let fleet = Fleet::bootstrapped();
     let (data, padding) = (claim("db", "ceph"), config_map("padding"));
