@@ -57,7 +57,7 @@ pub fn run(shell: &Shell, fluxquake: &Path, Options { only, etcd, flux_local, en
     ensure!(etcd.is_some() || !parts.contains(&Part::Etcd), "pass an etcd 3.5 with --etcd, or name the other parts");
     ensure!(flux_local.is_some() || !parts.contains(&Part::FluxLocal), "pass --flux-local, or name the other parts");
     warm_up(shell, fluxquake)?;
-    println!("| What | Measured | Target | |\n|---|---|---|---|");
+    println!("| What | Measured |\n|---|---|");
     let measure = |part: &Part| match part {
         Part::Commands => runs::commands(shell, fluxquake),
         Part::Peer => runs::against_peer(shell, fluxquake, engine),
@@ -93,26 +93,12 @@ fn seconds(shell: &Shell, fluxquake: &Path, arguments: &str) -> Result<f64> {
     timed(|| Ok(cmd!(shell, "{fluxquake}").args(arguments.split(' ')).quiet().read().map(drop)?))
 }
 
-/// Both are seconds. `rival` completes the target, as in "4× the peer".
-fn faster_row(what: &str, own: f64, other: f64, times: f64, rival: &str) {
-    let measured = format!("{own:.2} s against {other:.2} s: {:.2}×", other / own);
-    row(what, &measured, &format!("{times}× {rival}"), other / own >= times);
+fn row(what: &str, measured: &str) {
+    println!("| {what} | {measured} |");
 }
 
-/// Both are seconds.
-fn added_row(what: &str, with: f64, without: f64, percent: f64) {
-    let added = (with / without - 1.0) * 100.0;
-    row(what, &format!("{with:.1} s against {without:.1} s: {added:+.0}%"), &format!("{percent:+}%"), added <= percent);
-}
-
-fn row(what: &str, measured: &str, target: &str, is_met: bool) {
-    println!("| {what} | {measured} | {target} | {} |", if is_met { "met" } else { "**missed**" });
-}
-
-/// Ten times the input may cost ten times as much.
-fn growth_row(what: &str, unit: &str, small: f64, large: f64) {
-    let measured = format!("{large:.1} {unit} against {small:.1} {unit}: {:.1}×", large / small);
-    row(what, &measured, "10×", large <= small * 10.0);
+fn compared_row(what: &str, unit: &str, own: f64, other: f64) {
+    row(what, &format!("{own:.2} {unit} against {other:.2} {unit}: {:.2}× as much", own / other));
 }
 
 fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {

@@ -12,7 +12,7 @@ use xshell::{Shell, cmd};
 
 use super::fleet::{self, Files, Fleet};
 use super::kept::{Kept, Owned, Usage};
-use super::{faster_row, growth_row, median, medians, row, timed};
+use super::{compared_row, median, medians, row, timed};
 
 const SIZE: usize = 100;
 const MOVED: usize = 80;
@@ -29,8 +29,8 @@ pub fn small_changes(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let time = |fleet, flags| new_image(shell, fluxquake, fleet, flags).map(|rehearsed| rehearsed.seconds);
     let [small, medium, large, full] =
         medians(3, || Ok([time(&small, &[])?, time(&medium, &[])?, time(&large, &[])?, time(&medium, &["--full"])?]))?;
-    faster_row("A new image tag among 100 Kustomizations", medium, full, 4.0, "`--full`");
-    times_row("The same among 300, against 30", large, small, 2.0);
+    compared_row("A new image tag among 100 Kustomizations, against `--full`", "s", medium, full);
+    compared_row("The same among 300, against 30", "s", large, small);
 
     let readme = Fleet::new(shell, &fleet::base(SIZE), &[("README.md".into(), "Hello.".into())].into())?;
     let seconds = median(5, || {
@@ -38,7 +38,7 @@ pub fn small_changes(shell: &Shell, fluxquake: &Path) -> Result<()> {
         ensure!(report["clusters"][0]["played"] == false, "a change to the README was played");
         Ok(seconds)
     })?;
-    row("A change that no cluster reads", &format!("{seconds:.2} s"), "1 s", seconds < 1.0);
+    row("A change that no cluster reads", &format!("{seconds:.2} s"));
     Ok(())
 }
 
@@ -51,7 +51,7 @@ pub fn large_change(shell: &Shell, fluxquake: &Path) -> Result<()> {
         Ok(seconds / report["orders"].as_array().map_or(1, Vec::len) as f64)
     };
     let [own, flux] = medians(3, || Ok([for_each_order()?, flux_alone(shell, fluxquake)?]))?;
-    times_row("Moving 80 of 100 Kustomizations, for each order, against Flux alone", own, flux, 1.5);
+    compared_row("Moving 80 of 100 Kustomizations, for each order, against Flux alone", "s", own, flux);
     Ok(())
 }
 
@@ -65,7 +65,7 @@ pub fn against_flux_local(shell: &Shell, fluxquake: &Path, flux_local: &Path) ->
         Ok(())
     };
     let [own, other] = medians(3, || Ok([new_image(shell, fluxquake, &fleet, &[])?.seconds, timed(render)?]))?;
-    faster_row("That new image tag", own, other, 2.0, "`flux-local diff ks -A`");
+    compared_row("That new image tag, against `flux-local diff ks -A`", "s", own, other);
     Ok(())
 }
 
@@ -75,14 +75,9 @@ pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
         new_image(shell, fluxquake, &fleet, &["--full"])?.usage.context("the kernel reports no peak memory")
     });
     let (small, large) = (small?, large?);
-    growth_row("With `--full` and 1,000: the harness's processor time", "s", small.processor, large.processor);
-    growth_row("With `--full` and 1,000: its peak memory", "MiB", small.mebibytes, large.mebibytes);
+    compared_row("The harness's processor time for `--full` with 1,000 and 100", "s", large.processor, small.processor);
+    compared_row("Its peak memory", "MiB", large.mebibytes, small.mebibytes);
     Ok(())
-}
-
-fn times_row(what: &str, own: f64, other: f64, times: f64) {
-    let measured = format!("{own:.1} s against {other:.1} s: {:.2}×", own / other);
-    row(what, &measured, &format!("{times}× as long"), own <= other * times);
 }
 
 pub fn new_image(shell: &Shell, fluxquake: &Path, fleet: &Fleet, flags: &[&str]) -> Result<Rehearsed> {

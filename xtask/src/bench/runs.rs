@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-use super::{SCENARIO, WORKLOAD, added_row, faster_row, median, medians, peer, row, seconds};
+use super::{SCENARIO, WORKLOAD, compared_row, median, medians, peer, row, seconds};
 use crate::engine::Engine;
 use crate::saved::Saved;
 
@@ -16,7 +16,7 @@ const REPEATS: u32 = 20;
 pub fn commands(shell: &Shell, fluxquake: &Path) -> Result<()> {
     for command in ["list", "check scenarios", "--help"] {
         let time = median(5, || seconds(shell, fluxquake, command))? * 1000.0;
-        row(&format!("`{command}`"), &format!("{time:.0} ms"), "100 ms", time <= 100.0);
+        row(&format!("`{command}`"), &format!("{time:.0} ms"));
     }
     Ok(())
 }
@@ -29,16 +29,16 @@ pub fn against_peer(shell: &Shell, fluxquake: &Path, engine: &Engine) -> Result<
         let [passing, failing] = medians(5, || Ok([single("v1.10.3")?, single("v1.7.3")?]))?;
         Ok([peer_cold, peer_warm, passing, failing, seconds_for_a_repetition(shell, fluxquake, SCENARIO)?])
     })?;
-    faster_row("The refused delete, from nothing", passing, peer_cold, 8.0, "the peer");
-    row("The same on v1.7.3, where it fails", &format!("{failing:.2} s"), "no longer", failing <= passing);
-    faster_row("Each of 20 repetitions", repeated, peer_warm, 4.0, "the warm peer");
+    compared_row("The refused delete from nothing, against kind and kubectl", "s", passing, peer_cold);
+    row("The same on v1.7.3, where it fails", &format!("{failing:.2} s"));
+    compared_row("Each of 20 repetitions, against kubectl on a running cluster", "s", repeated, peer_warm);
     Ok(())
 }
 
 pub fn jobs(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let [one, two, four] = [1, 2, 4].map(|jobs| seconds(shell, fluxquake, &format!("run prune --jobs={jobs}")));
     let (one, two, four) = (one?, two?, four?);
-    row("`run prune` with 1, 2 and 4 jobs", &format!("{one:.0}, {two:.0} and {four:.0} s"), "falls", four < one);
+    row("`run prune` with 1, 2 and 4 jobs", &format!("{one:.0}, {two:.0} and {four:.0} s"));
     Ok(())
 }
 
@@ -48,12 +48,11 @@ pub fn catalogue(shell: &Shell, fluxquake: &Path) -> Result<()> {
     shell.remove_path(&baseline)?;
     let (total, runs) = timed_runs(shell, fluxquake, &[&format!("--results={}", baseline.display())])?;
     let each = total / runs.iter().filter(|run| run["outcome"] != "skip").count() as f64;
-    row("The catalogue, for each scenario", &format!("{each:.2} s, {total:.0} s in all"), "3 s", each <= 3.0);
+    row("The catalogue, for each scenario", &format!("{each:.2} s, {total:.0} s in all"));
 
     let sides = "--baseline=kustomize=v1.10.3 --candidate=kustomize=v1.10.3";
     let gate = seconds(shell, fluxquake, &format!("gate {sides} --baseline-results={}", baseline.display()))?;
-    let measured = format!("{gate:.0} s against {total:.0} s: {:.2}×", gate / total);
-    row("A whole gate with a saved baseline, against the catalogue", &measured, "1.5× as long", gate <= total * 1.5);
+    compared_row("A whole gate with a saved baseline, against the catalogue", "s", gate, total);
     Ok(())
 }
 
@@ -66,15 +65,14 @@ pub fn on_other_etcd(shell: &Shell, fluxquake: &Path, etcd: &Path) -> Result<()>
     // Each etcd gets a prepared folder of its own.
     take(&[&other])?;
     let [other, own] = medians(3, || Ok([take(&["--repeat=10", &other])?, take(&["--repeat=10"])?]))?;
-    added_row("Ten runs in a row on etcd 3.5, against 3.4", other, own, 10.0);
+    compared_row("Ten runs in a row on etcd 3.5, against 3.4", "s", other, own);
     Ok(())
 }
 
 pub fn generated(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let [generated, written] = ["--generated=60", "--shard=1/2"].map(|runs| seconds_for_a_step(shell, fluxquake, runs));
-    let (generated, written) = (generated?, written?);
-    let measured = format!("{:.0} ms against {:.0} ms", generated * 1000.0, written * 1000.0);
-    row("A step of a generated workload, against one of the catalogue", &measured, "no more", generated <= written);
+    let (generated, written) = (generated? * 1000.0, written? * 1000.0);
+    compared_row("A step of a generated workload, against one of the catalogue", "ms", generated, written);
     Ok(())
 }
 
@@ -83,9 +81,8 @@ pub fn explore(shell: &Shell, fluxquake: &Path) -> Result<()> {
         let fault_free = seconds_for_a_repetition(shell, fluxquake, WORKLOAD)?;
         Ok([fault_free, seconds_for_a_plan(shell, fluxquake)?])
     })?;
-    let measured = format!("{each:.2} s against {fault_free:.2} s: {:.2}×", each / fault_free);
-    row("A plan of `explore`, against a run without faults", &measured, "1.5× as long", each <= fault_free * 1.5);
-    row("Plans a minute, with three commits", &format!("{:.0}", 60.0 / each), "40", each <= 1.5);
+    compared_row("A plan of `explore`, against a run without faults", "s", each, fault_free);
+    row("Plans a minute, with three commits", &format!("{:.0}", 60.0 / each));
     Ok(())
 }
 

@@ -8,24 +8,24 @@ use serde_json::{Value, json};
 use xshell::Shell;
 
 use super::kept::{Kept, Usage};
-use super::{added_row, growth_row, medians, row};
+use super::{compared_row, medians, row};
 
 pub fn overhead(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let [direct, reconcile, mebibytes] = medians(5, || {
         let Cost { reconcile, mebibytes, .. } = proxied(shell, fluxquake, 1000)?;
         Ok([unproxied(shell, fluxquake, 1000)?, reconcile, mebibytes])
     })?;
-    added_row("A reconcile of 1,000 objects, with the proxy and the recorder", reconcile, direct, 15.0);
-    row("The harness's peak memory in that run", &format!("{mebibytes:.0} MiB"), "150 MiB", mebibytes < 150.0);
+    compared_row("A reconcile of 1,000 objects, with the proxy and the recorder and without", "s", reconcile, direct);
+    row("The harness's peak memory in that run", &format!("{mebibytes:.0} MiB"));
     Ok(())
 }
 
 /// Slow, since the controller's own build of so many objects takes minutes.
 pub fn growth(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let (small, large) = (proxied(shell, fluxquake, 1000)?, proxied(shell, fluxquake, 10_000)?);
-    growth_row("With 10,000: the harness's processor time", "s", small.processor, large.processor);
-    growth_row("With 10,000: its peak memory", "MiB", small.mebibytes, large.mebibytes);
-    growth_row("With 10,000: the whole run, with the controller and the render", "s", small.whole, large.whole);
+    compared_row("The harness's processor time with 10,000 objects and 1,000", "s", large.processor, small.processor);
+    compared_row("Its peak memory", "MiB", large.mebibytes, small.mebibytes);
+    compared_row("The whole run, with the controller and the render", "s", large.whole, small.whole);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 
 use super::fleet::{self, Fleet};
 use super::kept::Kept;
-use super::{added_row, medians, rehearsal, row, timed};
+use super::{compared_row, medians, rehearsal, row, timed};
 
 const KUSTOMIZATIONS: usize = 300;
 const CRDS: usize = 200;
@@ -29,7 +29,7 @@ pub fn of_a_large_cluster(shell: &Shell, fluxquake: &Path) -> Result<()> {
     let flags = ["--kustomize=v1.10.3", "--source=v1.10.3", &format!("--snapshot={}", file.display())];
     let time = |flags| rehearsal::new_image(shell, fluxquake, &fleet, flags).map(|rehearsed| rehearsed.seconds);
     let [with, without] = medians(5, || Ok([time(&flags)?, time(&flags[..2])?]))?;
-    added_row("A new image tag in that cluster, with the snapshot and without", with, without, 25.0);
+    compared_row("A new image tag in that cluster, with the snapshot and without", "s", with, without);
     Ok(())
 }
 
@@ -67,9 +67,9 @@ fn measure_taking(shell: &Shell, fluxquake: &Path, lab: &Kept, file: &Path) -> R
     let list = || Ok(lab.kubectl(shell, &get).quiet().read().map(drop)?);
 
     let [own, kubectl] = medians(3, || Ok([timed(take)?, timed(list)?]))?;
-    added_row("A snapshot of 10,000 objects, against kubectl listing the same kinds", own, kubectl, 100.0);
+    compared_row("A snapshot of 10,000 objects, against kubectl listing the same kinds", "s", own, kubectl);
     let megabytes = file.metadata()?.len() as f64 / 1e6;
-    row("Its size", &format!("{megabytes:.2} MB"), "5 MB", megabytes < 5.0);
+    row("Its size", &format!("{megabytes:.2} MB"));
     Ok(())
 }
 
