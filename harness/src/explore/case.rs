@@ -34,7 +34,7 @@ impl Case {
         Self { draft, symptom, promise, detail }
     }
 
-    /// Flux gets two more rounds, since one Kustomization may have to mend what another undoes in the first.
+    /// Flux gets two more rounds, since one Kustomization may have to repair what another undoes in the first.
     pub fn of_difference(mut draft: Draft, difference: &Deviation, history: &History) -> Self {
         let steps = [json!({"reconcileAll": {}}), json!({"reconcileAll": {}}), difference.expectation()];
         draft.lines.extend(steps.map(|step| Line { step, role: Role::Comparison }));

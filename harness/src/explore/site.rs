@@ -125,7 +125,7 @@ impl Survey {
         })
     }
 
-    /// Whether no reconcile comes between two steps. One that does mends what a harmless fault has left.
+    /// Whether no reconcile comes between two steps. Such a reconcile repairs what a harmless fault has left.
     pub fn are_neighbours(&self, a: usize, b: usize) -> bool {
         !self.sites.iter().any(|site| a.min(b) < site.address.step && site.address.step < a.max(b))
     }

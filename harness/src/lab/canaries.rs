@@ -52,7 +52,7 @@ impl Canaries {
         self.keep(holder, Canary { bytes: text.into(), file })
     }
 
-    /// Takes a file that is already in a claim's volume as its canary.
+    /// Takes a file that is already in a PVC's volume as its canary.
     pub async fn guard(&self, claim: &ObjectId, name: &Path, world: &World) -> Result<()> {
         let file = self.folder_of(claim, world)?.join(name);
         let bytes = self.host.read_file(&file).await?.filter(|bytes| !bytes.is_empty());
@@ -60,7 +60,7 @@ impl Canaries {
         self.keep(claim, Canary { bytes, file: Some(file) })
     }
 
-    /// Whether the bytes can be read back. A volume is read where it was, even if its claim has gone.
+    /// Whether the bytes can be read back. A volume is read where it was, even if its PVC has gone.
     pub async fn read(&self, holder: &ObjectId, world: &World) -> Result<bool> {
         let canary = self.by_holder.lock().get(holder).cloned().with_context(|| format!("{holder} has no canary"))?;
         let found = match &canary.file {

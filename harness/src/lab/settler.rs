@@ -32,7 +32,7 @@ pub struct Settler {
     stalls: Option<Stalls>,
     detached: Mutex<BTreeSet<ObjectId>>,
     paces: Mutex<Paces>,
-    /// The UIDs of the claims that Kubernetes has said it cannot bind.
+    /// The UIDs of the PVCs that Kubernetes has said it cannot bind.
     unbindable: Mutex<HashSet<String>>,
     /// As it was when the time limit last began.
     progress: AtomicUsize,
@@ -215,7 +215,7 @@ impl Settler {
             cascade::first(&state.world, &state.deleted, &self.unbindable.lock())
         };
         let Some((object, pending)) = first else { return Ok(None) };
-        // Only its events tell a claim that cannot be bound from one that is about to be.
+        // Only its events tell a PVC that cannot be bound from one that is about to be.
         if pending == Pending::Binding {
             let is_warning =
                 |event: &Object| event["type"] == "Warning" && event["involvedObject"]["uid"] == object.uid();

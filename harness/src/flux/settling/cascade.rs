@@ -16,7 +16,7 @@ const BUILT_IN_FINALIZERS: [&str; 6] = [
 ];
 /// Kubernetes sets this with the name of the volume, which may be recorded a moment later.
 const BOUND: &str = "pv.kubernetes.io/bind-completed";
-/// Kubernetes sets this on a claim that it leaves to someone else. A rehearsal provisions once the lab has settled.
+/// Kubernetes sets this on a PVC that it leaves to someone else. A rehearsal provisions once the lab has settled.
 const PROVISIONER: &str = "volume.kubernetes.io/storage-provisioner";
 const API_SERVICE: Kind = Kind::new("APIService", "apiregistration.k8s.io");
 
@@ -39,7 +39,7 @@ impl fmt::Display for Pending {
     }
 }
 
-/// `deleted` has the UIDs of deleted objects, and `unbindable` those of the claims that are not waited for.
+/// `deleted` has the UIDs of deleted objects, and `unbindable` those of the PVCs that are not waited for.
 pub fn first(world: &World, deleted: &HashSet<String>, unbindable: &HashSet<String>) -> Option<(Object, Pending)> {
     let mut all = world.all().filter_map(|object| Some((object, pending(object, world, deleted)?)));
     let found = all.find(|(object, pending)| *pending != Pending::Binding || !unbindable.contains(object.uid()));

@@ -29,7 +29,7 @@ pub struct Fetched {
 /// The inputs of one build.
 pub struct Inputs {
     pub source: Option<Arc<Fetched>>,
-    /// Those of the owner's value holders that exist, in its order.
+    /// The ConfigMaps and Secrets that the owner reads and that exist, in its order.
     pub variables: Vec<Object>,
     pub positions: Vec<usize>,
 }

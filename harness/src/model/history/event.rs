@@ -51,7 +51,7 @@ pub enum Event {
         controller: Controller,
         change: ControllerChange,
     },
-    /// Bytes were planted in a Secret or a claim's volume, or read back.
+    /// Bytes were planted in a Secret or a PVC's volume, or read back.
     Canary {
         holder: ObjectId,
         state: CanaryState,

@@ -13,9 +13,9 @@ pub fn service(object: View) -> Health {
 
 pub fn claim(object: View) -> Health {
     match object.text("/status/phase") {
-        "Bound" => Status::Current.because("the claim is bound"),
-        "" => Status::InProgress.because("the claim is not bound"),
-        phase => Status::InProgress.because(format!("the claim is not bound: it is {phase}")),
+        "Bound" => Status::Current.because("the PVC is bound"),
+        "" => Status::InProgress.because("the PVC is not bound"),
+        phase => Status::InProgress.because(format!("the PVC is not bound: it is {phase}")),
     }
 }
 

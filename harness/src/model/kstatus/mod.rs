@@ -11,7 +11,7 @@
 //! let claim = serde_json::json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "status": {"phase": "Pending"}});
 //! let health = compute(&claim, SystemTime::now());
 //! assert_eq!(health.status, Status::InProgress);
-//! assert_eq!(health.message, "the claim is not bound: it is Pending");
+//! assert_eq!(health.message, "the PVC is not bound: it is Pending");
 //! ```
 //!
 //! # The rules
@@ -21,7 +21,7 @@
 //! 1. An object with a `deletionTimestamp` is `Terminating`.
 //! 2. One whose `status.observedGeneration` differs from its generation is `InProgress`.
 //! 3. A true `Reconciling` condition means `InProgress`, and a true `Stalled` one `Failed`.
-//! 4. Deployments, ReplicaSets, StatefulSets, DaemonSets, Pods, Jobs, Services, claims and CRDs have rules of
+//! 4. Deployments, ReplicaSets, StatefulSets, DaemonSets, Pods, Jobs, Services, PVCs and CRDs have rules of
 //!    their own. ConfigMaps, Secrets, CronJobs and PodDisruptionBudgets are `Current`.
 //! 5. Anything else is `InProgress` while its `Ready` condition is false or unknown, and `Current` otherwise.
 //!

@@ -233,7 +233,7 @@ fn has_fixed_address(value: &Value) -> bool {
     }
 }
 
-/// `None` if a Secret or something unknown may set it. The spec's own value outranks those of all holders.
+/// `None` if a Secret or something unknown may set it. The spec's own value outranks every ConfigMap and Secret.
 fn value_of(name: &str, kustomization: &Object, written: &World) -> Option<String> {
     if let Some(inline) = kustomization["spec"]["postBuild"]["substitute"][name].as_str() {
         return Some(inline.into());

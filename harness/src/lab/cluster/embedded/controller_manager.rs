@@ -29,7 +29,7 @@ const CONTROLLERS: [&str; 7] = [
     "persistentvolumeclaim-protection-controller",
 ];
 
-/// `standard` is the default and erases a volume with its claim. `retain` keeps it.
+/// `standard` is the default and erases a volume with its PVC. `retain` keeps it.
 pub fn storage_classes() -> [Object; 2] {
     [("standard", "Delete", "true"), ("retain", "Retain", "false")].map(|(name, policy, is_default)| {
         Object::from(json!({

@@ -15,15 +15,15 @@ const CLASS: Kind = Kind::new("StorageClass", "storage.k8s.io");
 const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 
 impl Node {
-    /// `retain` is kind's `standard` class, but keeps a volume when its claim goes.
+    /// `retain` is kind's `standard` class, but keeps a volume when its PVC goes.
     pub(super) async fn add_retaining_class(&self) -> Result<()> {
         let mut class = Value::clone(&*self.api.get(&CLASS.id("", "standard")).await?);
         (class["metadata"], class["reclaimPolicy"]) = (json!({"name": "retain"}), "Retain".into());
         self.api.apply(&class.into()).await.map(drop)
     }
 
-    /// A local-path claim binds only once the scheduler has placed a pod that uses it. This does the
-    /// scheduler's part, so that a claim without a pod binds on every node image.
+    /// A local-path PVC binds only once the scheduler has placed a pod that uses it. This does the
+    /// scheduler's part, so that a PVC without a pod binds on every node image.
     pub async fn place_claims(self: Arc<Self>, journal: Journal) -> Result<()> {
         if self.api.get(&CLASS.id("", "standard")).await?["volumeBindingMode"] != "WaitForFirstConsumer" {
             return Ok(());

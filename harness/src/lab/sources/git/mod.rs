@@ -190,7 +190,7 @@ impl Git {
         Ok(String::from_utf8(id.with_context(|| format!("`{name}` is not a tag or a branch"))?)?.trim().into())
     }
 
-    /// Returns what mends it.
+    /// Returns what undoes the damage.
     pub async fn break_server(&self, fault: String, breakdown: Breakdown) -> Result<impl FnOnce() + Send + use<>> {
         breakdown.prepare(&self.lab).await?;
         Ok(self.breakdowns.turn_on(fault, breakdown))

@@ -36,8 +36,8 @@ pub fn written_in_git(holder: &ObjectId, plan: &ClusterPlan) -> Option<Object> {
     Some(manifest.into())
 }
 
-/// Gives each of the `missing` holders, and each earlier stand-in, the variables that no real one has. Returns whether
-/// that changed any.
+/// Gives each `missing` ConfigMap or Secret, and each earlier stand-in, the variables that no real one has. Returns
+/// whether that changed any.
 pub async fn provide(
     missing: &BTreeSet<ObjectId>,
     world: &World,
@@ -74,7 +74,7 @@ pub async fn provide(
     Ok(has_acted)
 }
 
-/// The keys that the holder needs for its users. A made-up value must not override one that git gives.
+/// The keys that its users need in this ConfigMap or Secret. A made-up value must not override one that git gives.
 fn lacking(holder: &ObjectId, users: &[Owner], world: &World, plan: &ClusterPlan) -> BTreeSet<String> {
     let (releases, kustomizations): (Vec<&Owner>, Vec<_>) = users.iter().partition(|user| user.is(Kind::HELM_RELEASE));
     let holders = kustomizations.iter().flat_map(|user| user.value_holders()).filter_map(|id| world.get(&id));
