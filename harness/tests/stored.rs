@@ -1,11 +1,13 @@
 //! What earlier releases wrote has to open, whole. `tests/stored/format-1` is from commit 5f66c76. Its
-//! `settings.yaml`, and `tests/stored/format-2`, are from commit 54d57fc. `model/snapshot.rs` opens the snapshot.
+//! `settings.yaml` and `results-of-*`, and `tests/stored/format-2`, are from commit 54d57fc. `model/snapshot.rs` opens
+//! the snapshot.
 #![allow(clippy::unwrap_used)]
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
+use rstest::rstest;
 use serde_json::Value;
 use tempfile::tempdir;
 
@@ -20,10 +22,10 @@ fn read(path: &Path) -> Value {
     results
 }
 
-fn report(folder: &Path, results: &Path, flags: &[&str]) -> Value {
+fn report(folder: &Path, results: &Path, flags: &[&str], exit: i32) -> Value {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fluxquake"));
     command.current_dir(folder).arg("report").arg(results).arg("--output=json").args(flags);
-    serde_json::from_slice(&command.assert().success().get_output().stdout).unwrap()
+    serde_json::from_slice(&command.assert().code(exit).get_output().stdout).unwrap()
 }
 
 /// A later release may add fields. It names a run's folder from wherever the results are now.
@@ -40,23 +42,29 @@ fn assert_keeps(old: &Value, new: &Value, at: &str) {
     }
 }
 
-#[test]
-fn results_of_format_1_open_whole_with_a_timeline_for_each_run() {
-    let (folder, results) = (tempdir().unwrap(), stored("tests/stored/format-1/results"));
-    let (old, new) = (read(&results.join("results.json")), report(folder.path(), &results, &["--html=page"]));
+#[rstest]
+#[case("results", 0)]
+#[case("results-of-a-workload", 0)]
+#[case("results-of-a-gate", 1)]
+fn results_of_format_1_open_whole_with_a_timeline_for_each_run(#[case] name: &str, #[case] exit: i32) {
+    let (folder, results) = (tempdir().unwrap(), stored("tests/stored/format-1").join(name));
+    let (old, new) = (read(&results.join("results.json")), report(folder.path(), &results, &["--html=page"], exit));
     assert_keeps(&old, &new, "");
     let page = fs::read_to_string(folder.path().join("page")).unwrap();
     assert_eq!(page.matches("<svg").count(), old["runs"].as_array().unwrap().len());
 }
 
-#[test]
-fn histories_of_format_1_are_judged_as_they_were() {
-    let (folder, results) = (tempdir().unwrap(), stored("tests/stored/format-1/results"));
+#[rstest]
+#[case("results", 0)]
+#[case("results-of-a-workload", 0)]
+#[case("results-of-a-gate", 1)]
+fn histories_of_format_1_are_judged_as_they_were(#[case] name: &str, #[case] exit: i32) {
+    let (folder, results) = (tempdir().unwrap(), stored("tests/stored/format-1").join(name));
     let verdicts = |results: Value| -> Vec<_> {
         results["runs"].as_array().unwrap().iter().map(|run| [run["outcome"].clone(), run["failed"].clone()]).collect()
     };
     assert_eq!(
-        verdicts(report(folder.path(), &results, &["--rejudge"])),
+        verdicts(report(folder.path(), &results, &["--rejudge"], exit)),
         verdicts(read(&results.join("results.json")))
     );
 }

@@ -88,6 +88,13 @@ mod tests {
     }
 
     #[test]
+    fn only_a_run_that_has_states_was_a_generated_workload() {
+        let workload = stored("format-1/results-of-a-workload/generated/3-0001/embedded-kustomize-v1.10.3-1");
+        let compared = stored("format-1/results-of-a-gate/prune/refused-delete/embedded-kustomize-v1.10.3-1");
+        assert_eq!((workload.run.generated, compared.run.generated), (Some(true), Some(false)));
+    }
+
+    #[test]
     fn a_refusal_counts_as_an_immutable_change_only_if_no_retry_tells() {
         let mut history = stored("format-1/results/force/invalid-key/embedded-kustomize-v1.7.3-1").history;
         let (deleted_at, _) = history.requests().find(|(_, request)| request.verb == Verb::Delete).unwrap();
