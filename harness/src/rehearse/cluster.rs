@@ -80,6 +80,7 @@ impl Shared<'_> {
         }
         record.notes.extend(rounds.labs.runtime.notes.iter().cloned());
         record.doubts.extend(rounds.labs.runtime.doubts.iter().cloned());
+        record.later_fields = rounds.labs.runtime.later_fields.clone();
         self.conclude(all, &rounds.plan, record).await
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::facts::Facts;
 use super::sides::Sides;
@@ -40,6 +41,8 @@ pub struct ClusterRecord {
     /// What reading the repository has shown, before any lab started.
     pub notes: Vec<Note>,
     pub doubts: Vec<Unrehearsed>,
+    /// What the lab's Flux accepts, and the Flux of each side does not.
+    pub later_fields: Sides<Vec<LaterField>>,
     pub fetched: BTreeSet<Fetched>,
     /// The owners that the change reaches and that stay unplayed, for a failed fetch or for want of helm-controller.
     pub obstacles: Vec<(ObjectId, Doubt)>,
@@ -51,6 +54,15 @@ pub struct ClusterRecord {
     pub leftovers: Option<Leftovers>,
     /// The first begins at the base, with parents first.
     pub plays: Vec<Play>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LaterField {
+    pub kind: ObjectId,
+    /// The keys below `spec`, with dots between them.
+    pub path: String,
+    /// Set if the field itself is older, and only this value of it is new.
+    pub value: Option<Value>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -197,7 +197,7 @@ impl Rounds<'_> {
                 true
             }
             Err(error) => {
-                let doubt = Doubt::NoHelmController { message: runtime::first_line(&error) };
+                let doubt = Doubt::NoHelmController { message: runtime::summary_of(&error) };
                 obstacles.extend(waiting.into_iter().map(|id| (id.clone(), doubt.clone())));
                 false
             }

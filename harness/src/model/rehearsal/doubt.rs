@@ -192,6 +192,9 @@ pub enum Doubt {
         target: String,
         files: Vec<String>,
     },
+    LaterFields {
+        fields: Vec<String>,
+    },
     UpgradeNotPlayed {
         to: String,
     },

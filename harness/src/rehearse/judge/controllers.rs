@@ -1,6 +1,7 @@
 //! What the change does to the versions, the flags and the shards of the controllers that the lab runs.
 
 use itertools::Itertools;
+use semver::Version;
 
 use super::findings::Findings;
 use super::installation;
@@ -27,12 +28,22 @@ fn check_version(controller: Controller, view: &View, findings: &mut Findings) {
         findings.notes.push(Note::Upgraded { controller: controller.to_string(), to: new.to_string() });
     }
     let Sides { base: Some(before), head: Some(after) } = view.versions(&id) else { return };
-    let image = pin::image_of(after);
-    let wanted = Spec::Image(image.into()).version();
-    let has_run = wanted.is_some() && wanted == ran.head.and_then(Spec::version);
-    if image != pin::image_of(before) && !has_run {
-        findings.doubt(&id, Doubt::UpgradeNotPlayed { to: image.into() });
+    let (old, new) = (pin::image_of(before), pin::image_of(after));
+    let has_run = ran.head.and_then(Spec::version).is_some_and(|version| is_upgrade(old, new, &version));
+    if old != new && !has_run {
+        findings.doubt(&id, Doubt::UpgradeNotPlayed { to: new.into() });
     }
+}
+
+/// The lab pulls no image, so it cannot tell whether another repository, spelling of the tag or digest exists.
+fn is_upgrade(old: &str, new: &str, to: &Version) -> bool {
+    let [old, new] = [old, new].map(|image| {
+        let without_digest = image.split_once('@').map_or(image, |(tagged, _)| tagged);
+        without_digest.rsplit_once(':').unwrap_or((without_digest, ""))
+    });
+    let ((old_repository, old_tag), (new_repository, new_tag)) = (old, new);
+    let prefix = if Version::parse(old_tag).is_ok() { "" } else { "v" };
+    old_repository == new_repository && old_tag != new_tag && new_tag == format!("{prefix}{to}")
 }
 
 fn check_flags(controller: Controller, view: &View, findings: &mut Findings) {
@@ -63,4 +74,23 @@ fn check_shards(controller: Controller, view: &View, findings: &mut Findings) {
 
 fn flags_of_each_shard(controller: Controller, world: &World) -> Vec<Vec<String>> {
     installation::running(controller.name(), world).map(flags::arguments_of).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("a.b/kc:v1.9.0", "a.b/kc:v1.10.3", true)]
+    #[case("a.b:5000/kc:v1.9.0@sha256:a", "a.b:5000/kc:v1.10.3@sha256:b", true)]
+    #[case("a.b/kc:1.9.0", "a.b/kc:1.10.3", true)]
+    #[case("a.b/kc:v1.9.0", "a.b/kc:v1.10.2", false)]
+    #[case("a.b/kc:v1.9.0", "a.b/kc:1.10.3", false)]
+    #[case("a.b/kc:v1.9.0", "a.c/kc:v1.10.3", false)]
+    #[case("a.b/kc:v1.10.3", "a.b/kc:v1.10.3@sha256:b", false)]
+    fn only_a_new_version_of_the_same_image_is_an_upgrade(#[case] old: &str, #[case] new: &str, #[case] is: bool) {
+        assert_eq!(is_upgrade(old, new, &Version::new(1, 10, 3)), is);
+    }
 }

@@ -22,6 +22,7 @@ mod guesses;
 mod health;
 mod hidden;
 mod installation;
+mod later_fields;
 mod real;
 mod releases;
 mod rights;
@@ -147,6 +148,7 @@ fn findings_of(view: &View) -> Findings {
     hidden::find(view, &mut findings);
     contents::find(view, &unplayed, &mut findings);
     guesses::find(view, &mut findings);
+    later_fields::find(view, &mut findings);
     if !view.is_flux_down {
         sources::find(view, &mut findings);
         fetched::find(view, &mut findings);

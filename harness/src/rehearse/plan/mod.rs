@@ -15,6 +15,7 @@ pub mod footprint;
 pub mod hosts;
 pub mod instance;
 pub mod kinds;
+pub mod later_fields;
 pub mod leftovers;
 pub mod limits;
 pub mod observed;

@@ -10,15 +10,12 @@ use serde_json::Value;
 use super::cluster::ClusterPlan;
 use crate::flux;
 use crate::model::object::{Kind, Object};
-use crate::model::rehearsal::{Doubt, Unrehearsed};
 use crate::model::snapshot::Snapshot;
 use crate::model::version::{Component, Controller, Range, Spec};
 use crate::rehearse::sides::Sides;
 
 /// From Flux 2.9 and kustomize-controller v1.9 on, a variable that is not set is an error.
 const FIRST_STRICT_MINOR: u64 = 9;
-/// The fields of a Kustomization that a Flux which is too old for the lab may lack, each with its first minor version.
-const LATER_FIELDS: [(&str, u64); 3] = [("deletionPolicy", 5), ("healthCheckExprs", 5), ("ignoreMissingComponents", 7)];
 /// It stands for the last patch release of a minor release.
 const LAST: u64 = 999;
 
@@ -77,22 +74,8 @@ impl Pin {
         self.is_before(FIRST_STRICT_MINOR)
     }
 
-    /// The Kustomizations that change, and that have a field which the pinned Flux does not know yet.
-    pub fn doubts_about_later_fields(&self, plan: &ClusterPlan) -> Vec<Unrehearsed> {
-        let Sides { base, head } = plan.manifests();
-        let is_in_both = |manifest: &&Object| base.contains(manifest) && head.contains(manifest);
-        let all = base.iter().chain(&head).copied().filter(|manifest| manifest.is(Kind::KUSTOMIZATION));
-        let doubt = |manifest: &Object| {
-            let is_unknown =
-                |(field, minor): &&(&str, u64)| !manifest["spec"][field].is_null() && self.is_before(*minor);
-            let (field, _) = LATER_FIELDS.iter().find(is_unknown)?;
-            Some(Unrehearsed::reached(manifest.id(), Doubt::UntriedFields { fields: vec![(*field).into()] }))
-        };
-        all.filter(|manifest| !is_in_both(manifest)).filter_map(doubt).collect()
-    }
-
     /// Flux and kustomize-controller share their minor versions.
-    fn is_before(&self, minor: u64) -> bool {
+    pub fn is_before(&self, minor: u64) -> bool {
         match self {
             Self::Controllers(versions) => {
                 versions.get(&Controller::Kustomize).is_some_and(|version| version.minor < minor)

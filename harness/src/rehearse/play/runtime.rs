@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use futures::future::join_all;
+use itertools::Itertools;
 use semver::Version;
 use tokio::sync::OnceCell;
 
@@ -19,7 +20,8 @@ use crate::model::rehearsal::{Doubt, Note, Unrehearsed};
 use crate::model::version::{Component, Controller, Range, Spec, Versions, parse_release};
 use crate::rehearse::plan::cluster::ClusterPlan;
 use crate::rehearse::plan::pin::Pin;
-use crate::rehearse::plan::{kinds, observed};
+use crate::rehearse::plan::{kinds, later_fields, observed};
+use crate::rehearse::record::LaterField;
 use crate::rehearse::sides::Sides;
 use crate::tools::Tools;
 
@@ -40,6 +42,7 @@ pub struct Runtime {
     pub flux_manifests: Vec<Object>,
     pub notes: Vec<Note>,
     pub doubts: Vec<Unrehearsed>,
+    pub later_fields: Sides<Vec<LaterField>>,
     crds_of_the_cli: OnceCell<Vec<Object>>,
 }
 
@@ -72,7 +75,7 @@ impl Runtime {
             base.helm.get_or_insert(Component::Helm.default_spec());
         }
         let pins = Pin::of(plan);
-        let (mut notes, mut doubts) = (Vec::new(), Vec::new());
+        let (mut notes, mut doubts, mut later_than_the_pin) = (Vec::new(), Vec::new(), Vec::new());
 
         if let Some(snapshot) = &plan.facts.snapshot
             && chosen.iter().all(|(component, _)| *component != Component::Kubernetes)
@@ -86,7 +89,7 @@ impl Runtime {
             base = resolved.apply_to(base);
             notes.extend(resolved.note(pin));
             if resolved.failures.contains_key(&Controller::Kustomize) {
-                doubts.extend(pin.doubts_about_later_fields(plan));
+                later_than_the_pin.extend(later_fields::than_pin(pin));
             }
             if let (Some(why), Some(default)) = (resolved.failures.get(&Controller::Helm), &base.helm) {
                 tools.controller(Controller::Helm, default).await.context(why.clone())?;
@@ -116,8 +119,11 @@ impl Runtime {
         programs.api_server_flags = plan.facts.api_server_flags();
         let flux_manifests = install::manifests(&programs, LabDir::create()?.path()).await?;
         let as_in_the_cluster = |manifest| observed::with_flags(&with_later_helm_fields(manifest), &plan.facts);
+        let flux_manifests: Vec<_> = flux_manifests.iter().map(as_in_the_cluster).collect();
+        let later_than_the_crds = plan.manifests().map(|in_git| later_fields::than_crds(in_git, &flux_manifests));
         Ok(Self {
-            flux_manifests: flux_manifests.iter().map(as_in_the_cluster).collect(),
+            later_fields: later_than_the_crds.map(|fields| [&fields[..], &later_than_the_pin].concat()),
+            flux_manifests,
             programs: Arc::new(programs),
             versions: Sides { base, head },
             tolerance: Sides { base: pins.base.as_ref(), head: upgrade }
@@ -185,7 +191,7 @@ async fn resolve(pin: &Pin, controllers: &[Controller], tools: &Tools) -> Resolv
     let wanted: BTreeMap<_, _> = match wanted {
         Ok(wanted) => wanted,
         Err(error) => {
-            resolved.failures.extend(controllers.iter().map(|controller| (*controller, first_line(&error))));
+            resolved.failures.extend(controllers.iter().map(|controller| (*controller, summary_of(&error))));
             return resolved;
         }
     };
@@ -194,7 +200,7 @@ async fn resolve(pin: &Pin, controllers: &[Controller], tools: &Tools) -> Resolv
     for ((controller, spec), outcome) in wanted.into_iter().zip(outcomes) {
         match outcome {
             Ok(()) => drop(resolved.versions.insert(controller, spec)),
-            Err(error) => drop(resolved.failures.insert(controller, first_line(&error))),
+            Err(error) => drop(resolved.failures.insert(controller, summary_of(&error))),
         }
     }
     resolved
@@ -224,6 +230,9 @@ async fn install(controller: Controller, spec: &Spec, tools: &Tools) -> Result<(
     Ok(())
 }
 
-pub fn first_line(error: &anyhow::Error) -> String {
-    error.to_string().lines().next().unwrap_or_default().trim_end_matches([':', '.']).to_owned()
+/// Its first line, and the next if the first only introduces what a program has printed.
+pub fn summary_of(error: &anyhow::Error) -> String {
+    let text = error.to_string();
+    let length = if text.lines().next().is_some_and(|first| first.ends_with(':')) { 2 } else { 1 };
+    text.lines().take(length).map(str::trim).join(" ").trim_end_matches([':', '.']).to_owned()
 }

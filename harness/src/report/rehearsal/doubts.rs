@@ -204,7 +204,10 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         Doubt::MergeConflict { target, files } => {
             format!("{target} has moved, and conflicts with the change in {}. Merge it into the change", some_of(files))
         }
-        Doubt::UpgradeNotPlayed { to } => format!("the change upgrades it to {to}, which did not run"),
+        Doubt::LaterFields { fields } => {
+            format!("the repository's Flux is too old for what it has in `spec.{}`", fields.join("`, `spec."))
+        }
+        Doubt::UpgradeNotPlayed { to } => format!("the change switches it to {to}, which did not run"),
         Doubt::FlagsNotFollowed { flags } => {
             format!("the change adds or removes {}, which the lab cannot follow", flags.join(" "))
         }

@@ -59,5 +59,19 @@ fn a_field_that_the_pinned_flux_lacks_is_no_protection() {
     fleet.app("db", "deletionPolicy: Orphan", &[&claim("data", "standard")]);
     fleet.commit();
     fleet.remove("cluster/db.yaml");
-    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Kustomization/flux-system/db", "untried-fields")]));
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Kustomization/flux-system/db", "later-fields")]));
+}
+
+#[test]
+fn a_field_that_the_crd_in_git_lacks_gets_no_verdict_even_if_a_patch_adds_it() {
+    let fleet = Fleet::bootstrapped();
+    let stock = std::fs::read_to_string(fleet.bench.program("kustomize").with_file_name("config/crd/bases/crds.yaml"));
+    fleet.write("cluster/flux-system/gotk-components.yaml", &[&stock.unwrap().replace("nameSuffix:", "unused:")]);
+    fleet.app("web", "", &[&config_map("web")]);
+    let resources = "resources: [flux-system, namespace.yaml, web.yaml]";
+    fleet.write("cluster/kustomization.yaml", &[resources]);
+    fleet.commit();
+    let patch = r#"{target: {name: web}, patch: '[{"op": "add", "path": "/spec/nameSuffix", "value": "x"}]'}"#;
+    fleet.write("cluster/kustomization.yaml", &[&format!("{{{resources}, patches: [{patch}]}}")]);
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Kustomization/flux-system/web", "later-fields")]));
 }
