@@ -130,7 +130,10 @@ impl Batch {
             (reason, _) => return blank.without_verdict(Outcome::Skip, reason.unwrap_or_default()),
         };
         let blank = plan.with_digests(blank, &programs);
-        if let Some(earlier) = self.settings.resume.then(|| self.store.finished(&blank)).flatten() {
+        if self.settings.resume
+            && !programs.has_a_script()
+            && let Some(earlier) = self.store.finished(&blank)
+        {
             return earlier;
         }
         self.take_over_or_play(plan, programs, pool, blank.clone(), began).await.unwrap_or_else(|error| RunResult {
@@ -148,6 +151,7 @@ impl Batch {
         began: Instant,
     ) -> Result<RunResult> {
         if let Some(folder) = &plan.earlier_results
+            && !programs.has_a_script()
             && let Some(earlier) = self.store.take_over(folder, &blank)?
         {
             self.taken_over.fetch_add(1, Ordering::Relaxed);

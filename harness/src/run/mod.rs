@@ -45,6 +45,8 @@ pub struct PlannedRun {
     pub earlier_results: Option<PathBuf>,
     /// Whether its result is to have the `states` that a gate compares.
     pub is_compared: bool,
+    /// Whether it is on the side that a gate trusts.
+    pub is_baseline: bool,
     /// The folder into which controllers write their coverage counters.
     pub coverage: Option<PathBuf>,
 }
@@ -53,7 +55,7 @@ impl PlannedRun {
     /// helm-controller runs only if the scenario needs it.
     pub fn new(scenario: Arc<Scenario>, backend: Backend, mut versions: Versions) -> Self {
         versions.helm.take_if(|_| !scenario.needs_helm());
-        let (workload, upgrade, timeout, earlier_results, is_compared, coverage) = Default::default();
+        let (workload, upgrade, timeout, earlier_results, is_compared, is_baseline, coverage) = Default::default();
         Self {
             scenario,
             workload,
@@ -64,6 +66,7 @@ impl PlannedRun {
             timeout,
             earlier_results,
             is_compared,
+            is_baseline,
             coverage,
         }
     }
@@ -112,7 +115,8 @@ impl PlannedRun {
 
     /// What it needs besides the versions under test.
     fn extras(&self) -> Extras {
-        let mut extras = Extras { kubectl: true, renders: true, ..self.scenario.extras.clone() };
+        let mut extras =
+            Extras { kubectl: true, renders: true, is_baseline: self.is_baseline, ..self.scenario.extras.clone() };
         extras.releases.extend(self.origins());
         extras
     }

@@ -1,5 +1,6 @@
 //! Programs that the user gives by path.
 
+use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -16,6 +17,11 @@ pub fn program(path: &Path) -> Result<PathBuf> {
         Ok(_) => return std::path::absolute(path).at(path),
     };
     Err(Error::NotAProgram { path: path.into(), why })
+}
+
+pub fn is_script(program: &Path) -> bool {
+    let mut start = [0; 2];
+    fs::File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
 }
 
 pub fn make_executable(path: &Path) -> Result<()> {

@@ -44,6 +44,7 @@ pub use self::error::Error;
 use self::error::{IoContext, Result};
 pub use self::image::loopback_registry;
 use self::install::Wanted;
+pub use self::local::is_script;
 pub use self::options::Options;
 pub use self::package::{Utility, processor};
 pub use self::retry::{PAUSES, is_fault_of_the_way};
@@ -59,14 +60,6 @@ pub struct Tools {
     hosts: origin::Hosts,
     go_turn: tokio::sync::Mutex<()>,
     conda_turn: tokio::sync::Mutex<()>,
-}
-
-/// A controller, and the API that it was built for.
-#[derive(Clone, Debug)]
-pub struct ControllerProgram {
-    pub path: PathBuf,
-    /// Multi-document YAML.
-    pub crds: String,
 }
 
 /// The programs of an embedded cluster.
@@ -87,8 +80,9 @@ impl Tools {
         Ok(Self { options, cache: Cache::within(&folder), progress, refusals, hosts, go_turn, conda_turn })
     }
 
-    pub fn cluster_flags(&self) -> Vec<String> {
-        self.options.cluster_flags()
+    /// `--crds` is left out for the controllers that have kept their own.
+    pub fn cluster_flags(&self, with_own_crds: &[Controller]) -> Vec<String> {
+        self.options.cluster_flags(with_own_crds)
     }
 
     /// The folder that fluxquake owns, which may not exist yet. Anything under `derived` in it is disposable.
@@ -100,10 +94,13 @@ impl Tools {
         self.cache.is_read_only()
     }
 
-    pub async fn controller(&self, controller: Controller, spec: &Spec) -> Result<ControllerProgram> {
-        let path = self.controller_path(controller, spec).await?;
-        let crds = self.crds(controller, spec).await?;
-        Ok(ControllerProgram { path, crds })
+    pub async fn controller(&self, controller: Controller, spec: &Spec) -> Result<PathBuf> {
+        let name = controller.name();
+        match spec {
+            Spec::Release(version) => Ok(self.entry(Wanted::Controller(controller, version)).await?.join(name)),
+            Spec::Program { path, .. } => local::program(path),
+            Spec::Image(reference) => self.image_program(reference, spec, name).await,
+        }
     }
 
     pub async fn flux(&self, spec: &Spec) -> Result<PathBuf> {
@@ -164,9 +161,9 @@ impl Tools {
     /// The program that stands for a component. For Kubernetes, that is the API server.
     pub async fn path(&self, component: Component, spec: &Spec) -> Result<PathBuf> {
         match component {
-            Component::Kustomize => self.controller_path(Controller::Kustomize, spec).await,
-            Component::Source => self.controller_path(Controller::Source, spec).await,
-            Component::Helm => self.controller_path(Controller::Helm, spec).await,
+            Component::Kustomize => self.controller(Controller::Kustomize, spec).await,
+            Component::Source => self.controller(Controller::Source, spec).await,
+            Component::Helm => self.controller(Controller::Helm, spec).await,
             Component::Flux => self.flux(spec).await,
             Component::Kubernetes => Ok(tokio::try_join!(self.control_plane(spec), self.kubectl(spec))?.0.api_server),
         }
@@ -181,20 +178,16 @@ impl Tools {
         self.cache.clean(all)
     }
 
-    async fn controller_path(&self, controller: Controller, spec: &Spec) -> Result<PathBuf> {
-        let name = controller.name();
-        match spec {
-            Spec::Release(version) => Ok(self.entry(Wanted::Controller(controller, version)).await?.join(name)),
-            Spec::Program { path, .. } => local::program(path),
-            Spec::Image(reference) => self.image_program(reference, spec, name).await,
-        }
-    }
-
     /// As multi-document YAML.
     pub async fn crds(&self, controller: Controller, spec: &Spec) -> Result<String> {
         if let Some(path) = self.options.crds_of(controller) {
             return crds::read(controller, path);
         }
+        self.own_crds(controller, spec).await
+    }
+
+    /// Those of its checkout or its release, whatever `--crds` says.
+    pub async fn own_crds(&self, controller: Controller, spec: &Spec) -> Result<String> {
         if let Spec::Program { path, .. } = spec
             && let Some(found) = crds::above(controller, path)?
         {
@@ -230,6 +223,11 @@ fn program_beside(program: &Path, name: &str) -> Option<PathBuf> {
 
 fn release_or_default(kubernetes: &Spec) -> semver::Version {
     kubernetes.version().or_else(|| Component::Kubernetes.default_spec().version()).expect("defaults are releases")
+}
+
+/// Whether the controller has a checkout or a release that says what its CRDs are.
+pub fn has_own_crds(controller: Controller, spec: &Spec) -> bool {
+    spec.version().is_some() || spec.path().is_some_and(|path| !matches!(crds::above(controller, path), Ok(None)))
 }
 
 /// Runs file work that takes too long for an async thread.

@@ -51,9 +51,10 @@ pub enum InstallFrom {
 
 impl Options {
     /// Those that change what a cluster is made of, as words for a shell.
-    pub(super) fn cluster_flags(&self) -> Vec<String> {
+    pub(super) fn cluster_flags(&self, with_own_crds: &[Controller]) -> Vec<String> {
         let etcd = self.etcd.iter().map(|path| format!("--etcd {}", path_word(path)));
-        let crds = self.crds.iter().map(|(owner, path)| format!("--crds {}={}", owner.component(), path_word(path)));
+        let used = self.crds.iter().filter(|(owner, _)| !with_own_crds.contains(owner));
+        let crds = used.map(|(owner, path)| format!("--crds {}={}", owner.component(), path_word(path)));
         etcd.chain(crds).collect()
     }
 

@@ -131,3 +131,15 @@ fn a_run_stops_at_its_first_failure() {
     assert_eq!((stopped.exit, stopped.verdicts()), (1, vec!["fail: fails".into()]));
     assert_eq!(bench.json(&["report", "results"]).exit, 1);
 }
+
+#[test]
+fn the_baseline_keeps_its_own_crds() {
+    let bench = Bench::wrapping(r#"exec "$0" "$@""#);
+    let stock = fs::read_to_string(bench.program("kustomize").with_file_name("config/crd/bases/crds.yaml")).unwrap();
+    fs::write(bench.path().join("crds.yaml"), stock.replace(" inventory:", " inventories:")).unwrap();
+    let blocked = gate(&bench, REAL, WRAPPED, &["prune/turned-on-later", "--crds=kustomize=crds.yaml"]);
+    assert_eq!(blocked.exit, 1);
+    for run in &blocked.runs {
+        assert_eq!(run["again"].as_str().unwrap().contains("--crds"), run["comparison"]["side"] == "candidate");
+    }
+}

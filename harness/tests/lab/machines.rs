@@ -90,3 +90,13 @@ fn a_verdict_with_other_crds_is_not_taken_over() {
     assert_ne!(second.runs[0]["clusterDigest"], first.runs[0]["clusterDigest"]);
     assert_eq!(second.runs[0]["again"], "fluxquake run s.yaml --kustomize v1.10.3 --crds kustomize='my crds.yaml'");
 }
+
+#[test]
+fn a_verdict_on_a_script_is_not_taken_over() {
+    let bench = Bench::wrapping(r#"[ -e "${0%/*}/broken" ] && exit 3; exec "$0" "$@""#);
+    let run = || bench.run(&["s.yaml", "--resume", "--kustomize=./manager@v1.10.3"]).exit;
+    bench.scenario("s", "", SYNCED);
+    assert_eq!(run(), 0);
+    fs::write(bench.path().join("broken"), "").unwrap();
+    assert_ne!(run(), 0);
+}

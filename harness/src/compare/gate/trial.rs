@@ -171,7 +171,7 @@ impl Case {
     fn new((baseline, candidate): (PlannedRun, PlannedRun)) -> Self {
         let id = format!("{:.16}", sha256(json!([baseline.key(), candidate.key()]).to_string()));
         let [baseline, candidate] = [baseline, candidate].map(|plan| PlannedRun { is_compared: true, ..plan });
-        Self { baseline, candidate, pair: Pair { id, ..Pair::default() } }
+        Self { baseline: PlannedRun { is_baseline: true, ..baseline }, candidate, pair: Pair { id, ..Pair::default() } }
     }
 
     fn has_two_settings(&self) -> bool {

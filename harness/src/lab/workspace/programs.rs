@@ -20,6 +20,8 @@ use crate::tools::{self, ControlPlane, Tools, Utility};
 pub struct Extras {
     /// The releases that it switches to.
     pub releases: Vec<(Controller, Spec)>,
+    /// It is a gate's baseline, and `--crds` describes the candidate.
+    pub is_baseline: bool,
     /// Its steps, or a person who looks into the lab, may call kubectl.
     pub kubectl: bool,
     /// The judge needs its commits rendered, with kustomize and perhaps helm.
@@ -82,8 +84,12 @@ impl Programs {
     pub async fn install(tools: &Tools, backend: Backend, versions: &Versions, extras: &Extras) -> Result<Self> {
         let tested: Vec<_> = versions.controllers().map(|(controller, spec)| (controller, spec.clone())).collect();
         let wanted: Vec<_> = tested.iter().chain(&extras.releases).unique().cloned().collect();
-        let builds =
-            wanted.iter().map(|(controller, spec)| ControllerBuild::install(tools, backend, *controller, spec));
+        // With the CRDs of the version under test, another version would share their faults and hide them.
+        let keeps_own_crds = |key: &(Controller, Spec)| {
+            (extras.is_baseline || !tested.contains(key)) && tools::has_own_crds(key.0, &key.1)
+        };
+        let with_own_crds = tested.iter().filter(|key| keeps_own_crds(key)).map(|key| key.0).collect_vec();
+        let builds = wanted.iter().map(|key| ControllerBuild::install(tools, backend, key, keeps_own_crds(key)));
         let utility = |is_needed, utility| only_if(is_needed, tools.utility(utility));
         if backend == Backend::Kind {
             engine::require().await?;
@@ -106,7 +112,7 @@ impl Programs {
         let crds = tested.iter().map(|key| controllers[key].crds.as_str()).collect();
         Ok(Self {
             cluster_fingerprint: sha256([platform_digests.concat(), digests[&Component::Flux].clone(), crds].concat()),
-            cluster_flags: tools.cluster_flags(),
+            cluster_flags: tools.cluster_flags(&with_own_crds),
             api_server_flags: Vec::new(),
             registry: crane.map(|program| Build::of(tools, program)).transpose()?,
             kubectl,
@@ -128,6 +134,17 @@ impl Programs {
         let spec = release.or(self.versions.get(controller.component()));
         let spec = spec.with_context(|| format!("{controller} does not run here"))?;
         self.controllers.get(&(controller, spec.clone())).with_context(|| format!("{spec} is not installed"))
+    }
+
+    /// A script's digest says nothing about the program that it starts.
+    pub fn has_a_script(&self) -> bool {
+        let mut programs =
+            self.controllers.values().filter_map(|controller| controller.build.program.as_ref()).collect_vec();
+        programs.push(&self.flux);
+        if let Platform::Embedded(plane) = &self.platform {
+            programs.extend([&plane.api_server, &plane.controller_manager, &plane.etcd]);
+        }
+        programs.into_iter().any(|program| tools::is_script(program))
     }
 
     pub fn running(&self) -> impl Iterator<Item = Controller> {
@@ -178,17 +195,16 @@ impl Build {
 }
 
 impl ControllerBuild {
-    async fn install(tools: &Tools, backend: Backend, controller: Controller, spec: &Spec) -> Result<Self> {
-        let (build, crds) = match (backend, spec) {
+    async fn install(tools: &Tools, backend: Backend, key: &(Controller, Spec), keeps_own_crds: bool) -> Result<Self> {
+        let (controller, spec) = (key.0, &key.1);
+        let build = match (backend, spec) {
             (Backend::Kind, Spec::Image(reference)) => {
-                let build = Build { program: None, digest: engine::image_id(reference).await? };
-                (build, tools.crds(controller, spec).await?)
+                Build { program: None, digest: engine::image_id(reference).await? }
             }
-            _ => {
-                let installed = tools.controller(controller, spec).await?;
-                (Build::of(tools, installed.path)?, installed.crds)
-            }
+            _ => Build::of(tools, tools.controller(controller, spec).await?)?,
         };
+        let crds =
+            if keeps_own_crds { tools.own_crds(controller, spec).await? } else { tools.crds(controller, spec).await? };
         Ok(Self { spec: spec.clone(), build, crds })
     }
 }

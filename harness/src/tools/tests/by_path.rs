@@ -5,7 +5,7 @@ use rstest::rstest;
 use super::*;
 
 async fn crds(tools: &Tools, program: &Path, suffix: &str) -> Result<String, Error> {
-    Ok(tools.controller(Controller::Kustomize, &spec(&format!("{}{suffix}", program.display()))).await?.crds)
+    tools.crds(Controller::Kustomize, &spec(&format!("{}{suffix}", program.display()))).await
 }
 
 #[tokio::test]

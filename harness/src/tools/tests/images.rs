@@ -49,7 +49,7 @@ fn push(world: &World, tag: &str, layers: &[Layer]) -> Value {
 /// `suffix` is `:TAG` or `@DIGEST`.
 async fn pull(world: &World, suffix: &str) -> Result<String, Error> {
     let image = spec(&format!("image:{}/{REPOSITORY}{suffix}", world.server.address));
-    Ok(program_text(&world.tools().controller_path(Controller::Kustomize, &image).await?))
+    Ok(program_text(&world.tools().controller(Controller::Kustomize, &image).await?))
 }
 
 #[tokio::test]
@@ -57,13 +57,14 @@ async fn a_released_controller_comes_from_its_image() {
     let world = World::new().await;
     push(&world, "v1.9.6", &[&[("sbin/tini", "a wrapper")], &[(BIN, "the controller")]]);
     world.publish_crds("1.9.6");
-    let installed = world.tools().controller(Controller::Kustomize, &spec("v1.9.6")).await.unwrap();
-    assert_eq!(program_text(&installed.path), "the controller");
-    assert_eq!(installed.crds, crd("kustomize", "released"));
+    let (tools, release) = (world.tools(), spec("v1.9.6"));
+    let path = tools.controller(Controller::Kustomize, &release).await.unwrap();
+    assert_eq!(program_text(&path), "the controller");
+    assert_eq!(tools.crds(Controller::Kustomize, &release).await.unwrap(), crd("kustomize", "released"));
 
     // What `tools path` prints can be given back, and needs no version.
-    let by_path = Spec::Program { path: installed.path, stands_for: None };
-    assert_eq!(world.tools().controller(Controller::Kustomize, &by_path).await.unwrap().crds, installed.crds);
+    let by_path = Spec::Program { path, stands_for: None };
+    assert_eq!(world.tools().crds(Controller::Kustomize, &by_path).await.unwrap(), crd("kustomize", "released"));
 }
 
 #[tokio::test]
@@ -80,8 +81,9 @@ async fn helm_controller_comes_from_its_own_release() {
     let (release, crds) = ("github.com/fluxcd/helm-controller/releases/download/v1.5.5", crd("helm", "released"));
     world.publish(release, "helm-controller.crds.yaml", "helm-controller_1.5.5_checksums.txt", crds.as_bytes());
 
-    let installed = world.tools().controller(Controller::Helm, &spec("v1.5.5")).await.unwrap();
-    assert_eq!((program_text(&installed.path), installed.crds), ("it installs charts".into(), crds));
+    let (tools, release) = (world.tools(), spec("v1.5.5"));
+    assert_eq!(program_text(&tools.controller(Controller::Helm, &release).await.unwrap()), "it installs charts");
+    assert_eq!(tools.crds(Controller::Helm, &release).await.unwrap(), crds);
 }
 
 #[rstest]
