@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -23,7 +23,7 @@ use crate::compare::matrix::Matrix;
 use crate::model::backend::Backend;
 use crate::model::text::count;
 use crate::model::verdict::Exit;
-use crate::model::version::{Component, Versions};
+use crate::model::version::Versions;
 use crate::report;
 use crate::results::Shard;
 use crate::run::{PlannedRun, default_jobs, require_room_for};
@@ -144,10 +144,14 @@ async fn plans_for_each(sides: [Specs; 2], args: &Args, session: &Session) -> Re
     require_room_for(2 * plans.len() * args.repeat.get() as usize + args.reruns.get() as usize)?;
     args.generated.announce(&plans, session);
 
-    let is_helm = |choice: &Override| matches!(choice, Override::Component(Component::Helm, _));
-    if args.baseline.iter().chain(&args.candidate).any(is_helm) {
+    let [old_helm, new_helm] = [&args.baseline, &args.candidate].map(|side| side.iter().rev().find_map(Override::helm));
+    if old_helm.or(new_helm).is_some() {
         plans = plans.into_iter().map(PlannedRun::allowing_helm).collect();
     }
+    ensure!(
+        old_helm == new_helm || plans.iter().any(|plan| plan.scenario.needs_helm()),
+        "the sides differ in helm-controller, and none of these scenarios runs it. Add some that do, such as `helm`"
+    );
     let mut sides = sides.map(|specs| plans.iter().map(|plan| specs.applied_to(plan)).collect());
     if !args.no_upgrades {
         upgrades::add(&mut sides, args.generated.seed);

@@ -31,6 +31,15 @@ impl FromStr for Override {
     }
 }
 
+impl Override {
+    pub fn helm(&self) -> Option<&Spec> {
+        match self {
+            Self::Component(Component::Helm, spec) => Some(spec),
+            _ => None,
+        }
+    }
+}
+
 impl Specs {
     pub async fn of(overrides: &[Override], tools: &Tools) -> Result<Self> {
         let mut specs = Vec::new();

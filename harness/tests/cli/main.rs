@@ -27,6 +27,12 @@ fn json(command: &mut Command, exit: i32) -> Value {
 }
 
 #[test]
+fn a_gate_does_not_pass_a_helm_controller_that_no_scenario_runs() {
+    let arguments = ["gate", "prune/refused-delete", "--baseline=helm=v1.4.5", "--candidate=helm=v1.5.5"];
+    fluxquake(tempdir().unwrap().path()).args(arguments).assert().code(2).stderr(contains("none of these scenarios"));
+}
+
+#[test]
 fn the_catalogue_is_built_in() {
     let folder = tempdir().unwrap();
     fluxquake(folder.path())
