@@ -7,6 +7,14 @@ pub(super) fn policy(object: &Object, key: &str, value: &str) -> Option<String> 
     values(object, key).any(|set| set.eq_ignore_ascii_case(value)).then(|| format!("{key}: {value}"))
 }
 
+pub fn is_skipped_by_ssa(object: &Object) -> bool {
+    ["Ignore", "IfNotPresent"].iter().any(|value| policy(object, "ssa", value).is_some())
+}
+
+pub fn opts_out_of_reconciles(object: &Object) -> bool {
+    policy(object, "reconcile", "disabled").is_some()
+}
+
 /// Here Flux minds the letter case.
 pub fn opts_out_of_substitution(manifest: &Object) -> bool {
     values(manifest, "substitute").any(|set| set == "disabled")

@@ -50,7 +50,8 @@ impl LogReader {
         let locked_out = self.feeds.is_locked_out(self.controller.into());
         let started = self.working.load(Ordering::SeqCst);
         self.record(ControllerChange::Exited { status: status.clone(), locked_out });
-        ensure!(started || locked_out, "{} did not start ({status}): {}", self.controller, self.last_line);
+        let last_words = if self.last_line.is_empty() { "it logged nothing" } else { &self.last_line };
+        ensure!(started || locked_out, "{} did not start ({status}): {last_words}", self.controller);
         Ok(())
     }
 

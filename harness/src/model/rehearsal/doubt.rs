@@ -195,6 +195,9 @@ pub enum Doubt {
     LaterFields {
         fields: Vec<String>,
     },
+    FixedBug {
+        bug: FixedBug,
+    },
     UpgradeNotPlayed {
         to: String,
     },
@@ -239,4 +242,14 @@ pub enum GapKind {
     Unreadable,
     /// It cannot be unpacked within the limits, so it cannot be checked either.
     BadArchive,
+}
+
+/// A bug in pruning that only earlier releases of kustomize-controller have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FixedBug {
+    /// An object under `ssa: Ignore` is pruned, and one that a reconcile skips drops out of the inventory.
+    SkippedObjects,
+    /// The inventory cannot be read back.
+    UnderscoreInName,
 }

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::cause::{Cause, Fix};
-pub use self::doubt::{Doubt, Gap, GapKind, Trigger};
+pub use self::doubt::{Doubt, FixedBug, Gap, GapKind, Trigger};
 pub use self::fact::{Fact, SnapshotUse};
 pub use self::field::Field;
 pub use self::note::{Note, StandIn, StandInKind};

@@ -10,6 +10,7 @@ pub mod clusters;
 pub mod dependencies;
 pub mod discovery;
 pub mod entry;
+pub mod fixed_bugs;
 pub mod flags;
 pub mod footprint;
 pub mod hosts;

@@ -10,12 +10,18 @@ use serde_json::Value;
 use super::cluster::ClusterPlan;
 use crate::flux;
 use crate::model::object::{Kind, Object};
+use crate::model::rehearsal::FixedBug;
 use crate::model::snapshot::Snapshot;
 use crate::model::version::{Component, Controller, Range, Spec};
 use crate::rehearse::sides::Sides;
 
 /// From Flux 2.9 and kustomize-controller v1.9 on, a variable that is not set is an error.
 const FIRST_STRICT_MINOR: u64 = 9;
+/// Each with a version of kustomize-controller that is known to have the fix, and the Flux that ships that version.
+const FIXES: [(FixedBug, Version, Version); 2] = [
+    (FixedBug::SkippedObjects, Version::new(1, 8, 5), Version::new(2, 8, 8)),
+    (FixedBug::UnderscoreInName, Version::new(1, 9, 0), Version::new(2, 9, 0)),
+];
 /// It stands for the last patch release of a minor release.
 const LAST: u64 = 999;
 
@@ -74,14 +80,24 @@ impl Pin {
         self.is_before(FIRST_STRICT_MINOR)
     }
 
+    pub fn bugs(&self) -> Vec<FixedBug> {
+        let unfixed = FIXES.into_iter().filter(|(_, controller, flux)| self.is_older_than(controller, flux));
+        unfixed.map(|(bug, ..)| bug).collect()
+    }
+
     /// Flux and kustomize-controller share their minor versions.
     pub fn is_before(&self, minor: u64) -> bool {
+        self.is_older_than(&Version::new(1, minor, 0), &Version::new(2, minor, 0))
+    }
+
+    fn is_older_than(&self, controller: &Version, flux: &Version) -> bool {
         match self {
             Self::Controllers(versions) => {
-                versions.get(&Controller::Kustomize).is_some_and(|version| version.minor < minor)
+                versions.get(&Controller::Kustomize).is_some_and(|pinned| pinned < controller)
             }
             Self::Flux(range) => {
-                let mut later_releases = (minor..40).cartesian_product(0..40);
+                let releases = (0..40).cartesian_product(0..40);
+                let mut later_releases = releases.filter(|release| *release >= (flux.minor, flux.patch));
                 !later_releases.any(|(minor, patch)| allows(range, minor, patch))
             }
         }
@@ -118,6 +134,15 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[rstest]
+    #[case("2.7.x", 2)]
+    #[case("2.8.3", 2)]
+    #[case("2.8.x", 1)]
+    #[case("2.x", 0)]
+    fn a_range_has_the_bugs_of_its_newest_release(#[case] version: &str, #[case] bugs: usize) {
+        assert_eq!(Pin::Flux(version.parse().unwrap()).bugs().len(), bugs);
+    }
 
     #[rstest]
     #[case("2.7.x", false, true)]

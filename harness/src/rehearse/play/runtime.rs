@@ -20,7 +20,7 @@ use crate::model::rehearsal::{Doubt, Note, Unrehearsed};
 use crate::model::version::{Component, Controller, Range, Spec, Versions, parse_release};
 use crate::rehearse::plan::cluster::ClusterPlan;
 use crate::rehearse::plan::pin::Pin;
-use crate::rehearse::plan::{kinds, later_fields, observed};
+use crate::rehearse::plan::{fixed_bugs, kinds, later_fields, observed};
 use crate::rehearse::record::LaterField;
 use crate::rehearse::sides::Sides;
 use crate::tools::Tools;
@@ -90,6 +90,7 @@ impl Runtime {
             notes.extend(resolved.note(pin));
             if resolved.failures.contains_key(&Controller::Kustomize) {
                 later_than_the_pin.extend(later_fields::than_pin(pin));
+                doubts.extend(fixed_bugs::doubts(pin, plan));
             }
             if let (Some(why), Some(default)) = (resolved.failures.get(&Controller::Helm), &base.helm) {
                 tools.controller(Controller::Helm, default).await.context(why.clone())?;
@@ -155,7 +156,12 @@ pub fn with_later_helm_fields(manifest: &Object) -> Object {
 
 impl Resolved {
     fn note(&self, pin: &Pin) -> Option<Note> {
-        self.failures.values().next().map(|why| Note::PinDidNotRun { pin: pin.to_string(), why: why.clone() })
+        let why = self.failures.values().next()?.clone();
+        let mut missed = pin.clone();
+        if let Pin::Controllers(versions) = &mut missed {
+            versions.retain(|controller, _| self.failures.contains_key(controller));
+        }
+        Some(Note::PinDidNotRun { pin: missed.to_string(), why })
     }
 
     fn apply_to(&self, versions: Versions) -> Versions {

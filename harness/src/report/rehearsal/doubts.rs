@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::words::dotted;
 use crate::flux::readable;
 use crate::model::object::Kind;
-use crate::model::rehearsal::{Doubt, Gap, GapKind, Trigger, Unrehearsed};
+use crate::model::rehearsal::{Doubt, FixedBug, Gap, GapKind, Trigger, Unrehearsed};
 use crate::model::text::some_of;
 
 const SETTINGS: &str = ".fluxquake.yaml";
@@ -206,6 +206,15 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
         }
         Doubt::LaterFields { fields } => {
             format!("the repository's Flux is too old for what it has in `spec.{}`", fields.join("`, `spec."))
+        }
+        Doubt::FixedBug { bug } => {
+            let what = match bug {
+                FixedBug::SkippedObjects => {
+                    "an object under `ssa: Ignore`, `ssa: IfNotPresent` or `reconcile: disabled`"
+                }
+                FixedBug::UnderscoreInName => "an object with an underscore in its name",
+            };
+            format!("the pinned Flux did not run, and it has a bug in pruning {what}")
         }
         Doubt::UpgradeNotPlayed { to } => format!("the change switches it to {to}, which did not run"),
         Doubt::FlagsNotFollowed { flags } => {
