@@ -51,13 +51,18 @@ impl Manifest {
         serde_json::from_slice(&fs::read(entry.join(FILE)).ok()?).ok()
     }
 
+    /// A folder that was copied under another name holds another program than that name says.
+    pub fn vouching_for(entry: &Path) -> Option<Self> {
+        Self::read(entry).filter(|manifest| entry.ends_with(manifest.key.folder_name()))
+    }
+
     pub fn is_untouched(&self, entry: &Path) -> bool {
         self.files.iter().all(|(name, record)| Stat::of(&entry.join(name)).is_ok_and(|stat| stat == record.stat))
     }
 
     /// Whether the files still hold the same bytes. Restoring a CI cache, for one, changes only their times.
     pub fn verify(entry: &Path) -> bool {
-        let Some(mut manifest) = Self::read(entry) else { return false };
+        let Some(mut manifest) = Self::vouching_for(entry) else { return false };
         if manifest.is_untouched(entry) {
             return true;
         }

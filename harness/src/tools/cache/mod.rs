@@ -62,7 +62,7 @@ impl Cache {
     pub async fn claim(&self, key: &Key, progress: impl FnOnce() -> Progress) -> Result<Claim> {
         let name = key.folder_name();
         let entry = self.programs().join(&name);
-        if Manifest::read(&entry).is_some_and(|manifest| manifest.is_untouched(&entry)) {
+        if Manifest::vouching_for(&entry).is_some_and(|manifest| manifest.is_untouched(&entry)) {
             return Ok(Claim::Installed(entry));
         }
 

@@ -43,6 +43,14 @@ async fn a_damaged_entry_is_installed_again(#[case] damage: fn(&Path) -> io::Res
 }
 
 #[tokio::test]
+async fn an_entry_under_another_name_is_installed_again() {
+    let folder = TempDir::new().unwrap();
+    let cache = Cache::within(folder.path());
+    fs::rename(install(&cache, "flux").await.parent().unwrap(), cache.programs().join("etcd-v1.0.0-conda")).unwrap();
+    assert!(matches!(claim(&cache, "etcd").await, Claim::Missing(_)));
+}
+
+#[tokio::test]
 async fn a_new_time_alone_costs_one_hash() {
     let folder = TempDir::new().unwrap();
     let cache = Cache::within(folder.path());
