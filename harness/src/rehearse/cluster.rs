@@ -12,6 +12,7 @@ use super::judge;
 use super::plan::cluster::ClusterPlan;
 use super::plan::hosts::Hosts;
 use super::plan::past::{self, Inquiry};
+use super::plan::pin::Pin;
 use super::plan::settings::Choice;
 use super::plan::sleep::Scope;
 use super::plan::{leftovers, limits, observed, standing, turns};
@@ -57,7 +58,7 @@ impl Shared<'_> {
     ) -> Result<Remains> {
         limits::check(&plan)?;
         let fetcher = Fetcher::new(self.sources, self.host.tools.cache_dir())?;
-        let runtime = unless_interrupted(self.host.interrupt, self.host.install(&plan, false)).await?;
+        let runtime = unless_interrupted(self.host.interrupt, self.host.install(&plan, Pin::of(&plan), false)).await?;
         plan.fill_components(&runtime.flux_manifests);
         let allowed_hosts = [&self.sources.hosts[..], &settings.in_force.fetch.hosts].concat();
         let mut rounds = Rounds {

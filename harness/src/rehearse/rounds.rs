@@ -1,6 +1,6 @@
 //! Only a play shows what a change reaches, and which versions that asks for, since patches, variables and charts all
 //! have a say in it. So a script is played again whenever it has shown a need that can be met, be that something to
-//! fetch or a Kustomization to wake.
+//! fetch, another controller to install or a Kustomization to wake.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use futures::future::OptionFuture;
 use super::facts::Facts;
 use super::fetch::supplier::Supplier;
 use super::plan::cluster::{Checkout, ClusterPlan};
+use super::plan::pin::Pin;
 use super::plan::sleep::{self, Scope};
 use super::plan::wants::Survey;
 use super::plan::{bases, turns};
@@ -69,8 +70,9 @@ impl Rounds<'_> {
             let mut has_more = false;
             if first.play.error.is_none() && fetches < MAX_FETCHES {
                 self.reached.extend(judge::worth_playing(record, &first.play));
-                has_more =
-                    unless_interrupted(self.labs.host.interrupt, self.provide_for_the_change(&first.play)).await?;
+                let interrupt = self.labs.host.interrupt;
+                has_more = unless_interrupted(interrupt, self.provide_for_the_change(&first.play)).await?;
+                has_more |= unless_interrupted(interrupt, self.follow_the_applied_pin(&first.play)).await?;
                 fetches += usize::from(has_more);
             }
             record.fetched = self.fetched(&first.redaction);
@@ -157,8 +159,7 @@ impl Rounds<'_> {
         if owners.is_empty() {
             return Ok(false);
         }
-        let live = play.settled.map(|position| worlds::live_at(play, *position));
-        let written = worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled);
+        let written = as_written(play);
         if self.trusts_variables {
             self.supplier.hosts.add_sources(written.base.all());
         }
@@ -173,6 +174,15 @@ impl Rounds<'_> {
         // The manifests of Flux itself have helm-controller's in them now.
         self.plan = if has_started_helm { self.replan(&checkout, &plan, plan.facts.clone())? } else { plan };
         self.checkout = checkout;
+        Ok(true)
+    }
+
+    /// Returns whether the next play has other controllers.
+    async fn follow_the_applied_pin(&mut self, play: &Play) -> Result<bool> {
+        let runtime = &self.labs.runtime;
+        let applied = Pin::as_applied(&self.plan, as_written(play).as_ref());
+        let Some(pins) = applied.filter(|pins| pins.base != runtime.pins.base) else { return Ok(false) };
+        self.labs.runtime = self.labs.host.install(&self.plan, pins, runtime.versions.base.helm.is_some()).await?;
         Ok(true)
     }
 
@@ -191,7 +201,7 @@ impl Rounds<'_> {
         if waiting.is_empty() || self.labs.runtime.versions.base.helm.is_some() {
             return false;
         }
-        match self.labs.host.install(plan, true).await {
+        match self.labs.host.install(plan, self.labs.runtime.pins.clone(), true).await {
             Ok(runtime) => {
                 self.labs.runtime = runtime;
                 true
@@ -233,4 +243,9 @@ impl Rounds<'_> {
         }
         obstacles
     }
+}
+
+fn as_written(play: &Play) -> Sides<World> {
+    let live = play.settled.map(|position| worlds::live_at(play, *position));
+    worlds::both_as_written(live.as_ref(), &play.ledger.originals, play.settled)
 }

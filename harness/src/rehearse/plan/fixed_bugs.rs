@@ -5,7 +5,9 @@
 use std::collections::BTreeSet;
 
 use super::cluster::ClusterPlan;
+use super::outline::RBAC;
 use super::pin::Pin;
+use super::variables;
 use crate::flux::kustomize::{is_skipped_by_ssa, opts_out_of_reconciles};
 use crate::model::object::{Object, ObjectId};
 use crate::model::rehearsal::{Doubt, FixedBug, Unrehearsed};
@@ -32,8 +34,11 @@ fn exposed_to(bug: FixedBug, manifests: &Sides<Vec<&Object>>) -> BTreeSet<Object
             &(&skipped.base - &skipped.head) | &(&cluster_wide.head - &cluster_wide.base)
         }
         FixedBug::UnderscoreInName => {
-            let named = ids_of(|manifest| manifest.name().contains('_') && !manifest.name().contains('$'));
-            &named.base ^ &named.head
+            let (named, all) = (ids_of(has_an_underscore), ids_of(|_| true));
+            // One such name keeps its Kustomization from pruning anything.
+            let unpruned =
+                if named.base.is_empty() && named.head.is_empty() { BTreeSet::new() } else { &all.base - &all.head };
+            &unpruned | &(&named.head - &named.base)
         }
     }
 }
@@ -41,4 +46,9 @@ fn exposed_to(bug: FixedBug, manifests: &Sides<Vec<&Object>>) -> BTreeSet<Object
 /// Under a `targetNamespace`, such an object is even pruned while git still has it.
 fn is_skipped_without_a_namespace(manifest: &Object) -> bool {
     manifest.namespace().is_empty() && (is_skipped_by_ssa(manifest) || opts_out_of_reconciles(manifest))
+}
+
+/// Only the names of RBAC objects may have one. In a variable's name it does not count.
+fn has_an_underscore(manifest: &Object) -> bool {
+    manifest.id().group == RBAC && variables::as_pattern(manifest.name(), |_| None).contains('_')
 }

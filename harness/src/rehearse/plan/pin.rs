@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::cluster::ClusterPlan;
 use crate::flux;
-use crate::model::object::{Kind, Object};
+use crate::model::object::{Kind, Object, World};
 use crate::model::rehearsal::FixedBug;
 use crate::model::snapshot::Snapshot;
 use crate::model::version::{Component, Controller, Range, Spec};
@@ -46,6 +46,23 @@ impl Pin {
         Sides { head: if in_git.head == in_git.base { Some(base.clone()) } else { in_git.head }, base: Some(base) }
     }
 
+    /// The pins that Flux has applied, if `images` or a patch gives the base other versions than its Deployments' files.
+    pub fn as_applied(plan: &ClusterPlan, written: Sides<&World>) -> Option<Sides<Option<Self>>> {
+        let in_files = Self::among(&plan.manifests().base, None);
+        let Some(Self::Controllers(versions)) = &in_files else { return None };
+        let applied_in = |world: &World| {
+            let mut versions = versions.clone();
+            for (controller, version) in &mut versions {
+                if let Some(applied) = world.get(&flux::deployment_id(*controller)).and_then(version_of) {
+                    *version = applied;
+                }
+            }
+            Some(Self::Controllers(versions))
+        };
+        let applied = written.map(|world| applied_in(world));
+        (applied.base != in_files).then_some(applied)
+    }
+
     fn running_in(snapshot: &Snapshot) -> Option<Self> {
         let running = |controller: Controller| {
             let deployed = snapshot.controllers.iter().find(|deployed| deployed.name == controller.name())?;
@@ -58,7 +75,7 @@ impl Pin {
     fn among(manifests: &[&Object], instance: Option<&Value>) -> Option<Self> {
         let deployed = |controller: Controller| {
             let deployment = manifests.iter().find(|manifest| manifest.id() == flux::deployment_id(controller))?;
-            Some((controller, Spec::Image(image_of(deployment).into()).version()?))
+            Some((controller, version_of(deployment)?))
         };
         let controllers: BTreeMap<_, _> = Controller::ALL.into_iter().filter_map(deployed).collect();
         if !controllers.is_empty() {
@@ -117,6 +134,10 @@ impl fmt::Display for Pin {
 
 pub fn image_of(deployment: &Object) -> &str {
     deployment.text("/spec/template/spec/containers/0/image")
+}
+
+fn version_of(deployment: &Object) -> Option<Version> {
+    Spec::Image(image_of(deployment).into()).version()
 }
 
 /// Whether this is the source of Flux's own manifests.

@@ -19,8 +19,10 @@ use crate::model::rehearsal::{Gap, GapKind};
 use crate::model::version::{Component, Spec};
 use crate::rehearse::diff::mask::{self, Mask};
 use crate::rehearse::plan::cluster::ClusterPlan;
+use crate::rehearse::plan::pin::Pin;
 use crate::rehearse::plan::secrets;
 use crate::rehearse::record::Play;
+use crate::rehearse::sides::Sides;
 use crate::rehearse::{diff, worlds};
 use crate::run::{Observer, default_jobs, unless_interrupted};
 use crate::tools::Tools;
@@ -81,9 +83,9 @@ impl<'a> Host<'a> {
         Self { tools, interrupt, chosen, timeout, keep, observer, room }
     }
 
-    pub async fn install(&self, plan: &ClusterPlan, needs_helm: bool) -> Result<Runtime> {
+    pub async fn install(&self, plan: &ClusterPlan, pins: Sides<Option<Pin>>, needs_helm: bool) -> Result<Runtime> {
         let _room = self.room.acquire().await?;
-        Runtime::install(plan, self.chosen, needs_helm, self.keep, self.tools).await
+        Runtime::install(plan, pins, self.chosen, needs_helm, self.keep, self.tools).await
     }
 }
 

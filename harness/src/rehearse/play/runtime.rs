@@ -35,6 +35,7 @@ const OLDEST_KUBERNETES: u64 = 32;
 
 pub struct Runtime {
     pub programs: Arc<Programs>,
+    pub pins: Sides<Option<Pin>>,
     pub versions: Sides<Versions>,
     /// Whether the pinned Flux takes a variable that is not set for empty. The head has `None` if it keeps the pin.
     pub tolerance: Sides<Option<bool>>,
@@ -57,6 +58,7 @@ impl Runtime {
     /// `chosen` outrank what the repository pins. helm-controller is installed only if it is chosen or needed.
     pub async fn install(
         plan: &ClusterPlan,
+        pins: Sides<Option<Pin>>,
         chosen: &[(Component, Spec)],
         needs_helm: bool,
         is_kept: bool,
@@ -74,7 +76,6 @@ impl Runtime {
         if needs_helm {
             base.helm.get_or_insert(Component::Helm.default_spec());
         }
-        let pins = Pin::of(plan);
         let (mut notes, mut doubts, mut later_than_the_pin) = (Vec::new(), Vec::new(), Vec::new());
 
         if let Some(snapshot) = &plan.facts.snapshot
@@ -130,6 +131,7 @@ impl Runtime {
             tolerance: Sides { base: pins.base.as_ref(), head: upgrade }
                 .map(|pin| pin.map(Pin::tolerates_unset_variables)),
             crds_of_the_cli: OnceCell::new(),
+            pins,
             notes,
             doubts,
         })

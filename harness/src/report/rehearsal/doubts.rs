@@ -212,7 +212,7 @@ fn reason(Unrehearsed { object, doubt, trigger, .. }: &Unrehearsed) -> String {
                 FixedBug::SkippedObjects => {
                     "an object under `ssa: Ignore`, `ssa: IfNotPresent` or `reconcile: disabled`"
                 }
-                FixedBug::UnderscoreInName => "an object with an underscore in its name",
+                FixedBug::UnderscoreInName => "beside an RBAC object with an underscore in its name",
             };
             format!("the pinned Flux did not run, and it has a bug in pruning {what}")
         }

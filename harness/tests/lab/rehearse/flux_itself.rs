@@ -93,3 +93,26 @@ fn what_the_pinned_flux_prunes_wrongly_gets_no_verdict_from_a_newer_one() {
     let doubted = ["ConfigMap/app/seed", "Namespace/db"].map(|id| (id, "fixed-bug"));
     assert_eq!(fleet.rehearse(&[]).doubts(), harms(doubted));
 }
+
+#[test]
+fn the_version_is_the_one_that_kustomize_builds() {
+    let fleet = Fleet::bootstrapped();
+    fleet.pin("v1.10.3");
+    let images = "images: [{name: example.invalid/kustomize-controller, newTag: v1.10.1}]";
+    fleet.edit("cluster/flux-system/kustomization.yaml", "resources:", &format!("{images}\nresources:"));
+    fleet.commit();
+    fleet.app("web", "", &[&config_map("web")]);
+    let report = fleet.rehearse(&[]);
+    assert_eq!((report.exit, &report.json["versions"]["kustomize"]), (0, &"v1.10.1".into()));
+}
+
+#[test]
+fn an_underscore_keeps_the_pinned_flux_from_pruning_other_objects_too() {
+    let fleet = Fleet::bootstrapped();
+    let role = object("rbac.authorization.k8s.io/v1", "Role", "a_b", "");
+    fleet.pin("v1.4.0");
+    fleet.app("web", "", &[&role, &config_map("web")]);
+    fleet.commit();
+    fleet.app("web", "", &[&role]);
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("ConfigMap/app/web", "fixed-bug")]));
+}
