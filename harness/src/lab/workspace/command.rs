@@ -37,6 +37,11 @@ pub async fn stdout_from(command: &mut Command, input: &[u8]) -> Result<Vec<u8>>
     let program = command.as_std().get_program().to_string_lossy().into_owned();
     let output = Tethered::filter(command, input).await.with_context(|| format!("cannot run {program}"))?;
     let complaint = crate::model::text::tail(&String::from_utf8_lossy(&output.stderr), 3);
+    ensure!(
+        output.status.success() || !complaint.is_empty(),
+        "{program} failed ({}), and printed no error",
+        output.status
+    );
     ensure!(output.status.success(), "{program} failed ({}): {complaint}", output.status);
     Ok(output.stdout)
 }

@@ -13,10 +13,10 @@ use crate::model::object::{Object, ObjectId};
 use crate::model::rehearsal::{Doubt, FixedBug, Unrehearsed};
 use crate::rehearse::sides::Sides;
 
-pub fn doubts(pin: &Pin, plan: &ClusterPlan) -> Vec<Unrehearsed> {
+pub fn doubts(pin: &Pin, running: &Pin, plan: &ClusterPlan) -> Vec<Unrehearsed> {
     let manifests = plan.manifests();
     let mut doubts = Vec::new();
-    for bug in pin.bugs() {
+    for bug in pin.bugs().into_iter().filter(|bug| !running.bugs().contains(bug)) {
         for id in exposed_to(bug, &manifests) {
             doubts.push(Unrehearsed::reached(id, Doubt::FixedBug { bug }));
         }

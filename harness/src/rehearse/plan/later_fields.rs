@@ -17,8 +17,8 @@ const OF_KUSTOMIZATIONS: [(&str, u64); 6] = [
     ("postBuild.substituteStrategy", 9),
 ];
 
-pub fn than_pin(pin: &Pin) -> impl Iterator<Item = LaterField> {
-    let later = OF_KUSTOMIZATIONS.into_iter().filter(|(_, minor)| pin.is_before(*minor));
+pub fn than_pin(pin: &Pin, running: &Pin) -> impl Iterator<Item = LaterField> {
+    let later = OF_KUSTOMIZATIONS.into_iter().filter(|(_, minor)| pin.is_before(*minor) && !running.is_before(*minor));
     later.map(|(path, _)| LaterField { kind: Kind::KUSTOMIZATION.id("", ""), path: path.into(), value: None })
 }
 

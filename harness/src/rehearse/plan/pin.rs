@@ -46,10 +46,15 @@ impl Pin {
         Sides { head: if in_git.head == in_git.base { Some(base.clone()) } else { in_git.head }, base: Some(base) }
     }
 
-    /// The pins that Flux has applied, if `images` or a patch gives the base other versions than its Deployments' files.
+    /// A build that stands for no release pins nothing, and so is older than none.
+    pub fn at(kustomize: &Spec) -> Self {
+        Self::Controllers(kustomize.version().map(|version| (Controller::Kustomize, version)).into_iter().collect())
+    }
+
+    /// The pins that Flux has applied, if `images` or a patch gives other versions than the Deployments' files.
     pub fn as_applied(plan: &ClusterPlan, written: Sides<&World>) -> Option<Sides<Option<Self>>> {
-        let in_files = Self::among(&plan.manifests().base, None);
-        let Some(Self::Controllers(versions)) = &in_files else { return None };
+        let in_files = plan.manifests().map(|manifests| Self::among(manifests, None));
+        let Some(Self::Controllers(versions)) = &in_files.base else { return None };
         let applied_in = |world: &World| {
             let mut versions = versions.clone();
             for (controller, version) in &mut versions {
@@ -60,7 +65,9 @@ impl Pin {
             Some(Self::Controllers(versions))
         };
         let applied = written.map(|world| applied_in(world));
-        (applied.base != in_files).then_some(applied)
+        // A head that Flux has failed to apply says nothing about its version.
+        let has_hidden_upgrade = applied.head != applied.base && applied.head != in_files.head;
+        (applied.base != in_files.base || has_hidden_upgrade).then_some(applied)
     }
 
     fn running_in(snapshot: &Snapshot) -> Option<Self> {

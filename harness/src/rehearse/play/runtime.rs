@@ -89,10 +89,9 @@ impl Runtime {
             let (_, resolved) = tokio::try_join!(Box::pin(others), resolve(pin, &open, tools).map(Ok))?;
             base = resolved.apply_to(base);
             notes.extend(resolved.note(pin));
-            if resolved.failures.contains_key(&Controller::Kustomize) {
-                later_than_the_pin.extend(later_fields::than_pin(pin));
-                doubts.extend(fixed_bugs::doubts(pin, plan));
-            }
+            let running = Pin::at(&base.kustomize);
+            later_than_the_pin.extend(later_fields::than_pin(pin, &running));
+            doubts.extend(fixed_bugs::doubts(pin, &running, plan));
             if let (Some(why), Some(default)) = (resolved.failures.get(&Controller::Helm), &base.helm) {
                 tools.controller(Controller::Helm, default).await.context(why.clone())?;
             }

@@ -56,6 +56,7 @@ pub fn verdict(rehearsal: &Rehearsal) -> String {
         Exit::Success if rehearsal.clusters.iter().any(|result| result.cluster.role == Role::NotChosen) => {
             "This change does no harm to the chosen cluster.".into()
         }
+        Exit::Success if rehearsal.notes.contains(&Note::NoFileDiffers) => "There is no change to rehearse.".into(),
         Exit::Success => "This change does no harm.".into(),
     }
 }

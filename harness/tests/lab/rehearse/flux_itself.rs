@@ -107,6 +107,17 @@ fn the_version_is_the_one_that_kustomize_builds() {
 }
 
 #[test]
+fn an_upgrade_through_images_is_played() {
+    let fleet = Fleet::bootstrapped();
+    fleet.pin("v1.10.1");
+    fleet.commit();
+    let images = "images: [{name: example.invalid/kustomize-controller, newTag: v1.10.3}]";
+    fleet.edit("cluster/flux-system/kustomization.yaml", "resources:", &format!("{images}\nresources:"));
+    let report = fleet.rehearse(&[]);
+    assert_eq!((report.exit, report.notes().contains("v1.10.3")), (0, true));
+}
+
+#[test]
 fn an_underscore_keeps_the_pinned_flux_from_pruning_other_objects_too() {
     let fleet = Fleet::bootstrapped();
     let role = object("rbac.authorization.k8s.io/v1", "Role", "a_b", "");
@@ -114,5 +125,7 @@ fn an_underscore_keeps_the_pinned_flux_from_pruning_other_objects_too() {
     fleet.app("web", "", &[&role, &config_map("web")]);
     fleet.commit();
     fleet.app("web", "", &[&role]);
-    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("ConfigMap/app/web", "fixed-bug")]));
+    for flags in [&[][..], &["--kustomize=v1.10.3"]] {
+        assert_eq!(fleet.rehearse(flags).doubts(), harms([("ConfigMap/app/web", "fixed-bug")]));
+    }
 }
