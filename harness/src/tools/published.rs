@@ -27,7 +27,11 @@ impl Tools {
         listed.retain(|version| version.pre.is_empty());
         listed.sort();
         listed.dedup();
-        if listed.is_empty() { Err(Error::unusable(component, "has no published version")) } else { Ok(listed) }
+        if listed.is_empty() {
+            Err(Error::unusable(component, "has no published version, or its registry cannot be reached"))
+        } else {
+            Ok(listed)
+        }
     }
 
     pub fn holds(&self, component: Component, version: &Version) -> bool {

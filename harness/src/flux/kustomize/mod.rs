@@ -4,7 +4,9 @@ mod ownership;
 mod policy;
 
 pub use self::ownership::Kustomizations;
-pub use self::policy::{is_skipped_by_ssa, opts_out_of_decryption, opts_out_of_reconciles, opts_out_of_substitution};
+pub use self::policy::{
+    is_applied_only_once, is_ignored, opts_out_of_decryption, opts_out_of_reconciles, opts_out_of_substitution,
+};
 use super::{Description, FluxObject, Ownership, Work, conventions, dependencies};
 use crate::model::object::{Kind, Object, ObjectId, World};
 

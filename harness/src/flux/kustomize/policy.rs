@@ -7,8 +7,12 @@ pub(super) fn policy(object: &Object, key: &str, value: &str) -> Option<String> 
     values(object, key).any(|set| set.eq_ignore_ascii_case(value)).then(|| format!("{key}: {value}"))
 }
 
-pub fn is_skipped_by_ssa(object: &Object) -> bool {
-    ["Ignore", "IfNotPresent"].iter().any(|value| policy(object, "ssa", value).is_some())
+pub fn is_ignored(object: &Object) -> bool {
+    policy(object, "ssa", "Ignore").is_some()
+}
+
+pub fn is_applied_only_once(object: &Object) -> bool {
+    policy(object, "ssa", "IfNotPresent").is_some()
 }
 
 pub fn opts_out_of_reconciles(object: &Object) -> bool {

@@ -8,7 +8,7 @@ use super::cluster::ClusterPlan;
 use super::outline::RBAC;
 use super::pin::Pin;
 use super::variables;
-use crate::flux::kustomize::{is_skipped_by_ssa, opts_out_of_reconciles};
+use crate::flux::kustomize::{is_applied_only_once, is_ignored, opts_out_of_reconciles};
 use crate::model::object::{Object, ObjectId};
 use crate::model::rehearsal::{Doubt, FixedBug, Unrehearsed};
 use crate::rehearse::sides::Sides;
@@ -30,8 +30,13 @@ fn exposed_to(bug: FixedBug, manifests: &Sides<Vec<&Object>>) -> BTreeSet<Object
     };
     match bug {
         FixedBug::SkippedObjects => {
-            let (skipped, cluster_wide) = (ids_of(is_skipped_by_ssa), ids_of(is_skipped_without_a_namespace));
-            &(&skipped.base - &skipped.head) | &(&cluster_wide.head - &cluster_wide.base)
+            let (ignored, once) = (ids_of(is_ignored), ids_of(is_applied_only_once));
+            let paused = ids_of(opts_out_of_reconciles);
+            // A paused object that leaves git is spared by every version.
+            [&ignored.base ^ &ignored.head, &once.base ^ &once.head, &paused.head - &paused.base]
+                .into_iter()
+                .flatten()
+                .collect()
         }
         FixedBug::UnderscoreInName => {
             let (named, all) = (ids_of(has_an_underscore), ids_of(|_| true));
@@ -41,11 +46,6 @@ fn exposed_to(bug: FixedBug, manifests: &Sides<Vec<&Object>>) -> BTreeSet<Object
             &unpruned | &(&named.head - &named.base)
         }
     }
-}
-
-/// Under a `targetNamespace`, such an object is even pruned while git still has it.
-fn is_skipped_without_a_namespace(manifest: &Object) -> bool {
-    manifest.namespace().is_empty() && (is_skipped_by_ssa(manifest) || opts_out_of_reconciles(manifest))
 }
 
 /// Only the names of RBAC objects may have one. In a variable's name it does not count.

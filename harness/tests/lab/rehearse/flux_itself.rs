@@ -79,18 +79,20 @@ fn a_field_that_the_crd_in_git_lacks_gets_no_verdict_even_if_a_patch_adds_it() {
 #[test]
 fn what_the_pinned_flux_prunes_wrongly_gets_no_verdict_from_a_newer_one() {
     let fleet = Fleet::bootstrapped();
-    let once = |manifest: String| {
-        manifest.replacen("metadata: {", "metadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}, ", 1)
+    let under = |policy: &str, manifest: String| {
+        let annotated = format!("metadata: {{annotations: {{kustomize.toolkit.fluxcd.io/ssa: {policy}}}, ");
+        manifest.replacen("metadata: {", &annotated, 1)
     };
+    let (seed, kept) = (under("IfNotPresent", config_map("seed")), protected(&claim("kept", "standard")));
     fleet.pin("v1.4.0");
+    fleet.app("db", "targetNamespace: db", &[&namespace("db"), &seed, &kept, &config_map("a")]);
+    fleet.commit();
     fleet.app(
         "db",
         "targetNamespace: db",
-        &[&namespace("db"), &once(config_map("seed")), &protected(&claim("kept", "standard"))],
+        &[&under("IfNotPresent", namespace("db")), &under("Ignore", config_map("a"))],
     );
-    fleet.commit();
-    fleet.app("db", "targetNamespace: db", &[&once(namespace("db"))]);
-    let doubted = ["ConfigMap/app/seed", "Namespace/db"].map(|id| (id, "fixed-bug"));
+    let doubted = ["ConfigMap/app/a", "ConfigMap/app/seed", "Namespace/db"].map(|id| (id, "fixed-bug"));
     assert_eq!(fleet.rehearse(&[]).doubts(), harms(doubted));
 }
 
