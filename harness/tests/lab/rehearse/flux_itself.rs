@@ -131,3 +131,14 @@ fn an_underscore_keeps_the_pinned_flux_from_pruning_other_objects_too() {
         assert_eq!(fleet.rehearse(flags).doubts(), harms([("ConfigMap/app/web", "fixed-bug")]));
     }
 }
+
+#[test]
+fn a_policy_that_the_pinned_flux_mishandles_counts_in_common_metadata_too() {
+    let fleet = Fleet::bootstrapped();
+    fleet.pin("v1.4.0");
+    fleet.app("web", "", &[&config_map("web")]);
+    fleet.commit();
+    let common = "commonMetadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}}";
+    fleet.app("web", common, &[&config_map("web")]);
+    assert_eq!(fleet.rehearse(&[]).doubts(), harms([("Kustomization/flux-system/flux-system", "fixed-bug")]));
+}
