@@ -180,7 +180,7 @@ impl Rounds<'_> {
     /// Returns whether the next play has other controllers.
     async fn follow_the_applied_pin(&mut self, play: &Play) -> Result<bool> {
         let runtime = &self.labs.runtime;
-        let applied = Pin::as_applied(&self.plan, as_written(play).as_ref());
+        let applied = Pin::as_applied(&self.plan, || as_written(play));
         let Some(pins) = applied.filter(|pins| *pins != runtime.pins) else { return Ok(false) };
         self.labs.runtime = self.labs.host.install(&self.plan, pins, runtime.versions.base.helm.is_some()).await?;
         Ok(true)

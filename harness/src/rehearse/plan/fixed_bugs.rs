@@ -26,10 +26,9 @@ static SKIPPING_POLICY: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn doubts(pin: &Pin, running: &Pin, plan: &ClusterPlan) -> Vec<Unrehearsed> {
-    let manifests = plan.manifests();
     let mut doubts = Vec::new();
     for bug in pin.bugs().into_iter().filter(|bug| !running.bugs().contains(bug)) {
-        let mut exposed = exposed_to(bug, &manifests);
+        let mut exposed = exposed_to(bug, plan);
         if bug == FixedBug::SkippedObjects && exposed.is_empty() && gains_a_skipping_policy(plan) {
             exposed.extend(plan.roots.base.iter().filter(|root| root.is(Kind::KUSTOMIZATION)).map(Object::id));
         }
@@ -40,7 +39,8 @@ pub fn doubts(pin: &Pin, running: &Pin, plan: &ClusterPlan) -> Vec<Unrehearsed> 
     doubts
 }
 
-fn exposed_to(bug: FixedBug, manifests: &Sides<Vec<&Object>>) -> BTreeSet<ObjectId> {
+fn exposed_to(bug: FixedBug, plan: &ClusterPlan) -> BTreeSet<ObjectId> {
+    let manifests = plan.manifests();
     let ids_of = |is_meant: fn(&Object) -> bool| -> Sides<BTreeSet<ObjectId>> {
         manifests.map(|all| all.iter().filter(|manifest| is_meant(manifest)).map(|manifest| manifest.id()).collect())
     };

@@ -52,7 +52,8 @@ impl Pin {
     }
 
     /// The pins that Flux has applied, if `images` or a patch gives other versions than the Deployments' files.
-    pub fn as_applied(plan: &ClusterPlan, written: Sides<&World>) -> Option<Sides<Option<Self>>> {
+    /// `written` replays a history, so it is called only if the files pin the controllers.
+    pub fn as_applied(plan: &ClusterPlan, written: impl FnOnce() -> Sides<World>) -> Option<Sides<Option<Self>>> {
         let in_files = plan.manifests().map(|manifests| Self::among(manifests, None));
         let Some(Self::Controllers(versions)) = &in_files.base else { return None };
         let applied_in = |world: &World| {
@@ -64,7 +65,7 @@ impl Pin {
             }
             Some(Self::Controllers(versions))
         };
-        let applied = written.map(|world| applied_in(world));
+        let applied = written().map(applied_in);
         // A head that Flux has failed to apply says nothing about its version.
         let has_hidden_upgrade = applied.head != applied.base && applied.head != in_files.head;
         (applied.base != in_files.base || has_hidden_upgrade).then_some(applied)
